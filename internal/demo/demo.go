@@ -1,0 +1,123 @@
+// Package demo simulates the Lumics REST API over real HTTP, with a seeded
+// estate and the quirks that have been observed on the real service.
+package demo
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// The identity of the simulated tenant.
+const (
+	CompanyID = "5f1a00c0ffee00000000a001"
+	// OtherCompanyID is a second, small company that every user can also see.
+	OtherCompanyID   = "5f1a00c0ffee00000000b002"
+	CompanyName      = "Example Networks"
+	OtherCompanyName = "Example Subsidiary"
+	Username         = "netops@example.com"
+	Password         = "demo-password"
+	// Header is set to "true" on every reply.
+	Header = "X-Lumics-Demo"
+)
+
+// Bounds of Options.Devices.
+const (
+	DefaultDevices = 120
+	MaxDevices     = 50000
+)
+
+const (
+	adminGroupID = "5f1a00c0ffee00000000ad01"
+	basePath     = "/api/v1"
+	day          = 24 * time.Hour
+)
+
+// Options configures a Tenant. The zero value is ready to use.
+type Options struct {
+	// Devices is the exact device count, 1 to MaxDevices; 0 means DefaultDevices.
+	Devices int
+	// Seed determines ids, curves and the key that signs tokens.
+	Seed uint64
+	// Now is the clock; nil means time.Now. It is called concurrently.
+	Now func() time.Time
+	// Latency is added to every request, and cut short if the client leaves.
+	Latency time.Duration
+	// Record keeps the requests for Tenant.Requests.
+	Record    bool
+	Behaviour Behaviour
+}
+
+// Behaviour selects the other side of each thing that is unknown about the
+// real service. The zero value is the service as it was seen.
+type Behaviour struct {
+	DefaultLimit     int // cuts a list when no limit is sent
+	LimitCeiling     int // silently cuts every list that takes a limit
+	RefuseLimitAbove int // a larger limit is a 400
+
+	ForeignCompanyForbidden bool // an unseen company is a 403 instead of empty lists
+	MeWithoutCompany        bool // /me has no company
+	BearerCannotMint        bool // GET /me/token is a 401
+
+	HonourCreateID             bool // a create keeps the _id it was sent, except for devices
+	RefuseDuplicateAddress     bool // an address already in its subnet is a 409
+	SubnetDeleteKeepsAddresses bool // otherwise they are deleted with it
+	GroupDeleteCascades        bool // otherwise children keep a dangling parent
+	GroupDeleteNeedsBody       bool // a delete without id and company is a 400
+	SubnetPatchNeedsAll        bool // a PATCH without company, network, netmask and cidr is a 400
+	PatchReplacesNested        bool // otherwise objects merge; arrays are always replaced
+
+	ModuleByValue      bool // series routes want "snapshots", not "deviceConfigs"
+	OmitWindowEcho     bool // metric replies lack fromMs, toMs, from and to
+	SummarizeAnswers   bool // otherwise /summarize hangs until the client leaves
+	CompanyMetricsDown bool // the company series route is always a 500
+
+	TokenPadding int // extra characters in each token's claims
+}
+
+// Tenant is a simulated Lumics: an http.Handler that serves under /api/v1.
+// It is safe for concurrent use.
+type Tenant struct {
+	opts     Options
+	start    time.Time
+	token    string
+	accounts *accounts
+	faults   faultSet
+	log      requestLog
+
+	// Fixed once New returns.
+	planted    Planted
+	conditions map[string]condition // by device id
+
+	mu        sync.RWMutex // guards the companies' records and created
+	companies map[string]*company
+	created   int
+}
+
+// New generates a tenant. It panics if Options.Devices is out of range.
+func New(opts Options) *Tenant {
+	opts.Devices = cmp.Or(opts.Devices, DefaultDevices)
+	if opts.Devices < 1 || opts.Devices > MaxDevices {
+		panic(fmt.Sprintf("demo: Devices is %d, want 1 to %d", opts.Devices, MaxDevices))
+	}
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	t := &Tenant{
+		opts:       opts,
+		start:      opts.Now(),
+		accounts:   newAccounts(opts),
+		conditions: map[string]condition{},
+	}
+	t.AddUser(Username, Password, RoleAdmin)
+	t.token = t.Mint(Username, 365*day)
+	t.companies = map[string]*company{
+		CompanyID:      t.generate(CompanyID, mainSites(opts.Devices), opts.Devices),
+		OtherCompanyID: t.generate(OtherCompanyID, otherSites, otherDevices),
+	}
+	return t
+}
+
+// stamp formats a time as Lumics does.
+func stamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") }
