@@ -29,7 +29,7 @@ func TestSeedDecidesTheEstate(t *testing.T) {
 
 func TestNoListHasARoundLength(t *testing.T) {
 	// Without the adjustment, each of these sizes yields one.
-	for _, devices := range []int{96, 114, 211, 1030} {
+	for _, devices := range []int{72, 164, 1051} {
 		tenant := New(Options{Devices: devices})
 		lengths := map[string]int{}
 		for _, a := range tenant.Records(kindAddresses) {
