@@ -1,0 +1,111 @@
+// Package config reads the settings. One table declares them for the parser and the manual.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// Prefix starts the environment variable of every setting.
+const Prefix = "LUMICS_"
+
+// Format is how results are written.
+type Format string
+
+// The formats.
+const (
+	Compact Format = "compact"
+	JSON    Format = "json"
+)
+
+// Toolset is a group of tools that can be listed or hidden together.
+type Toolset string
+
+// The toolsets.
+const (
+	Devices    Toolset = "devices"
+	Collectors Toolset = "collectors"
+	Components Toolset = "components"
+	IPAM       Toolset = "ipam"
+	Metrics    Toolset = "metrics"
+)
+
+// AllToolsets lists every toolset.
+var AllToolsets = []Toolset{Devices, Collectors, Components, IPAM, Metrics}
+
+// Config is the value of every setting.
+type Config struct {
+	Token     string
+	CompanyID string
+	BaseURL   string
+	CAFile    string
+	Proxy     *url.URL
+	Demo      bool
+
+	Timeout        time.Duration
+	CallTimeout    time.Duration
+	MaxRetries     int
+	MaxRetryWait   time.Duration
+	MaxConcurrency int
+
+	MaxOutputChars int
+	OutputFormat   Format
+	LogLevel       slog.Level
+
+	ReadOnly              bool
+	NoDelete              bool
+	DryRun                bool
+	Toolsets              []Toolset
+	AllowCrossCompany     bool
+	EnableBatchUpdate     bool
+	EnableTokenRevocation bool
+}
+
+// Values holds settings as text, by their names without the prefix.
+type Values map[string]string
+
+// FromEnvironment collects the settings from environment variables.
+func FromEnvironment(getenv func(string) string) Values {
+	values := Values{}
+	for _, setting := range Settings {
+		values[setting.Name] = getenv(Prefix + setting.Name)
+	}
+	return values
+}
+
+// Get returns a trimmed value, or "" when it is unset. A bundle's host passes
+// a field that was left blank as its unexpanded placeholder.
+func (v Values) Get(name string) string {
+	value := strings.TrimSpace(v[name])
+	if strings.HasPrefix(value, "${user_config") && strings.HasSuffix(value, "}") {
+		return ""
+	}
+	return value
+}
+
+// Parse takes each setting from the first source that has it. Its error names
+// every bad value and the remedy.
+func Parse(sources ...Values) (Config, error) {
+	var cfg Config
+	var problems []error
+	for _, setting := range Settings {
+		value := setting.Default
+		for _, source := range sources {
+			if given := source.Get(setting.Name); given != "" {
+				value = given
+				break
+			}
+		}
+		if value == "" {
+			continue
+		}
+		if err := setting.apply(&cfg, value); err != nil {
+			problems = append(problems, fmt.Errorf("%s%s %w", Prefix, setting.Name, err))
+		}
+	}
+	return cfg, errors.Join(problems...)
+}

@@ -1,0 +1,75 @@
+package config
+
+import (
+	"log/slog"
+	"net/url"
+	"time"
+)
+
+// DefaultBaseURL is the hosted Lumics service.
+const DefaultBaseURL = "https://app.lumics.io/api/v1"
+
+// Setting declares one setting.
+type Setting struct {
+	Name string
+	// Default is parsed like any value; "" leaves the setting unset.
+	Default string
+	Help    string
+	apply   func(*Config, string) error
+}
+
+func setting[T any](name, fallback, help string, parse func(string) (T, error), field func(*Config) *T) Setting {
+	return Setting{Name: name, Default: fallback, Help: help, apply: func(cfg *Config, value string) (err error) {
+		*field(cfg), err = parse(value)
+		return err
+	}}
+}
+
+// Settings is the table of all settings, in the manual's order.
+var Settings = []Setting{
+	setting("TOKEN", "", "The Lumics API token. It may be pasted with `Bearer `, with quotes, or as the whole `{\"token\":...}` reply.",
+		CleanToken, func(c *Config) *string { return &c.Token }),
+	setting("COMPANY_ID", "", "The company that every tool is pinned to. Unset, it is the token's own.",
+		ParseCompanyID, func(c *Config) *string { return &c.CompanyID }),
+	setting("BASE_URL", DefaultBaseURL, "The API's address. `http:` is accepted only for `127.0.0.1`, `localhost` and `[::1]`.",
+		ParseBaseURL, func(c *Config) *string { return &c.BaseURL }),
+	setting("CA_FILE", "", "A PEM file of certificate authorities to trust besides the system's.",
+		ParsePath, func(c *Config) *string { return &c.CAFile }),
+	setting("PROXY", "", "A proxy's URL. Unset, `HTTPS_PROXY` and `NO_PROXY` apply.",
+		ParseProxy, func(c *Config) **url.URL { return &c.Proxy }),
+	setting("DEMO", "off", "Use the built-in simulated tenant instead of Lumics. Flag: `--demo`.",
+		parseBool, func(c *Config) *bool { return &c.Demo }),
+
+	setting("READ_ONLY", "off", "Only Read tools exist.",
+		parseBool, func(c *Config) *bool { return &c.ReadOnly }),
+	setting("NO_DELETE", "off", "No Destructive or Admin tools exist.",
+		parseBool, func(c *Config) *bool { return &c.NoDelete }),
+	setting("DRY_RUN", "off", "Write tools are listed, but only preview.",
+		parseBool, func(c *Config) *bool { return &c.DryRun }),
+	setting("TOOLSETS", "all", "A comma-separated choice of "+toolsetNames()+". `get_me` and `get_server_info` are always on.",
+		parseToolsets, func(c *Config) *[]Toolset { return &c.Toolsets }),
+	setting("ALLOW_CROSS_COMPANY", "off", "Let a call name a company other than the pinned one.",
+		parseBool, func(c *Config) *bool { return &c.AllowCrossCompany }),
+	setting("ENABLE_BATCH_UPDATE", "off", "List `batch_update_devices`.",
+		parseBool, func(c *Config) *bool { return &c.EnableBatchUpdate }),
+	setting("ENABLE_TOKEN_REVOCATION", "off", "List `revoke_tokens`.",
+		parseBool, func(c *Config) *bool { return &c.EnableTokenRevocation }),
+
+	setting("TIMEOUT_MS", "30000", "The time allowed for one request, from 1000 to 300000.",
+		milliseconds(1000, 300_000), func(c *Config) *time.Duration { return &c.Timeout }),
+	setting("CALL_TIMEOUT_MS", "50000", "The time allowed for one tool call, from 1000 to 600000. Most clients give up at 60 s.",
+		milliseconds(1000, 600_000), func(c *Config) *time.Duration { return &c.CallTimeout }),
+	setting("MAX_RETRIES", "2", "Retries per request, up to 10.",
+		integer(0, 10), func(c *Config) *int { return &c.MaxRetries }),
+	setting("MAX_RETRY_WAIT_MS", "30000", "The total wait between one request's retries, up to 600000.",
+		milliseconds(0, 600_000), func(c *Config) *time.Duration { return &c.MaxRetryWait }),
+	setting("MAX_CONCURRENCY", "4", "Requests to Lumics at once, from 1 to 64.",
+		integer(1, 64), func(c *Config) *int { return &c.MaxConcurrency }),
+
+	setting("MAX_OUTPUT_CHARS", "25000", "The longest text of a result, from 1000 to 1000000.",
+		integer(1000, 1_000_000), func(c *Config) *int { return &c.MaxOutputChars }),
+	setting("OUTPUT_FORMAT", "compact", "`compact` or `json`.",
+		oneOf(Compact, JSON), func(c *Config) *Format { return &c.OutputFormat }),
+	setting("LOG_LEVEL", "info", "`debug` (adds a record per call), `info`, `warn`, `error` or `silent`. Logs go to stderr.",
+		parseLogLevel, func(c *Config) *slog.Level { return &c.LogLevel }),
+}

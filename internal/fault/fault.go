@@ -1,0 +1,86 @@
+// Package fault is the vocabulary of failures that a tool can report.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Code is the stable first word of a failed result.
+type Code string
+
+// The codes are part of the public interface.
+const (
+	InvalidInput    Code = "invalid_input"
+	NotPermitted    Code = "not_permitted"
+	NotConfigured   Code = "not_configured"
+	Ambiguous       Code = "ambiguous"
+	Unauthorized    Code = "unauthorized"
+	Forbidden       Code = "forbidden"
+	NotFound        Code = "not_found"
+	Conflict        Code = "conflict"
+	Locked          Code = "locked"
+	RateLimited     Code = "rate_limited"
+	BadRequest      Code = "bad_request"
+	ServerError     Code = "server_error"
+	Timeout         Code = "timeout"
+	NetworkError    Code = "network_error"
+	InvalidResponse Code = "invalid_response"
+	OutcomeUnknown  Code = "outcome_unknown"
+)
+
+// Error is a failure whose message says what happened and what to do next.
+type Error struct {
+	Code    Code
+	Message string
+	// Status is the HTTP status that Lumics answered with, if it did.
+	Status int
+	// MayHaveApplied marks a failed write that Lumics may still have carried out.
+	MayHaveApplied bool
+}
+
+func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+
+// New returns an Error with a formatted message.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Invalid returns an InvalidInput error.
+func Invalid(format string, args ...any) *Error { return New(InvalidInput, format, args...) }
+
+// Adding returns a copy of e whose message ends with one more sentence.
+func (e *Error) Adding(format string, args ...any) *Error {
+	longer := *e
+	longer.Message += " " + fmt.Sprintf(format, args...)
+	return &longer
+}
+
+// From gives any non-nil error a code.
+func From(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return New(Timeout, "Lumics did not answer within the time allowed for this call. Ask for less, or raise LUMICS_CALL_TIMEOUT_MS.")
+	case errors.Is(err, context.Canceled):
+		return New(Timeout, "The call was cancelled before Lumics answered.")
+	}
+	return New(ServerError, "lumics-mcp failed: %v.", err)
+}
+
+// Is reports whether err has one of the codes.
+func Is(err error, codes ...Code) bool {
+	if err == nil {
+		return false
+	}
+	got := From(err).Code
+	for _, code := range codes {
+		if got == code {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,58 @@
+package fault
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns up to n of the names, those most like the wrong one first.
+func Nearest(wrong string, names []string, n int) []string {
+	wrong = strings.ToLower(Clip(wrong, 100))
+	distance := make(map[string]int, len(names))
+	for _, name := range names {
+		lower := strings.ToLower(name)
+		distance[name] = levenshtein.ComputeDistance(wrong, lower)
+		if !strings.Contains(lower, wrong) && !strings.Contains(wrong, lower) {
+			distance[name] += 100
+		}
+	}
+	ranked := slices.Clone(names)
+	slices.SortFunc(ranked, func(a, b string) int {
+		return cmp.Or(cmp.Compare(distance[a], distance[b]), cmp.Compare(a, b))
+	})
+	ranked = slices.Compact(ranked)
+	return ranked[:min(n, len(ranked))]
+}
+
+// Some joins the first n items and counts the rest.
+func Some(items []string, n int) string {
+	if len(items) <= n {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:n], ", "), len(items)-n)
+}
+
+// Clip shortens text to at most size bytes, marking the cut.
+func Clip(text string, size int) string {
+	const mark = "..."
+	if len(text) <= size {
+		return text
+	}
+	return strings.ToValidUTF8(text[:max(0, size-len(mark))], "") + mark
+}
+
+// Count writes a number with its noun: "1 device", "2 addresses".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

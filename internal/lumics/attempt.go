@@ -1,0 +1,115 @@
+package lumics
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+const (
+	// MaxReplyBytes is the largest reply that is read, about 65,000 devices.
+	MaxReplyBytes = 128 << 20
+	maxErrorBytes = 64 << 10
+	demoHeader    = "X-Lumics-Demo"
+)
+
+var errTooLarge = errors.New("reply too large")
+
+// attempt sends a request once. It calls the transport directly, so no redirect is followed.
+func (c *Client) attempt(call context.Context, request Request, token string) (record.Value, *failure) {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-call.Done():
+		return record.Value{}, &failure{Error: fault.From(call.Err())}
+	}
+	ctx, cancel := context.WithTimeout(call, c.cfg.Timeout)
+	defer cancel()
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+
+	outgoing, err := c.newHTTPRequest(ctx, request, token)
+	if err != nil {
+		return record.Value{}, &failure{Error: fault.From(err)}
+	}
+	transport := c.reads
+	if request.writes() {
+		transport = c.writes
+	}
+	response, err := transport.RoundTrip(outgoing)
+	if err != nil {
+		return record.Value{}, c.brokenExchange(call, request, err, connected.Load())
+	}
+	defer response.Body.Close()
+	if response.Header.Get(demoHeader) != "" {
+		c.simulated.Store(true)
+	}
+	if response.StatusCode/100 != 2 {
+		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // The status stands without its explanation.
+		return record.Value{}, refusedExchange(request, response, credential.Redact(string(body), token))
+	}
+	body, err := readBody(response)
+	if errors.Is(err, errTooLarge) {
+		return record.Value{}, &failure{Error: request.Unusable("more than %d MiB, which is the most that this server reads", MaxReplyBytes>>20)}
+	}
+	if err != nil {
+		return record.Value{}, c.brokenExchange(call, request, err, true)
+	}
+	return parseReply(request, credential.Redact(body, token))
+}
+
+func (c *Client) newHTTPRequest(ctx context.Context, request Request, token string) (*http.Request, error) {
+	var body io.Reader
+	if !request.body.IsZero() {
+		body = strings.NewReader(request.body.String())
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, request.method, c.cfg.BaseURL+request.Target(), body)
+	if err != nil {
+		return nil, err
+	}
+	if body != nil {
+		outgoing.Header.Set("Content-Type", "application/json")
+	}
+	outgoing.Header.Set("Authorization", "Bearer "+token)
+	outgoing.Header.Set("Accept", "application/json")
+	outgoing.Header.Set("User-Agent", c.userAgent)
+	return outgoing, nil
+}
+
+func readBody(response *http.Response) (string, error) {
+	if response.ContentLength > MaxReplyBytes {
+		return "", errTooLarge
+	}
+	var body strings.Builder
+	body.Grow(int(max(0, response.ContentLength)))
+	size, err := io.Copy(&body, io.LimitReader(response.Body, MaxReplyBytes+1))
+	if size > MaxReplyBytes {
+		return "", errTooLarge
+	}
+	return body.String(), err
+}
+
+func parseReply(request Request, body string) (record.Value, *failure) {
+	body = strings.TrimSpace(body)
+	switch {
+	case body == "":
+		return record.Value{}, &failure{Error: request.Unusable("an empty body")}
+	case body[0] == '<':
+		return record.Value{}, &failure{Error: request.Unusable("an HTML page, as a sign-in portal, a proxy or a wrong LUMICS_BASE_URL does")}
+	case !gjson.Valid(body):
+		// JSON that starts well and stops short was cut off on a connection with no declared length.
+		cutOff := body[0] == '[' || body[0] == '{'
+		return record.Value{}, &failure{Error: request.Unusable("text that is not whole JSON"), retry: cutOff && !request.writes()}
+	}
+	return gjson.Parse(body), nil
+}

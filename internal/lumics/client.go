@@ -1,0 +1,108 @@
+// Package lumics is the REST client: routes, retries and errors. It knows nothing of MCP.
+package lumics
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+const firstBackoff = 250 * time.Millisecond
+
+// Endpoint is how to reach one Lumics. Its clients share its connections.
+type Endpoint struct {
+	cfg           config.Config
+	userAgent     string
+	log           *slog.Logger
+	reads, writes http.RoundTripper
+	simulated     atomic.Bool
+}
+
+// NewEndpoint prepares to reach the Lumics that cfg names. It opens no connection.
+func NewEndpoint(cfg config.Config, version string, log *slog.Logger) (*Endpoint, error) {
+	reads, writes, err := newTransports(cfg)
+	if err != nil {
+		return nil, err
+	}
+	endpoint := &Endpoint{cfg: cfg, userAgent: "lumics-mcp/" + version, log: log, reads: reads, writes: writes}
+	endpoint.simulated.Store(cfg.Demo)
+	return endpoint, nil
+}
+
+// Simulated reports whether the other end is known to be the demo tenant.
+func (e *Endpoint) Simulated() bool { return e.simulated.Load() }
+
+// Client makes requests with one credential. It is safe for concurrent use.
+type Client struct {
+	*Endpoint
+	credential credential.Source
+	slots      chan struct{}
+}
+
+// Client returns a client with its own share of concurrent requests.
+func (e *Endpoint) Client(source credential.Source) *Client {
+	return &Client{Endpoint: e, credential: source, slots: make(chan struct{}, e.cfg.MaxConcurrency)}
+}
+
+// Do sends a request and returns its JSON reply. A write is sent again only
+// when Lumics certainly did not act on it. Errors are *fault.Error.
+func (c *Client) Do(ctx context.Context, request Request) (record.Value, error) {
+	if err := request.path.check(); err != nil {
+		return record.Value{}, err
+	}
+	for renewed := false; ; renewed = true {
+		token, err := c.credential.Token(ctx)
+		if err != nil {
+			return record.Value{}, fault.From(err)
+		}
+		reply, failed := c.retrying(ctx, request, token)
+		if failed == nil {
+			return reply, nil
+		}
+		if failed.Status != http.StatusUnauthorized {
+			return record.Value{}, failed
+		}
+		if err := c.credential.Refused(ctx, token); err != nil {
+			return record.Value{}, fault.From(err)
+		}
+		if renewed {
+			return record.Value{}, failed
+		}
+	}
+}
+
+func (c *Client) retrying(ctx context.Context, request Request, token string) (record.Value, *fault.Error) {
+	var waited time.Duration
+	for retries := 0; ; retries++ {
+		reply, failed := c.attempt(ctx, request, token)
+		if failed == nil {
+			return reply, nil
+		}
+		backoff := firstBackoff << retries
+		wait := backoff/2 + rand.N(backoff/2)
+		if failed.retryAfter > 0 {
+			wait = failed.retryAfter + rand.N(firstBackoff/2)
+		}
+		allowed := c.cfg.MaxRetryWait - waited
+		wait = min(wait, allowed)
+		deadline, bounded := ctx.Deadline()
+		if !failed.retry || retries >= c.cfg.MaxRetries || failed.retryAfter > allowed || (bounded && time.Until(deadline) < wait) {
+			return record.Value{}, failed.Error
+		}
+		c.log.Debug("retrying", "method", request.method, "code", failed.Code, "wait", wait)
+		select {
+		case <-time.After(wait):
+			waited += wait
+		case <-ctx.Done():
+			return record.Value{}, failed.Error
+		}
+	}
+}

@@ -1,0 +1,78 @@
+package lumics
+
+import (
+	"context"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+// List sends a request whose reply is an array of records.
+func (c *Client) List(ctx context.Context, request Request) ([]record.Record, error) {
+	reply, err := c.Do(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return records(request, reply)
+}
+
+func records(request Request, array record.Value) ([]record.Record, error) {
+	list := []record.Record{}
+	whole := array.IsArray()
+	array.ForEach(func(_, element record.Value) bool {
+		if whole = whole && element.IsObject(); whole {
+			list = append(list, record.Parse(element.Raw))
+		}
+		return whole
+	})
+	if !whole {
+		return nil, request.Unusable("something other than a list of records%s", explanation(array.Raw))
+	}
+	return list, nil
+}
+
+// Record sends a request whose reply is one record.
+func (c *Client) Record(ctx context.Context, request Request) (record.Record, error) {
+	reply, err := c.Do(ctx, request)
+	if err != nil {
+		return record.Record{}, err
+	}
+	return identified(request, reply)
+}
+
+func identified(request Request, object record.Value) (record.Record, error) {
+	if object.Raw == "null" && !request.writes() {
+		return record.Record{}, fault.New(fault.NotFound, "Lumics has no record at %s. Check the id by listing the records.", request)
+	}
+	if r := record.Parse(object.Raw); object.IsObject() && r.ID() != "" {
+		return r, nil
+	}
+	return record.Record{}, request.Unusable("something other than a record%s", explanation(object.Raw))
+}
+
+// Write sends a write, and returns the records in its reply, which may be
+// bare or wrapped in "updated" or "deleted".
+func (c *Client) Write(ctx context.Context, request Request) ([]record.Record, error) {
+	reply, err := c.Do(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	for _, wrapper := range []string{"updated", "deleted"} {
+		inner := reply.Get(wrapper)
+		if inner.Raw == "null" {
+			return nil, fault.New(fault.NotFound, "Lumics %s nothing for %s: the record no longer exists. List the records again.", wrapper, request)
+		}
+		if inner.IsArray() {
+			return records(request, inner)
+		}
+		if inner.IsObject() {
+			reply = inner
+			break
+		}
+	}
+	written, err := identified(request, reply)
+	if err != nil {
+		return nil, err
+	}
+	return []record.Record{written}, nil
+}
