@@ -19,7 +19,7 @@ import (
 // that may be a secret, or a secret pasted into the wrong field.
 
 var (
-	tokenLabel = regexp.MustCompile(`(?i)^(authorization\s*:\s*)?(bearer\s+)?`)
+	tokenLabel = regexp.MustCompile(`(?i)^(authorization\s*:\s*)?(bearer(\s+|$))?`)
 	tokenText  = regexp.MustCompile(`^[\x21-\x7e]+$`)
 	objectID   = regexp.MustCompile(`^[0-9a-fA-F]{24}$`)
 )

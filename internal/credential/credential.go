@@ -79,7 +79,8 @@ func Expiry(token string) time.Time {
 
 const redacted = "[redacted]"
 
-var anyJWT = regexp.MustCompile(`eyJ[\w-]{5,}\.[\w-]{5,}(\.[\w-]*)?`)
+// A JWT's header and claims both start with eyJ. Asking for both spares a host name that holds those letters.
+var anyJWT = regexp.MustCompile(`eyJ[\w-]{5,}\.eyJ[\w-]*(\.[\w-]*)?`)
 
 // Redact removes the secrets, and anything shaped like a JWT, from text. A
 // secret of under eight bytes is left, since it would match ordinary data.

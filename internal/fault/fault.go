@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Code is the stable first word of a failed result.
@@ -73,14 +74,5 @@ func From(err error) *Error {
 
 // Is reports whether err has one of the codes.
 func Is(err error, codes ...Code) bool {
-	if err == nil {
-		return false
-	}
-	got := From(err).Code
-	for _, code := range codes {
-		if got == code {
-			return true
-		}
-	}
-	return false
+	return err != nil && slices.Contains(codes, From(err).Code)
 }

@@ -109,7 +109,10 @@ func parseReply(request Request, body string) (record.Value, *failure) {
 	case !gjson.Valid(body):
 		// JSON that starts well and stops short was cut off on a connection with no declared length.
 		cutOff := body[0] == '[' || body[0] == '{'
-		return record.Value{}, &failure{Error: request.Unusable("text that is not whole JSON"), retry: cutOff && !request.writes()}
+		if cutOff && request.writes() {
+			return record.Value{}, unknownOutcome(request, "the reply was cut off")
+		}
+		return record.Value{}, &failure{Error: request.Unusable("text that is not whole JSON"), retry: cutOff}
 	}
 	return gjson.Parse(body), nil
 }

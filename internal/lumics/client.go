@@ -67,6 +67,8 @@ func (c *Client) Do(ctx context.Context, request Request) (record.Value, error) 
 		if failed == nil {
 			return reply, nil
 		}
+		// The message may quote a header, a malformed line or unescaped JSON.
+		failed.Message = credential.Redact(failed.Message, token)
 		if failed.Status != http.StatusUnauthorized {
 			return record.Value{}, failed
 		}

@@ -88,8 +88,13 @@ func (r Record) IsZero() bool { return r == Record{} }
 // path through an array gives one element by number, or else all of them.
 func (r Record) Get(path string) Value {
 	if r.added != "" {
-		if value := At(gjson.Parse(r.added), path); value.Exists() {
+		added := gjson.Parse(r.added)
+		if value := At(added, path); value.Exists() {
 			return value
+		}
+		// Nothing below a replaced field may show through.
+		if head, _, nested := strings.Cut(path, "."); nested && At(added, head).Exists() {
+			return Of(r.Fields()...).Get(path)
 		}
 	}
 	return At(gjson.Parse(r.own), path)
@@ -193,9 +198,11 @@ func (r Record) Without(names ...string) Record {
 
 // Select returns a flat record of those paths that r has.
 func (r Record) Select(paths ...string) Record {
-	fields := make([]Field, len(paths))
+	fields := make([]Field, 0, len(paths))
 	for i, path := range paths {
-		fields[i] = Field{path, r.Get(path)}
+		if !slices.Contains(paths[:i], path) {
+			fields = append(fields, Field{path, r.Get(path)})
+		}
 	}
 	return Of(fields...)
 }
