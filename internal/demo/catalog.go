@@ -94,7 +94,7 @@ var componentTypesJSON = sync.OnceValue(func() []byte {
 
 var definitionsJSON = sync.OnceValue(func() []byte {
 	schema := object{}
-	for _, field := range strings.Fields(`name index description serialNumber partNumber manufacturer model
+	for field := range strings.FieldsSeq(`name index description serialNumber partNumber manufacturer model
 		firmware hardwareRevision position parentIndex physicalClass assetTag alias adminState discoveredBy`) {
 		schema[field] = object{"type": "String", "label": field, "searchable": true}
 	}
