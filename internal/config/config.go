@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/url"
 	"strings"
 	"time"
@@ -108,4 +109,13 @@ func Parse(sources ...Values) (Config, error) {
 		}
 	}
 	return cfg, errors.Join(problems...)
+}
+
+// With returns a copy of v overlaid by the others, the last one on top.
+func (v Values) With(others ...Values) Values {
+	merged := Values{}
+	for _, values := range append([]Values{v}, others...) {
+		maps.Copy(merged, values)
+	}
+	return merged
 }

@@ -102,7 +102,8 @@ func ParsePath(value string) (string, error) {
 	return filepath.Abs(value)
 }
 
-func parseBool(value string) (bool, error) {
+// ParseBool reads 1/0, true/false, yes/no or on/off, in any case.
+func ParseBool(value string) (bool, error) {
 	switch strings.ToLower(value) {
 	case "1", "true", "yes", "on":
 		return true, nil

@@ -1,0 +1,175 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/ipam"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+// indispensable lists the fields that a kind cannot have empty.
+var indispensable = map[*estate.Kind][]string{
+	estate.Device:    {"name", "ipAddress", "collector", "deviceType"},
+	estate.Collector: {"name"},
+	estate.Component: {"name"},
+	estate.Subnet:    {"network"},
+	estate.Address:   {"ipAddress"},
+	estate.Group:     {"name"},
+}
+
+// checkFields validates what was asked for and returns what to send. current is zero for a create.
+func checkFields(ctx context.Context, company *estate.Company, set estate.Set, fields, current record.Record) (_ record.Record, err error) {
+	for _, name := range indispensable[set.Kind] {
+		if value := fields.Get(name); blank(value) && current.IsZero() {
+			return fields, fault.Invalid("%s is required to create the %s.", name, set.Kind.Noun)
+		} else if blank(value) && value.Exists() {
+			return fields, fault.Invalid("%s cannot be emptied. Give a value, or leave it out to keep the current one.", name)
+		}
+	}
+	if fields, err = checkForms(set, fields, current); err != nil {
+		return fields, err
+	}
+	if set.Kind == estate.Subnet {
+		if fields, err = checkSubnet(ctx, company, fields, current); err != nil {
+			return fields, err
+		}
+	}
+	if asked := fields.Get("osConfig"); asked.Exists() {
+		// Lumics may replace a nested value instead of merging it, so the rest is sent along.
+		fields = fields.With(record.Set("osConfig", record.Of(members(current.Get("osConfig"))...).With(members(asked)...)))
+	}
+	return resolveReferences(ctx, company, set.Kind, fields)
+}
+
+func members(object record.Value) (fields []record.Field) {
+	if object.IsObject() {
+		object.ForEach(func(key, value record.Value) bool {
+			fields = append(fields, record.Field{Name: key.Str, Value: value})
+			return true
+		})
+	}
+	return fields
+}
+
+// checkForms validates addresses and ids, and gives each its usual spelling.
+func checkForms(set estate.Set, fields, current record.Record) (record.Record, error) {
+	if text := fields.Text("ipAddress"); text != "" {
+		addr, err := ipam.ParseAddr("ipAddress", text)
+		if err != nil {
+			return fields, err
+		}
+		was, _ := estate.Addr(current)
+		if prefix, known := estate.Prefix(set.Subnet); set.Kind == estate.Address && addr != was && (!known || !prefix.Contains(addr)) {
+			return fields, fault.Invalid("%s is not inside the subnet %s. Give an address in that range, or the subnet that holds it.", addr, estate.Subnet.Label(set.Subnet))
+		}
+		fields = fields.With(record.Set("ipAddress", addr.String()))
+	}
+	if text := fields.Text("macAddress"); text != "" {
+		mac, err := ipam.ParseMAC(text)
+		if err != nil {
+			return fields, err
+		}
+		spelling := mac.String()
+		if was, err := ipam.ParseMAC(current.Text("macAddress")); err == nil && slices.Equal(was, mac) {
+			spelling = current.Text("macAddress")
+		}
+		fields = fields.With(record.Set("macAddress", spelling))
+	}
+	if user := fields.Get("user"); user.Str != "" && !config.IsID(user.Str) {
+		return fields, fault.Invalid("user must be a 24-digit id, since Lumics has no list of users to find a name in. lumics_get_me shows your own.")
+	} else if user.Raw == `""` {
+		fields = fields.With(record.Set("user", nil))
+	}
+	return fields, nil
+}
+
+func checkSubnet(ctx context.Context, company *estate.Company, fields, current record.Record) (record.Record, error) {
+	if fields.Get("network").Exists() || fields.Text("netmask") != "" || fields.Get("cidr").Exists() {
+		var cidr *int
+		if given := fields.Get("cidr"); given.Exists() {
+			cidr = new(int(given.Int()))
+		}
+		was, _ := estate.Prefix(current)
+		prefix, err := ipam.ParseSubnet(cmp.Or(fields.Text("network"), current.Text("network")), fields.Text("netmask"), cidr, was.Bits())
+		if err != nil {
+			return fields, err
+		}
+		fields = fields.With(record.Set("network", prefix.Addr().String()), record.Set("netmask", ipam.Netmask(prefix)), record.Set("cidr", prefix.Bits()))
+	} else {
+		fields = fields.Without("netmask")
+	}
+	if asked := fields.Get("customProperties"); asked.Exists() {
+		merged, err := mergeProperties(current.Get("customProperties").Array(), asked.Array())
+		if err != nil {
+			return fields, err
+		}
+		fields = fields.With(record.Set("customProperties", merged))
+	}
+	if component := fields.Get("component"); component.Exists() {
+		id, err := findInterface(ctx, company, component.Str)
+		return fields.With(record.Field{Name: "component", Value: id}), err
+	}
+	return fields, nil
+}
+
+// mergeProperties keeps the properties that are not named. An empty list clears them all.
+func mergeProperties(current, asked []record.Value) ([]record.Record, error) {
+	merged := []record.Record{}
+	if len(asked) == 0 {
+		return merged, nil
+	}
+	for _, property := range current {
+		merged = append(merged, record.Of(members(property)...))
+	}
+	for _, property := range asked {
+		id := strings.ToLower(property.Get("customProperty").Str)
+		if !config.IsID(id) {
+			return nil, fault.Invalid("customProperty %q must be a 24-digit id, since Lumics has no list of them. Copy it from a record that has the property.", fault.Clip(id, 60))
+		}
+		value := record.Field{Name: "value", Value: property.Get("value")}
+		if at := slices.IndexFunc(merged, func(r record.Record) bool { return r.Ref("customProperty") == id }); at >= 0 {
+			merged[at] = merged[at].With(value)
+		} else {
+			merged = append(merged, record.Of(record.Set("customProperty", id), value))
+		}
+	}
+	return merged, nil
+}
+
+// findInterface resolves a subnet's component. Lumics can look one up only within a type, so a name is sought among the interfaces.
+func findInterface(ctx context.Context, company *estate.Company, reference string) (record.Value, error) {
+	if reference == "" {
+		return null, nil
+	}
+	if config.IsID(reference) {
+		return record.ValueOf(strings.ToLower(reference)), nil
+	}
+	found, err := company.Find(ctx, estate.Set{Kind: estate.Component, ComponentType: "snmp_common_interfaces"}, reference)
+	return found.Get("id"), err
+}
+
+// resolveReferences turns names into the ids of records that this company has.
+func resolveReferences(ctx context.Context, company *estate.Company, kind *estate.Kind, fields record.Record) (record.Record, error) {
+	for _, reference := range kind.References {
+		asked := fields.Get(reference.Field)
+		if !asked.Exists() {
+			continue
+		}
+		id := null
+		if !blank(asked) {
+			found, err := company.Find(ctx, reference.Set(), asked.Str)
+			if err != nil {
+				return fields, err
+			}
+			id = found.Get("id")
+		}
+		fields = fields.With(record.Field{Name: reference.Field, Value: id})
+	}
+	return fields, nil
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/demo"
+)
+
+// tour is the demo's questions, each with the call that an assistant would make.
+var tour = []struct {
+	question string
+	call     []string
+}{
+	{"How many devices of each type do we have?", []string{"list_devices", "groupBy=deviceType"}},
+	{"Which devices in Frankfurt ran hottest today?", []string{"get_metric_summary", "moduleType=snmp", "properties=Calculated.cpu", "lookback=1d", "where=location=Frankfurt", "topN=3"}},
+	{"What did chi-core-sw-01's CPU do in the last six hours?", []string{"get_device_metrics", "deviceId=chi-core-sw-01", "moduleType=snmp", "itemType=device", "properties=Calculated.cpu", "lookback=6h", "dataPoints=6"}},
+	{"What would putting fra-fw-01 in maintenance change?", []string{"update_device", "deviceId=fra-fw-01", "maintenanceMode=true", "dryRun=true"}},
+}
+
+func newDemo() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Answer a few questions about a simulated network; needs no account",
+		Args:  cobra.NoArgs,
+		RunE:  runTour,
+	}
+	cmd.AddCommand(newDemoAPI())
+	return cmd
+}
+
+// runTour ignores the user's settings, so that it is the same everywhere.
+func runTour(cmd *cobra.Command, _ []string) error {
+	cfg, err := config.Parse(config.Values{"DEMO": "on"})
+	if err != nil {
+		return err
+	}
+	client, err := connect(cmd.Context(), cfg, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer client.close()
+	out := cmd.OutOrStdout()
+	fmt.Fprintf(out, "The real server, on a simulated network of %d devices. Each question is one\ntool call, and below it is what the assistant receives.\n", demo.DefaultDevices)
+	for _, stop := range tour {
+		arguments, err := parseArguments(stop.call[1:])
+		if err != nil {
+			return err
+		}
+		text, result, err := client.call(cmd.Context(), stop.call[0], arguments)
+		if err != nil {
+			return err
+		}
+		if result.IsError {
+			return fmt.Errorf("the demo's %s failed: %s", stop.call[0], text)
+		}
+		fmt.Fprintf(out, "\n%s\n> %s\n\n    %s\n", stop.question, strings.Join(stop.call, " "), strings.ReplaceAll(text, "\n", "\n    "))
+	}
+	fmt.Fprintln(out, "\nAsk your own:  lumics-mcp call list_devices where=name~core --demo\nSee the tools: lumics-mcp tools")
+	return nil
+}
+
+func newDemoAPI() *cobra.Command {
+	var listen string
+	var devices int
+	cmd := &cobra.Command{
+		Use:   "api",
+		Short: "Serve only the simulated Lumics API, on loopback",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if devices < 1 || devices > demo.MaxDevices {
+				return fmt.Errorf("--devices must be from 1 to %d", demo.MaxDevices)
+			}
+			tenant := demo.New(demo.Options{Devices: devices})
+			listening, err := tenant.Listen(listen)
+			if err != nil {
+				return fmt.Errorf("cannot listen: %w; give a free loopback address, such as --listen 127.0.0.1:8750", err)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "# A simulated Lumics with %d devices. Stop it with Ctrl-C.\nLUMICS_BASE_URL=%s\nLUMICS_TOKEN=%s\nLUMICS_COMPANY_ID=%s\nLUMICS_USERNAME=%s\nLUMICS_PASSWORD=%s\n",
+				devices, listening.URL, tenant.Token(), demo.CompanyID, demo.Username, demo.Password)
+			<-cmd.Context().Done()
+			return listening.Close()
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "loopback address to listen on; port 0 picks a free one")
+	cmd.Flags().IntVar(&devices, "devices", demo.DefaultDevices, "number of devices")
+	return cmd
+}

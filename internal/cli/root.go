@@ -1,0 +1,82 @@
+// Package cli is the commands, and the only place where the parts are wired together.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/version"
+)
+
+// gcPercent trades a little time for memory: the heap is mostly cached JSON, which the collector need not scan.
+const gcPercent = 50
+
+// errReported ends a command that has already said what went wrong.
+var errReported = errors.New("already reported")
+
+// Main runs the program and returns its exit status.
+func Main() int {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	// On Windows, Cobra would refuse to start under some desktop hosts.
+	cobra.MousetrapHelpText = ""
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	err := newRoot().ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, "lumics-mcp:", credential.Redact(err.Error()))
+	}
+	return 1
+}
+
+func newRoot() *cobra.Command {
+	var flags globalFlags
+	root := &cobra.Command{
+		Use:   "lumics-mcp",
+		Short: "Let an AI assistant read and operate Lumics",
+		Long: "lumics-mcp lets an AI assistant read and operate the Lumics network monitoring platform.\n" +
+			"An MCP client starts it with no arguments. To see it work without an account: lumics-mcp demo",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if isTerminal(os.Stdin) {
+				return cmd.Help()
+			}
+			return serve(cmd, flags)
+		},
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.SetVersionTemplate("lumics-mcp {{.Version}}\n")
+	flags.register(root)
+	root.AddCommand(
+		&cobra.Command{
+			Use: "serve", Short: "Serve MCP on standard input and output", Args: cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd, flags) },
+		},
+		newCall(&flags), newTools(&flags), newDemo(),
+		&cobra.Command{
+			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+			Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "lumics-mcp", version.String()) },
+		},
+	)
+	return root
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -1,0 +1,138 @@
+package estate
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+var (
+	// listLimits are tried in turn while Lumics refuses them.
+	listLimits = []int{100_000, 50_000, 25_000, 10_000, 5000, 1000, 500, 100}
+	// usualCeilings are lengths at which a server may cut a list without saying so.
+	usualCeilings = []int{100, 500, 1000, 5000, 10_000}
+)
+
+// usedCountLag is how far a subnet's usedCount may be from its addresses.
+const usedCountLag = 5
+
+// Company is one call's handle on a permitted company. It can only read.
+type Company struct {
+	ID string
+	*Caveats
+	estate *Estate
+	fresh  bool
+}
+
+// Fresh returns a handle whose every read goes to Lumics.
+func (c *Company) Fresh() *Company {
+	fresh := *c
+	fresh.fresh = true
+	return &fresh
+}
+
+// List is a whole collection, as far as can be told.
+type List struct {
+	Records []record.Record
+	// Doubt says why records may be missing, or is empty.
+	Doubt string
+	at    time.Time
+}
+
+// List reads a whole set. Any doubt that it is whole joins the call's caveats.
+func (c *Company) List(ctx context.Context, set Set) (List, error) {
+	list, err := c.Peek(ctx, set)
+	if list.Doubt != "" {
+		c.Doubt("%s", list.Doubt)
+	}
+	return list, err
+}
+
+// Whole reads a set for an answer that would be wrong without all of it, and so refuses a doubtful list.
+func (c *Company) Whole(ctx context.Context, set Set) ([]record.Record, error) {
+	list, err := c.Peek(ctx, set)
+	if err == nil && list.Doubt != "" {
+		return nil, fault.New(fault.InvalidResponse, "%s This needs the whole list, so check in Lumics itself.", list.Doubt)
+	}
+	return list.Records, err
+}
+
+// Peek is List for a caller that deals with the doubt itself.
+func (c *Company) Peek(ctx context.Context, set Set) (List, error) {
+	route := c.Route(set)
+	reply, err := c.estate.load(ctx, route.Path(), listLife, c.fresh, func() (fetched, error) { return c.estate.fetchWhole(ctx, route) })
+	if err != nil {
+		return List{}, err
+	}
+	return List{Records: reply.records, Doubt: c.doubt(ctx, set, reply), at: reply.at}, nil
+}
+
+func (e *Estate) fetchWhole(ctx context.Context, route lumics.Collection) (fetched, error) {
+	if !route.Limited {
+		records, err := e.client.List(ctx, route.List(0))
+		return fetched{records: records}, err
+	}
+	for step := e.limitStep.Load(); ; step++ {
+		records, err := e.client.List(ctx, route.List(listLimits[step]))
+		if err == nil {
+			e.limitStep.Store(step)
+			for longest := e.longestList.Load(); int64(len(records)) > longest; longest = e.longestList.Load() {
+				e.longestList.CompareAndSwap(longest, int64(len(records)))
+			}
+			return fetched{records: records, limit: listLimits[step]}, nil
+		}
+		refusals := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+		if int(step) == len(listLimits)-1 || !slices.Contains(refusals, fault.From(err).Status) {
+			return fetched{}, err
+		}
+	}
+}
+
+func (c *Company) doubt(ctx context.Context, set Set, reply fetched) string {
+	length := len(reply.records)
+	if used := set.Subnet.Get("usedCount"); used.Raw != "" && used.Raw != "null" {
+		count := int(used.Int())
+		if count > length+usedCountLag {
+			return fmt.Sprintf("Lumics gave %d %s but counts %d in use, so some may be missing.", length, set, count)
+		}
+		if count <= length && (length-count <= usedCountLag || max(count-inUse(reply.records), inUse(reply.records)-count) <= usedCountLag) {
+			return ""
+		}
+	}
+	switch {
+	case length == 0 && set.Kind != Address && c.unseen(ctx):
+		return fmt.Sprintf("Company %s is not this user's own, and Lumics may answer with empty lists for a company that a user cannot see. Check the company id.", c.ID)
+	case length > 0 && length == reply.limit:
+		return fmt.Sprintf("Lumics gave exactly %d %s, the most that it would take as a limit, so the list may be cut and more may exist.", length, set)
+	case slices.Contains(usualCeilings, length) && c.estate.longestList.Load() <= int64(length):
+		return fmt.Sprintf("Lumics gave exactly %d %s, a usual ceiling, so the list may be cut and more may exist.", length, set)
+	}
+	return ""
+}
+
+func inUse(addresses []record.Record) (count int) {
+	for _, address := range addresses {
+		if address.Text("state") == "used" {
+			count++
+		}
+	}
+	return count
+}
+
+// unseen reports whether nothing shows that the user can see this company.
+func (c *Company) unseen(ctx context.Context) bool {
+	user, err := c.estate.User(ctx)
+	if err != nil || strings.EqualFold(user.Ref("company"), c.ID) {
+		return false
+	}
+	route := c.Route(Collectors)
+	collectors, err := c.estate.load(ctx, route.Path(), listLife, false, func() (fetched, error) { return c.estate.fetchWhole(ctx, route) })
+	return err != nil || len(collectors.records) == 0
+}

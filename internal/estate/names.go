@@ -1,0 +1,158 @@
+package estate
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+const (
+	// staleMiss is the age from which a list that lacks a name is read again, in case the record is new.
+	staleMiss     = 2 * time.Second
+	maxCandidates = 10
+)
+
+// Get reads the one record that an id, a name, an address or a CIDR stands for.
+func (c *Company) Get(ctx context.Context, set Set, reference string) (record.Record, error) {
+	id := strings.ToLower(strings.TrimSpace(reference))
+	if !config.IsID(id) {
+		listed, err := c.Find(ctx, set, reference)
+		if err != nil {
+			return record.Record{}, err
+		}
+		id = listed.ID()
+	}
+	found, err := c.estate.loadRecord(ctx, c.Route(set).Get(id), 0, c.fresh)
+	if err != nil {
+		return record.Record{}, err
+	}
+	if owner := found.Ref("company"); owner != "" && !strings.EqualFold(owner, c.ID) {
+		return record.Record{}, fault.New(fault.NotPermitted, "The %s %s belongs to another company than %s. List the %s to find the right one.", set.Kind.Noun, id, c.ID, set)
+	}
+	if subnet := found.Ref("ipSubnet"); set.Kind == Address && subnet != "" && subnet != set.Subnet.ID() {
+		return record.Record{}, fault.New(fault.NotFound, "The address %s is not among the %s but in subnet %s. Give that as ipSubnetId.", id, set, subnet)
+	}
+	return found, nil
+}
+
+// Find is Get from the set's list alone.
+func (c *Company) Find(ctx context.Context, set Set, reference string) (record.Record, error) {
+	found, err := c.FindAll(ctx, set, []string{reference})
+	if err != nil {
+		return record.Record{}, err
+	}
+	return found[0], nil
+}
+
+// FindAll finds several records in one read of the list, and gives each once.
+func (c *Company) FindAll(ctx context.Context, set Set, references []string) ([]record.Record, error) {
+	list, err := c.Peek(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	stale := !c.fresh && time.Since(list.at) > staleMiss
+	index := indexOf(set.Kind, list.Records)
+	var found []record.Record
+	for _, reference := range references {
+		reference = strings.TrimSpace(reference)
+		matches, isID := index[lookupKey(reference)], config.IsID(reference)
+		switch {
+		case len(matches) > 1:
+			return nil, ambiguous(set, reference, matches)
+		case len(matches) == 0 && list.Doubt != "" && isID:
+			unlisted, err := c.Get(ctx, set, reference)
+			if err != nil {
+				return nil, err
+			}
+			matches = []record.Record{unlisted}
+		case len(matches) == 0 && stale:
+			if _, err := c.Fresh().Peek(ctx, set); err != nil {
+				return nil, err
+			}
+			return c.FindAll(ctx, set, references)
+		case len(matches) == 0:
+			return nil, missing(set, reference, list)
+		case list.Doubt != "" && !isID && c.fresh:
+			return nil, fault.New(fault.Ambiguous, "%s So %q may not be unique, and a change never guesses. If you mean %s, give its id.", list.Doubt, reference, candidate(set.Kind, matches[0]))
+		case list.Doubt != "" && !isID:
+			c.Doubt("%s Another may also be called %q.", list.Doubt, reference)
+		}
+		if !slices.ContainsFunc(found, func(r record.Record) bool { return r.ID() == matches[0].ID() }) {
+			found = append(found, matches[0])
+		}
+	}
+	return found, nil
+}
+
+// lookupKey gives every spelling of a name, an address or a CIDR the same text.
+func lookupKey(text string) string {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if addr, err := netip.ParseAddr(text); err == nil {
+		return addr.Unmap().String()
+	}
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		return prefix.String()
+	}
+	return text
+}
+
+func indexOf(kind *Kind, records []record.Record) map[string][]record.Record {
+	index := make(map[string][]record.Record, len(records))
+	for _, r := range records {
+		names := []string{r.ID(), r.Text("name"), r.Text("ipAddress")}
+		switch kind {
+		case Subnet:
+			names = []string{r.ID(), kind.Label(r), r.Text("network"), r.Text("description")}
+		case Address:
+			names = append(names, r.Text("dnsName"))
+		}
+		for i, name := range names {
+			if names[i] = lookupKey(name); names[i] != "" && !slices.Contains(names[:i], names[i]) {
+				index[names[i]] = append(index[names[i]], r)
+			}
+		}
+	}
+	return index
+}
+
+func candidate(kind *Kind, r record.Record) string {
+	label := kind.Label(r)
+	details := []string{"id " + r.ID()}
+	for _, field := range []string{"name", "ipAddress", "location", "vrf", "device", "description"} {
+		if text := r.Text(field); text != "" && text != label && len(details) < 3 {
+			details = append(details, field+" "+fault.Clip(text, 40))
+		}
+	}
+	return fmt.Sprintf("%s (%s)", fault.Clip(label, 60), strings.Join(details, ", "))
+}
+
+func ambiguous(set Set, reference string, matches []record.Record) error {
+	candidates := make([]string, len(matches))
+	for i, match := range matches {
+		candidates[i] = candidate(set.Kind, match)
+	}
+	slices.Sort(candidates)
+	return fault.New(fault.Ambiguous, "%q matches %d %s: %s. Give the id of the one that is meant.", reference, len(matches), set, fault.Some(candidates, maxCandidates))
+}
+
+func missing(set Set, reference string, list List) error {
+	err := fault.New(fault.NotFound, "None of the %s has the id, name or address %q.", set, fault.Clip(reference, 100))
+	if list.Doubt != "" {
+		return err.Adding("%s Give its id if you know it.", list.Doubt)
+	}
+	if config.IsID(reference) || len(list.Records) == 0 {
+		return err.Adding("List them to find the right one.")
+	}
+	labels := make([]string, len(list.Records))
+	for i, r := range list.Records {
+		labels[i] = set.Kind.Label(r)
+	}
+	return err.Adding("The nearest are: %s.", strings.Join(fault.Nearest(reference, labels, 5), ", "))
+}

@@ -1,0 +1,87 @@
+package estate
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+// Names holds the names of the records that a kind refers to.
+type Names struct {
+	kind *Kind
+	// byID holds every referred record's label.
+	byID map[string]string
+	// unique holds the ids for which the label can stand in.
+	unique map[string]bool
+	// Unread holds, by field, why a reference's names are missing or only partly known.
+	Unread map[string]error
+}
+
+// Names starts to read the lists that a set refers to, and returns a function that waits for them.
+func (c *Company) Names(ctx context.Context, set Set) func() Names {
+	names := Names{kind: set.Kind, byID: map[string]string{}, unique: map[string]bool{}, Unread: map[string]error{}}
+	lists, failures := make([]List, len(set.Kind.References)), make([]error, len(set.Kind.References))
+	var reads sync.WaitGroup
+	cached := c.estate.open(c.ID)
+	for i, reference := range set.Kind.References {
+		reads.Go(func() { lists[i], failures[i] = cached.Peek(ctx, reference.Set()) })
+	}
+	return func() Names {
+		reads.Wait()
+		for i, reference := range set.Kind.References {
+			if failures[i] != nil {
+				names.Unread[reference.Field] = failures[i]
+				c.Note("%s is missing, because the %s could not be read (%s).", reference.NameField(), reference.Set(), fault.From(failures[i]).Code)
+			}
+			names.learn(reference.Set().Kind, lists[i])
+			if lists[i].Doubt != "" && len(lists[i].Records) > 0 {
+				names.Unread[reference.Field] = PartlyNamed(lists[i].Doubt)
+			}
+		}
+		return names
+	}
+}
+
+// PartlyNamed is the doubt about a list of names that was read.
+type PartlyNamed string
+
+func (p PartlyNamed) Error() string { return string(p) }
+
+func (n Names) learn(kind *Kind, list List) {
+	bearers := map[string]int{}
+	for _, r := range list.Records {
+		n.byID[r.ID()] = kind.Label(r)
+		bearers[strings.ToLower(kind.Label(r))]++
+	}
+	for _, r := range list.Records {
+		n.unique[r.ID()] = list.Doubt == "" && bearers[strings.ToLower(kind.Label(r))] == 1
+	}
+}
+
+// Unique reports whether a referred record's name identifies it.
+func (n Names) Unique(id string) bool { return n.unique[id] }
+
+// Of returns the name of a referred record, or "".
+func (n Names) Of(id string) string { return n.byID[id] }
+
+// Add returns r with each reference as an id, and its name beside it.
+func (n Names) Add(r record.Record) record.Record {
+	var fields []record.Field
+	for _, reference := range n.kind.References {
+		value := r.Get(reference.Field)
+		id := record.IDOf(value)
+		if value.IsObject() {
+			fields = append(fields, record.Set(reference.Field, id))
+		}
+		if name := n.byID[id]; name != "" {
+			fields = append(fields, record.Set(reference.NameField(), name))
+		}
+	}
+	if fields == nil {
+		return r
+	}
+	return r.With(fields...)
+}

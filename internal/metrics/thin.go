@@ -1,0 +1,117 @@
+package metrics
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+)
+
+// leastPerItem keeps an item's two ends and its peak.
+const leastPerItem = 3
+
+// Thin returns the series with at most size points, spread over the whole
+// window and keeping the peaks. When there is no room for every item, those
+// with the highest peaks stay.
+func (s Series) Thin(size int) Series {
+	if s.Size() <= size {
+		return s
+	}
+	tracks := slices.Clone(s.Tracks)
+	peaks := map[string]float64{}
+	ranking := s.peakColumn()
+	for _, track := range tracks {
+		peaks[track.Item], _ = track.Points[peakOf(track.Points, ranking, 1)].Number(ranking)
+	}
+	slices.SortStableFunc(tracks, func(a, b Track) int { return cmp.Compare(peaks[b.Item], peaks[a.Item]) })
+	kept, needed := 0, 0
+	for ; kept < len(tracks); kept++ {
+		if needed += min(leastPerItem, len(tracks[kept].Points)); needed > size {
+			break
+		}
+	}
+	tracks = tracks[:kept]
+	// Short tracks go first, so that what they leave of their share passes to the long ones.
+	slices.SortStableFunc(tracks, func(a, b Track) int { return len(a.Points) - len(b.Points) })
+	for i := range tracks {
+		tracks[i].Points = thinPoints(tracks[i].Points, s.Values, max(leastPerItem, size/(len(tracks)-i)))
+		size -= len(tracks[i].Points)
+	}
+	sortTracks(tracks)
+	s.Tracks = tracks
+	return s
+}
+
+func sortTracks(tracks []Track) {
+	slices.SortFunc(tracks, func(a, b Track) int {
+		return cmp.Or(cmp.Compare(a.DeviceName, b.DeviceName), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Item, b.Item))
+	})
+}
+
+// peakColumn is where the first metric's highest values are.
+func (s Series) peakColumn() string {
+	if property, _ := splitFigure(s.Values[0]); slices.Contains(s.Values, property+".max") {
+		return property + ".max"
+	}
+	return s.Values[0]
+}
+
+// peakOf finds the highest value of a column, or the lowest for a sign of -1.
+func peakOf(points []Point, column string, sign float64) (at int) {
+	best := math.Inf(-1)
+	for i, point := range points {
+		if value, ok := point.Number(column); ok && sign*value > best {
+			at, best = i, sign*value
+		}
+	}
+	return at
+}
+
+// thinPoints keeps the ends, each column's extremes, and the most unusual point of each even stretch.
+func thinPoints(points []Point, columns []string, size int) []Point {
+	if len(points) <= size {
+		return points
+	}
+	wanted := []int{0, len(points) - 1}
+	for _, figure := range []string{"max", "", "sum", "avg"} {
+		for _, column := range columns {
+			if _, is := splitFigure(column); is == figure {
+				wanted = append(wanted, peakOf(points, column, 1))
+			}
+		}
+	}
+	unusual := make([]float64, len(points))
+	for _, column := range columns {
+		low := peakOf(points, column, -1)
+		wanted = append(wanted, low)
+		var sum, count float64
+		for _, point := range points {
+			if value, ok := point.Number(column); ok {
+				sum, count = sum+value, count+1
+			}
+		}
+		least, _ := points[low].Number(column)
+		most, _ := points[peakOf(points, column, 1)].Number(column)
+		for i, point := range points {
+			if value, ok := point.Number(column); ok && most > least {
+				unusual[i] = max(unusual[i], math.Abs(value-sum/count)/(most-least))
+			}
+		}
+	}
+	keep := map[int]bool{}
+	for _, at := range wanted {
+		if len(keep) < size {
+			keep[at] = true
+		}
+	}
+	stretches := size - len(keep)
+	for stretch := range stretches {
+		start, end := stretch*len(points)/stretches, (stretch+1)*len(points)/stretches
+		keep[start+slices.Index(unusual[start:end], slices.Max(unusual[start:end]))] = true
+	}
+	var thinned []Point
+	for _, at := range slices.Sorted(maps.Keys(keep)) {
+		thinned = append(thinned, points[at])
+	}
+	return thinned
+}

@@ -1,0 +1,72 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools"
+)
+
+const (
+	progressEvery = time.Second
+	demoNote      = "Demo data, from a simulated tenant."
+)
+
+func (s service) call(ctx context.Context, tool tools.Tool, request *mcp.CallToolRequest) *mcp.CallToolResult {
+	cfg, started := s.env.Config, time.Now()
+	ctx, cancel := context.WithTimeout(ctx, cfg.CallTimeout)
+	defer cancel()
+	defer reportProgress(ctx, request)()
+
+	result, err := tool.Run(ctx, s.env, request.Params.Arguments)
+	if err != nil {
+		s.log.Debug("call", "tool", tool.Name, "outcome", fault.From(err).Code, "took", time.Since(started))
+		return s.failure(err)
+	}
+	if s.env.Estate.Simulated() {
+		result.Notes = append(result.Notes, demoNote)
+	}
+	text := credential.Redact(result.Text(cfg.OutputFormat, cfg.MaxOutputChars), cfg.Token)
+	s.log.Debug("call", "tool", tool.Name, "outcome", "ok", "took", time.Since(started), "chars", len(text))
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+func (s service) failure(err error) *mcp.CallToolResult {
+	text := credential.Redact(render.Error(err, s.env.Config.MaxOutputChars), s.env.Config.Token)
+	return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+// reportProgress tells a client that asked that the call is alive, until the returned function is called.
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop func()) {
+	token := request.Params.GetProgressToken()
+	if token == nil {
+		return func() {}
+	}
+	done := make(chan struct{})
+	var reporter sync.WaitGroup
+	reporter.Go(func() {
+		ticker := time.NewTicker(progressEvery)
+		defer ticker.Stop()
+		for seconds := 1; ; seconds++ {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+				message := fmt.Sprintf("Waiting for Lumics (%d s)", seconds)
+				// A client that has gone cancels the call; a lost notice changes nothing.
+				_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(seconds), Message: message})
+			}
+		}
+	})
+	return func() {
+		close(done)
+		reporter.Wait()
+	}
+}

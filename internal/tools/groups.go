@@ -1,0 +1,56 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/render"
+)
+
+type groupArg struct {
+	GroupID string `json:"ipGroupId" arg:"required" doc:"Id or name"`
+}
+
+type getGroupArgs struct {
+	groupArg
+	fieldsArg
+}
+
+type groupFields struct {
+	Description *string `json:"description,omitempty"`
+	Type        *string `json:"type,omitempty" arg:"enum=group|supernet"`
+	parentArg
+}
+
+type createGroupArgs struct {
+	requiredName
+	groupFields
+}
+
+type updateGroupArgs struct {
+	groupArg
+	optionalName
+	groupFields
+}
+
+func groupTools() []Tool {
+	return []Tool{
+		read("list_ipgroups", "List IPAM groups, the folders that hold subnets and other groups.", childrenOf(estate.Groups)),
+		read("get_ipgroup", "Get one IPAM group's record.",
+			func(ctx context.Context, company *estate.Company, args getGroupArgs) (render.Body, error) {
+				return get(ctx, company, estate.Groups, args.GroupID, args.Fields)
+			}),
+		write(Create, "create_ipgroup", "Create an IPAM group.",
+			intent(func(args createGroupArgs) change.Intent {
+				return creating(estate.Groups, args.onto(record.From(args).Without("parent")))
+			})),
+		write(Update, "update_ipgroup", "Rename, describe or move an IPAM group.",
+			intent(func(args updateGroupArgs) change.Intent {
+				return updating(estate.Groups, args.GroupID, args.onto(record.From(args).Without("ipGroupId", "parent")))
+			})),
+		write(Destructive, "delete_ipgroup", "Delete an IPAM group; what it holds may go with it.",
+			intent(func(args groupArg) change.Intent { return deleting(estate.Groups, args.GroupID) })),
+	}
+}

@@ -1,0 +1,149 @@
+package tools
+
+import (
+	"context"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/query"
+	"github.com/lumics-mcp/lumics-mcp/internal/render"
+)
+
+type windowArgs struct {
+	Lookback string `json:"lookback" doc:"e.g. 15m, 6h, 7d; default 1h"`
+	From     string `json:"from" doc:"Or a date, or ISO time with zone"`
+	To       string `json:"to" doc:"Default now"`
+}
+
+func (a windowArgs) window() (metrics.Window, error) {
+	return metrics.NewWindow(a.Lookback, a.From, a.To, time.Hour, time.Now())
+}
+
+type moduleArg struct {
+	ModuleType string `json:"moduleType" arg:"required" doc:"e.g. snmp, ping, http"`
+}
+
+type itemTypeArg struct {
+	ItemType string `json:"itemType" doc:"device, or a component type"`
+}
+
+type seriesArgs struct {
+	moduleArg
+	Properties []string `json:"properties" arg:"required,text" doc:"e.g. Calculated.cpu,Calculated.mem"`
+	windowArgs
+	DataPoints     int      `json:"dataPoints" arg:"min=1,max=5000" doc:"Default 60"`
+	Interval       string   `json:"interval" arg:"enum=minute|fiveMin|hour|day"`
+	MinIntervals   *int     `json:"minIntervals" arg:"min=1"`
+	Aggregate      *bool    `json:"aggregate" doc:"false for raw samples"`
+	AlignTimeRange *bool    `json:"alignTimeRange"`
+	LastMetric     *bool    `json:"lastMetric" doc:"Latest value only"`
+	IsMonitored    *bool    `json:"isMonitored"`
+	Limit          *int     `json:"limit" arg:"min=1" doc:"Omit; use dataPoints"`
+	Fields         []string `json:"fields"`
+}
+
+// series reads with the request that the arguments make, and chooses the columns.
+func (a seriesArgs) series(itemType string, fetch func(metrics.Request) (metrics.Series, error)) (render.Body, error) {
+	window, err := a.window()
+	if err != nil {
+		return nil, err
+	}
+	series, err := fetch(metrics.Request{
+		Module: a.ModuleType, Properties: metrics.PropertyNames(a.Properties), Window: window, ItemType: itemType,
+		DataPoints: a.DataPoints, Interval: a.Interval, MinIntervals: a.MinIntervals, Limit: a.Limit,
+		Aggregate: a.Aggregate, AlignTimeRange: a.AlignTimeRange, LastMetric: a.LastMetric, IsMonitored: a.IsMonitored,
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = series.Choose(a.Fields)
+	return render.Series{Series: series}, err
+}
+
+type companySeriesArgs struct {
+	seriesArgs
+	itemTypeArg
+}
+
+type summarizeArgs struct {
+	companySeriesArgs
+	Sum string `json:"sum" arg:"enum=min|max|avg" doc:"Add up this figure of each item; omit to average"`
+}
+
+type deviceSeriesArgs struct {
+	deviceArg
+	seriesArgs
+	itemTypeArg
+}
+
+type itemSeriesArgs struct {
+	deviceArg
+	ItemID string `json:"itemId" arg:"required" doc:"Component id or name"`
+	seriesArgs
+}
+
+type summaryArgs struct {
+	moduleArg
+	itemTypeArg
+	Properties []string `json:"properties" arg:"text" doc:"Metrics to show; omit to see all their names"`
+	windowArgs
+	SortBy        string   `json:"sortBy" doc:"e.g. Calculated.cpu.avg or .max"`
+	SortDirection string   `json:"sortDirection" arg:"enum=asc|desc" doc:"Default desc"`
+	TopN          int      `json:"topN" arg:"min=1,max=1000"`
+	Where         []string `json:"where" arg:"whole" doc:"On figures or device fields: Calculated.cpu.max>90, location=Dallas"`
+	Fields        []string `json:"fields"`
+	Offset        int      `json:"offset"`
+}
+
+func metricTools() []Tool {
+	return []Tool{
+		read("get_metric_summary", "Rank devices by average or peak over a window: busiest, top N, over a threshold. Use this to compare devices.", getMetricSummary),
+		readPinned("get_device_metrics", "Get time series for one device and its components; itemType device gives its own only.",
+			func(ctx context.Context, company *estate.Company, args deviceSeriesArgs) (render.Body, error) {
+				return args.series(args.ItemType, ofDevice(ctx, company, args.DeviceID, ""))
+			}),
+		readPinned("get_device_item_metrics", "Get time series for one component of a device, such as an interface.",
+			func(ctx context.Context, company *estate.Company, args itemSeriesArgs) (render.Body, error) {
+				return args.series("", ofDevice(ctx, company, args.DeviceID, args.ItemID))
+			}),
+		read("get_company_metrics", "Get time series for every device or component. Large and slow; to rank, use get_metric_summary.",
+			func(ctx context.Context, company *estate.Company, args companySeriesArgs) (render.Body, error) {
+				return args.series(args.ItemType, func(request metrics.Request) (metrics.Series, error) {
+					return metrics.CompanySeries(ctx, company, false, request)
+				})
+			}),
+		read("summarize_company_metrics", "Get one company-wide time series: the average or total over all items. Slow.",
+			func(ctx context.Context, company *estate.Company, args summarizeArgs) (render.Body, error) {
+				return args.series(args.ItemType, func(request metrics.Request) (metrics.Series, error) {
+					request.Sum = args.Sum
+					return metrics.CompanySeries(ctx, company, true, request)
+				})
+			}),
+	}
+}
+
+func ofDevice(ctx context.Context, company *estate.Company, deviceID, item string) func(metrics.Request) (metrics.Series, error) {
+	return func(request metrics.Request) (metrics.Series, error) {
+		device, err := company.Device(ctx, deviceID)
+		if err != nil {
+			return metrics.Series{}, err
+		}
+		return metrics.DeviceSeries(ctx, company, device, item, request)
+	}
+}
+
+func getMetricSummary(ctx context.Context, company *estate.Company, args summaryArgs) (render.Body, error) {
+	window, err := args.window()
+	if err != nil {
+		return nil, err
+	}
+	summary, err := metrics.Summarize(ctx, company, args.ModuleType, args.ItemType, window)
+	if err != nil {
+		return nil, err
+	}
+	page, err := summary.Rank(ctx, company, metrics.PropertyNames(args.Properties), query.Query{
+		Where: args.Where, Fields: args.Fields, SortBy: args.SortBy, Direction: args.SortDirection, Limit: args.TopN, Offset: args.Offset,
+	})
+	return render.Table{Page: page, Scope: "with data from " + window.String()}, err
+}

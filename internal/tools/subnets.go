@@ -1,0 +1,71 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/argument"
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/render"
+)
+
+type subnetArg struct {
+	SubnetID string `json:"ipSubnetId" arg:"required" doc:"Id or CIDR"`
+}
+
+type getSubnetArgs struct {
+	subnetArg
+	fieldsArg
+}
+
+type customProperty struct {
+	ID    string        `json:"customProperty" arg:"required" doc:"Id"`
+	Value argument.Open `json:"value" arg:"required"`
+}
+
+type subnetFields struct {
+	Netmask                  *string          `json:"netmask,omitempty"`
+	CIDR                     *int             `json:"cidr,omitempty" arg:"max=32"`
+	Description              *string          `json:"description,omitempty"`
+	VLAN                     *string          `json:"vlan,omitempty"`
+	VRF                      *string          `json:"vrf,omitempty"`
+	Component                *string          `json:"component,omitempty" doc:"Interface"`
+	Collector                *string          `json:"collector,omitempty" doc:"Scans it"`
+	ExcludeFromScheduledScan *bool            `json:"excludeFromScheduledScan,omitempty"`
+	ScanNetworkAndBroadcast  *bool            `json:"scanNetworkAndBroadcast,omitempty"`
+	CustomProperties         []customProperty `json:"customProperties,omitzero" arg:"max=100"`
+}
+
+type createSubnetArgs struct {
+	Network string `json:"network" arg:"required" doc:"e.g. 10.4.2.0/24, or an address with netmask or cidr"`
+	subnetFields
+	parentArg
+}
+
+type updateSubnetArgs struct {
+	subnetArg
+	Network *string `json:"network,omitempty"`
+	subnetFields
+	parentArg
+}
+
+func subnetTools() []Tool {
+	return []Tool{
+		read("list_ipsubnets", "List IPAM subnets with vlan, vrf, usedCount and addressCount.", childrenOf(estate.Subnets)),
+		read("get_ipsubnet", "Get one subnet's whole record, without its addresses.",
+			func(ctx context.Context, company *estate.Company, args getSubnetArgs) (render.Body, error) {
+				return get(ctx, company, estate.Subnets, args.SubnetID, args.Fields)
+			}),
+		write(Create, "create_ipsubnet", "Add an IPv4 subnet to IPAM.",
+			intent(func(args createSubnetArgs) change.Intent {
+				return creating(estate.Subnets, args.onto(record.From(args).Without("parent")))
+			})),
+		write(Update, "update_ipsubnet", "Change the given fields of a subnet. Custom properties not named are kept.",
+			intent(func(args updateSubnetArgs) change.Intent {
+				return updating(estate.Subnets, args.SubnetID, args.onto(record.From(args).Without("ipSubnetId", "parent")))
+			})),
+		write(Destructive, "delete_ipsubnet", "Delete a subnet; its address records may go with it.",
+			intent(func(args subnetArg) change.Intent { return deleting(estate.Subnets, args.SubnetID) })),
+	}
+}

@@ -1,0 +1,135 @@
+// Package tools declares the tools. One declaration yields a tool's schema, annotations, gate and manual entry.
+package tools
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/argument"
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/render"
+)
+
+// Prefix starts every tool's name.
+const Prefix = "lumics_"
+
+// Class is how much harm a tool can do.
+type Class string
+
+// The classes.
+const (
+	Read        Class = "read"
+	Create      Class = "create"
+	Update      Class = "update"
+	Destructive Class = "destructive"
+	Admin       Class = "admin"
+)
+
+// NeedsConfirm reports whether a call must carry confirm: true.
+func (c Class) NeedsConfirm() bool { return c == Destructive || c == Admin }
+
+// Gate is a setting that must be on for a tool to exist.
+type Gate struct {
+	Setting string
+	open    func(config.Config) bool
+}
+
+// Tool is one tool.
+type Tool struct {
+	// Name lacks the Prefix.
+	Name, Description string
+	Class             Class
+	// Toolset is empty for a tool that belongs to all.
+	Toolset config.Toolset
+	Gate    *Gate
+
+	arguments []reflect.Type
+	run       func(ctx context.Context, env Env, arguments []byte) (render.Result, error)
+}
+
+// Env is what one call may use.
+type Env struct {
+	Config  config.Config
+	Estate  *estate.Estate
+	Changes change.Pipeline
+}
+
+// Title is the tool's name for people.
+func (t Tool) Title() string {
+	words := strings.NewReplacer("_ips", " IPs", "_ipam", " IPAM", "_ip", " IP ", "_", " ").Replace(strings.Replace(t.Name, "_ipsubnet", "_subnet", 1))
+	return strings.ToUpper(words[:1]) + words[1:]
+}
+
+// Parameters lists the tool's arguments.
+func (t Tool) Parameters() (parameters []argument.Parameter) {
+	for _, arguments := range t.arguments {
+		parameters = append(parameters, argument.Of(arguments)...)
+	}
+	return parameters
+}
+
+// HiddenBy names the setting that keeps the tool from existing, or is empty.
+func (t Tool) HiddenBy(cfg config.Config) string {
+	switch {
+	case cfg.ReadOnly && t.Class != Read:
+		return config.Prefix + "READ_ONLY"
+	case cfg.NoDelete && t.Class.NeedsConfirm():
+		return config.Prefix + "NO_DELETE"
+	case t.Toolset != "" && !slices.Contains(cfg.Toolsets, t.Toolset):
+		return config.Prefix + "TOOLSETS"
+	case t.Gate != nil && !t.Gate.open(cfg):
+		return config.Prefix + t.Gate.Setting
+	}
+	return ""
+}
+
+// Run carries out a call.
+func (t Tool) Run(ctx context.Context, env Env, arguments []byte) (render.Result, error) {
+	return t.run(ctx, env, arguments)
+}
+
+// All returns every tool, hidden ones included.
+func All() []Tool { return catalogue() }
+
+var catalogue func() []Tool
+
+func init() {
+	// get_server_info lists the catalogue that it is part of, so this cannot be an initializer.
+	catalogue = sync.OnceValue(func() []Tool {
+		return slices.Concat(
+			identityTools(),
+			in(config.Devices, deviceTools()),
+			in(config.Collectors, collectorTools()),
+			in(config.Components, componentTools()),
+			in(config.IPAM, slices.Concat(subnetTools(), addressTools(), groupTools())),
+			in(config.Metrics, metricTools()),
+		)
+	})
+}
+
+func in(toolset config.Toolset, tools []Tool) []Tool {
+	for i := range tools {
+		tools[i].Toolset = toolset
+	}
+	return tools
+}
+
+// Listed returns the tools that exist under cfg.
+func Listed(cfg config.Config) []Tool {
+	return slices.DeleteFunc(slices.Clone(All()), func(t Tool) bool { return t.HiddenBy(cfg) != "" })
+}
+
+// Named finds a tool, with or without the Prefix.
+func Named(name string) (Tool, bool) {
+	for _, tool := range All() {
+		if tool.Name == strings.TrimPrefix(name, Prefix) {
+			return tool, true
+		}
+	}
+	return Tool{}, false
+}
