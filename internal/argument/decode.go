@@ -92,6 +92,9 @@ func (p Parameter) decode(value record.Value, into reflect.Value) error {
 			return nil
 		}
 	}
+	if elements := value.Array(); value.IsArray() && len(elements) == 1 && typeName(into.Type()) != "array" && elements[0].Type != gjson.JSON {
+		return p.decode(elements[0], into)
+	}
 	if value.Type == gjson.Null {
 		return nil
 	}
@@ -106,9 +109,6 @@ func (p Parameter) decode(value record.Value, into reflect.Value) error {
 			return p.wrong(value, "an object with "+strings.Join(names(Of(into.Type())), " and "))
 		}
 		return decodeObject(p.Name+".", value, into)
-	}
-	if elements := value.Array(); value.IsArray() && len(elements) == 1 {
-		value = elements[0]
 	}
 	if value.Type == gjson.JSON {
 		return p.wrong(value, "a single "+typeName(into.Type()))

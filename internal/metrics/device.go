@@ -75,13 +75,17 @@ func deviceReply(ctx context.Context, device estate.Owned, itemID string, reques
 		names = []string{request.Module}
 	}
 	reply, err := device.Series(ctx, names[0], itemID, request.query())
-	if len(names) > 1 && (fault.Is(err, fault.BadRequest, fault.NotFound, fault.ServerError) || err == nil && !reply.Get("data.0").Exists()) {
-		if other, otherErr := device.Series(ctx, names[1], itemID, request.query()); otherErr == nil && (err == nil || other.Get("data.0").Exists()) {
-			return other, nil
+	if len(names) > 1 && (isRefusal(err) || fault.Is(err, fault.ServerError) || err == nil && !reply.Get("data.0").Exists()) {
+		other, otherErr := device.Series(ctx, names[1], itemID, request.query())
+		// No rows under one name prove nothing while the other name fails.
+		if other.Get("data.0").Exists() || err == nil && !isRefusal(otherErr) {
+			return other, otherErr
 		}
 	}
 	return reply, err
 }
+
+func isRefusal(err error) bool { return fault.Is(err, fault.BadRequest, fault.NotFound) }
 
 // findItem gives the id of the device itself, or of one of its components that has the metric.
 func findItem(ctx context.Context, company *estate.Company, device estate.Owned, item string, request Request) (string, error) {

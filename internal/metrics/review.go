@@ -38,6 +38,9 @@ func (s *Series) review(ctx context.Context, company *estate.Company, request Re
 		company.Note("Lumics has no %s samples for this from %s. That is not a value of zero: the item may be disabled, unreachable or new, or moduleType or itemType may be wrong.", request.Module, s.Window)
 		return
 	}
+	if request.Sum == "" && reply.Text("type") == "summed" {
+		company.Note("Without sum, each .sum figure is the average over the items, not their total.")
+	}
 	empty := slices.DeleteFunc(slices.Clone(request.Properties), func(property string) bool { return len(under(s.Values, property)) > 0 })
 	if len(empty) > 0 {
 		company.Doubt("No row has a value for %s, which is how Lumics answers a wrong metric name, or one that these items lack. %s",

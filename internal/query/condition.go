@@ -1,6 +1,7 @@
 package query
 
 import (
+	"math"
 	"net"
 	"net/netip"
 	"regexp"
@@ -106,7 +107,7 @@ func (c Condition) order(value record.Value) (int, bool) {
 	have, want := keyOf(value), c.operand
 	if value.Type == gjson.Number {
 		number, err := strconv.ParseFloat(c.text, 64)
-		return have.compare(key{class: numberClass, number: number}), err == nil
+		return have.compare(key{class: numberClass, number: number}), err == nil && !math.IsNaN(number)
 	}
 	if want.class == textClass {
 		return strings.Compare(strings.ToLower(value.String()), c.text), true

@@ -32,11 +32,12 @@ type Table struct {
 func (t Table) size(int) int { return len(t.Rows) }
 
 func (t Table) show(n, budget int) view {
-	rows, v := t.Rows[:n], view{total: &t.Total, notes: t.Notes}
+	rows, columns, v := t.Rows[:n], t.Columns, view{total: &t.Total, notes: t.Notes}
 	if n == 0 && len(t.Rows) > 0 {
 		// A page of nothing would never advance, so the first row is shown in part.
 		first, dropped := shrink(t.Rows[0], budget/8)
 		rows, v.cut = []record.Record{first}, droppedFields(dropped)
+		columns = slices.DeleteFunc(slices.Clone(columns), func(column string) bool { return !first.Get(column).Exists() })
 	} else if n < len(t.Rows) {
 		v.notes = append(slices.Clone(v.notes), "The output limit shortened this page; fewer fields fit more rows.")
 	}
@@ -49,7 +50,7 @@ func (t Table) show(n, budget int) view {
 	}
 	v.summary += " " + t.Scope
 	v.data = orEmpty(rows)
-	v.compact = func() (string, []string) { return compactRows(rows, t.Columns, t.Unique) }
+	v.compact = func() (string, []string) { return compactRows(rows, columns, t.Unique) }
 	return v
 }
 

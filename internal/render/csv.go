@@ -53,7 +53,14 @@ func compactRows(rows []record.Record, columns []string, unique func(id string) 
 	if shared != nil {
 		text.WriteString("in every row: " + record.Of(shared...).String() + "\n")
 	}
-	_ = csv.NewWriter(&text).WriteAll(table) // A strings.Builder cannot fail.
+	writer := csv.NewWriter(&text)
+	for i, line := range table {
+		if len(line) == 1 && line[0] == "" {
+			// A blank line would not be read as a row.
+			text.WriteString(`""`)
+		}
+		_ = writer.WriteAll(table[i : i+1]) // A strings.Builder cannot fail.
+	}
 	return strings.TrimSuffix(text.String(), "\n"), notes
 }
 

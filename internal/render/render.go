@@ -43,19 +43,25 @@ type view struct {
 
 // Text writes the result in at most budget bytes, and so in at most as many characters.
 func (r Result) Text(format config.Format, budget int) string {
-	r.Notes = clipNotes(r.Notes, budget/2)
-	write := func(n int) string { return r.write(format, r.Body.show(n, budget)) }
+	noteRoom := budget / 2
+	write := func(n int) string { return r.write(format, r.Body.show(n, budget), noteRoom) }
 	size := r.Body.size(budget)
 	if whole := write(size); len(whole) <= budget {
 		return whole
 	}
 	fitting := sort.Search(size, func(n int) bool { return n > 0 && len(write(n)) > budget }) - 1
-	return write(max(0, fitting))
+	text := write(max(0, fitting))
+	if len(text) > budget {
+		// Even the least of the body is too long beside these notes.
+		noteRoom = budget / 8
+		text = write(0)
+	}
+	return text
 }
 
-func (r Result) write(format config.Format, v view) string {
+func (r Result) write(format config.Format, v view, noteRoom int) string {
 	complete := !r.Incomplete && v.cut == ""
-	notes := slices.DeleteFunc(slices.Concat([]string{v.cut}, r.Notes, v.notes), func(note string) bool { return note == "" })
+	notes := slices.DeleteFunc(slices.Concat([]string{v.cut}, clipNotes(slices.Concat(r.Notes, v.notes), noteRoom)), func(note string) bool { return note == "" })
 	if format == config.JSON {
 		return record.JSON(struct {
 			Data       any      `json:"data"`

@@ -22,17 +22,19 @@ type Section struct {
 	Rows []record.Record
 }
 
-func (r Report) size(int) (rows int) {
+// size counts the facts as one row, so that they too can give way.
+func (r Report) size(int) int {
+	rows := 1
 	for _, section := range r.Sections {
 		rows += len(section.Rows)
 	}
 	return rows
 }
 
-// show deals n rows out to the sections in turn, so that a long one cannot crowd out the rest.
+// show deals the rows out to the sections in turn, so that a long one cannot crowd out the rest.
 func (r Report) show(n, budget int) view {
 	counts := make([]int, len(r.Sections))
-	for left := n; left > 0; {
+	for left := n - 1; left > 0; {
 		for i, section := range r.Sections {
 			if left > 0 && counts[i] < len(section.Rows) {
 				counts[i]++
@@ -41,7 +43,7 @@ func (r Report) show(n, budget int) view {
 		}
 	}
 	factsRoom := budget / 2
-	if n == 0 && r.size(budget) > 0 {
+	if n == 0 {
 		factsRoom = budget / 8
 	}
 	facts, cuts := shrink(r.Facts, factsRoom)
