@@ -44,7 +44,33 @@ func checkFields(ctx context.Context, company *estate.Company, set estate.Set, f
 		// Lumics may replace a nested value instead of merging it, so the rest is sent along.
 		fields = fields.With(record.Set("osConfig", record.Of(members(current.Get("osConfig"))...).With(members(asked)...)))
 	}
-	return resolveReferences(ctx, company, set.Kind, fields)
+	if fields, err = resolveReferences(ctx, company, set.Kind, fields); err != nil {
+		return fields, err
+	}
+	if parent := fields.Ref("parent"); set.Kind == estate.Group && !current.IsZero() && parent != "" {
+		err = checkAncestry(ctx, company, current, parent)
+	}
+	return fields, err
+}
+
+// checkAncestry refuses a move that would cut a group off from the top level.
+func checkAncestry(ctx context.Context, company *estate.Company, group record.Record, parent string) error {
+	groups, err := company.Peek(ctx, estate.Groups)
+	if err != nil {
+		return err
+	}
+	parents := map[string]string{}
+	for _, r := range groups.Records {
+		parents[r.ID()] = r.Ref("parent")
+	}
+	// The bound ends a cycle that is already there.
+	for range len(parents) + 1 {
+		if parent == group.ID() {
+			return fault.Invalid("That parent would put the group %s inside itself. Give a group that is not below it.", estate.Group.Label(group))
+		}
+		parent = parents[parent]
+	}
+	return nil
 }
 
 func members(object record.Value) (fields []record.Field) {

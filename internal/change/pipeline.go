@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
@@ -40,7 +41,7 @@ func (p Pipeline) Run(ctx context.Context, company *estate.Company, intent Inten
 			request = company.Route(first.Set).UpdateBatch(ids, planned.batch)
 		}
 		if written, err = p.Estate.Write(ctx, company, first.Set, request); fault.Is(err, fault.OutcomeUnknown) || err != nil && fault.From(err).MayHaveApplied {
-			return Report{}, fault.From(err).Adding("Do not repeat it yet: first check with lumics_list_%s whether %s was changed.", first.Set.Kind.Route, first.Name)
+			return Report{}, fault.From(err).Adding("Do not repeat it yet: first check with lumics_list_%ss whether %s was changed.", strings.TrimSuffix(first.Set.Kind.Route, "s"), first.Name)
 		} else if err != nil {
 			return Report{}, err
 		}
@@ -64,7 +65,7 @@ func (p Pipeline) Run(ctx context.Context, company *estate.Company, intent Inten
 	if len(report.Records) == 0 && !intent.Batch {
 		return Report{}, fault.New(fault.InvalidResponse, "Lumics answered with another record than %s. Read it to see whether it changed.", first.Name)
 	}
-	report.Summary = headline(planned.Steps, len(active)-len(missing), dryRun)
+	report.Summary = headline(planned.Steps, len(active)-len(missing), intent.Batch, dryRun)
 	return report, nil
 }
 
@@ -84,15 +85,15 @@ func (p Pipeline) revoke(ctx context.Context, dryRun bool) (Report, error) {
 	}, nil
 }
 
-func headline(steps []Step, changed int, dryRun bool) string {
+func headline(steps []Step, changed int, batch, dryRun bool) string {
 	first := steps[0]
 	subject := first.Set.Kind.Noun + " " + first.Name
-	if len(steps) > 1 {
+	if batch {
 		subject = fmt.Sprintf("%d of %s", changed, fault.Count(len(steps), first.Set.Kind.Noun))
 	}
 	verb := map[Op]string{Create: "create", Update: "update", Discovery: "update", Delete: "delete"}[first.Op]
 	switch {
-	case changed == 0 && len(steps) == 1:
+	case changed == 0 && !batch:
 		return "No change to " + subject
 	case dryRun:
 		return "Dry run: would " + verb + " " + subject

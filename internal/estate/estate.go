@@ -125,7 +125,7 @@ func (e *Estate) Write(ctx context.Context, company *Company, set Set, request l
 	defer func() {
 		e.cache.drop(company.Route(set).Path())
 		for _, path := range set.Kind.outdates {
-			e.cache.drop(lumics.Records(company.ID, path).Path())
+			e.cache.drop(lumics.Records(company.ID, "").Path() + path)
 		}
 	}()
 	return e.client.Write(ctx, request)

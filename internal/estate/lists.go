@@ -102,7 +102,10 @@ func (c *Company) doubt(ctx context.Context, set Set, reply fetched) string {
 		if count > length+usedCountLag {
 			return fmt.Sprintf("Lumics gave %d %s but counts %d in use, so some may be missing.", length, set, count)
 		}
-		if count <= length && (length-count <= usedCountLag || max(count-inUse(reply.records), inUse(reply.records)-count) <= usedCountLag) {
+		// usedCount may leave out reserved addresses, so it says little about a list that is mostly those.
+		listed := inUse(reply.records)
+		allUsedListed := 2*listed > length && max(count-listed, listed-count) <= usedCountLag
+		if count <= length && (length-count <= usedCountLag || allUsedListed) {
 			return ""
 		}
 	}

@@ -24,7 +24,7 @@ func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Wr
 	go func() { filtered.CloseWithError(filterLines(in, filtered, output)) }()
 	err := server.Run(ctx, &mcp.IOTransport{Reader: messages, Writer: output})
 	if closing, ok := errors.AsType[*jsonrpc.Error](err); ctx.Err() != nil || errors.Is(err, io.EOF) || ok && closing.Message == "server is closing" {
-		return nil
+		return nil //nolint:nilerr // These are the ways in which a session ends normally.
 	}
 	return err
 }
