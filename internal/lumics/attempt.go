@@ -8,6 +8,7 @@ import (
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 
@@ -90,13 +91,12 @@ func readBody(response *http.Response) (string, error) {
 	if response.ContentLength > MaxReplyBytes {
 		return "", errTooLarge
 	}
-	var body strings.Builder
-	body.Grow(int(max(0, response.ContentLength)))
-	size, err := io.Copy(&body, io.LimitReader(response.Body, MaxReplyBytes+1))
-	if size > MaxReplyBytes {
+	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReplyBytes+1))
+	if len(body) > MaxReplyBytes {
 		return "", errTooLarge
 	}
-	return body.String(), err
+	// Nothing else holds the bytes, and a copy would be tens of megabytes.
+	return unsafe.String(unsafe.SliceData(body), len(body)), err
 }
 
 func parseReply(request Request, body string) (record.Value, *failure) {

@@ -69,6 +69,9 @@ func ValueOf(value any) Value { return gjson.Parse(JSON(value)) }
 
 // JSON is value minified, with <, > and & left as they are. What JSON cannot hold, such as NaN, is null.
 func JSON(value any) string {
+	if plain, ok := value.(string); ok && !strings.ContainsFunc(plain, needsEscape) {
+		return `"` + plain + `"`
+	}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -77,6 +80,8 @@ func JSON(value any) string {
 	}
 	return strings.TrimSuffix(text.String(), "\n")
 }
+
+func needsEscape(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
 
 // Stamp writes a time as results show it.
 func Stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
