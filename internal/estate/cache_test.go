@@ -17,6 +17,8 @@ func fetches(t *testing.T, cache *Cache, key cacheKey, size int) (missed bool) {
 		missed = true
 		return fetched{records: []record.Record{record.Of(record.Set("name", strings.Repeat("x", size)))}}, nil
 	})
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
 	if err != nil || cache.size > cache.capacity {
 		t.Errorf("error %v, size %d of %d", err, cache.size, cache.capacity)
 	}
