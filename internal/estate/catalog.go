@@ -9,6 +9,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 // DeviceItem is the item type of a device's own metrics.
@@ -46,20 +47,16 @@ func (e *Estate) Definitions(ctx context.Context) ([]record.Record, error) {
 
 // ComponentTypes returns the component types, each with its itemType where a definition gives one.
 func (c *Company) ComponentTypes(ctx context.Context) ([]record.Record, error) {
-	singular := make(chan map[string]string, 1)
-	go func() {
-		definitions, err := c.estate.Definitions(ctx)
-		if err != nil {
-			c.Doubt("itemType is missing, because the definitions could not be read (%s).", fault.From(err).Code)
-		}
-		itemTypes := map[string]string{}
-		for _, definition := range definitions {
-			itemTypes[definition.Text("componentType")] = definition.Text("itemType")
-		}
-		singular <- itemTypes
-	}()
+	awaitDefinitions := task.Start(func() ([]record.Record, error) { return c.estate.Definitions(ctx) })
 	types, err := c.componentTypes(ctx)
-	itemTypes := <-singular
+	definitions, unread := awaitDefinitions()
+	if unread != nil {
+		c.Doubt("itemType is missing, because the definitions could not be read (%s).", fault.From(unread).Code)
+	}
+	itemTypes := map[string]string{}
+	for _, definition := range definitions {
+		itemTypes[definition.Text("componentType")] = definition.Text("itemType")
+	}
 	types = slices.Clone(types)
 	for i, componentType := range types {
 		if itemType := itemTypes[componentType.ID()]; itemType != "" {

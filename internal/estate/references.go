@@ -3,10 +3,10 @@ package estate
 import (
 	"context"
 	"strings"
-	"sync"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 // Names holds the names of the records that a kind refers to.
@@ -23,22 +23,21 @@ type Names struct {
 // Names starts to read the lists that a set refers to, and returns a function that waits for them.
 func (c *Company) Names(ctx context.Context, set Set) func() Names {
 	names := Names{kind: set.Kind, byID: map[string]string{}, unique: map[string]bool{}, Unread: map[string]error{}}
-	lists, failures := make([]List, len(set.Kind.References)), make([]error, len(set.Kind.References))
-	var reads sync.WaitGroup
+	var reads []func() (List, error)
 	cached := c.estate.open(c.ID)
-	for i, reference := range set.Kind.References {
-		reads.Go(func() { lists[i], failures[i] = cached.Peek(ctx, reference.Set()) })
+	for _, reference := range set.Kind.References {
+		reads = append(reads, task.Start(func() (List, error) { return cached.Peek(ctx, reference.Set()) }))
 	}
 	return func() Names {
-		reads.Wait()
 		for i, reference := range set.Kind.References {
-			if failures[i] != nil {
-				names.Unread[reference.Field] = failures[i]
-				c.Note("%s is missing, because the %s could not be read (%s).", reference.NameField(), reference.Set(), fault.From(failures[i]).Code)
+			list, err := reads[i]()
+			if err != nil {
+				names.Unread[reference.Field] = err
+				c.Note("%s is missing, because the %s could not be read (%s).", reference.NameField(), reference.Set(), fault.From(err).Code)
 			}
-			names.learn(reference.Set().Kind, lists[i])
-			if lists[i].Doubt != "" && len(lists[i].Records) > 0 {
-				names.Unread[reference.Field] = PartlyNamed(lists[i].Doubt)
+			names.learn(reference.Set().Kind, list)
+			if list.Doubt != "" && len(list.Records) > 0 {
+				names.Unread[reference.Field] = PartlyNamed(list.Doubt)
 			}
 		}
 		return names
