@@ -13,7 +13,7 @@ type Client struct {
 	Restart   string // How to make it load the entry.
 
 	path    func(Machine) string
-	home    func(Machine) string // A folder that shows it is installed, if not the file's own.
+	home    func(Machine) string // A folder, besides the file's own, that shows it is installed.
 	program string               // A program on the PATH that shows it is installed.
 	format  format
 	section string // The top-level key that holds the entries.
@@ -105,11 +105,10 @@ func (c Client) Path(m Machine) string { return c.path(m) }
 // Installed reports whether the client's file, folder or program is there.
 func (c Client) Installed(m Machine) bool {
 	file := c.Path(m)
-	folder := filepath.Dir(file)
-	if c.home != nil {
-		folder = c.home(m)
+	if folder := filepath.Dir(file); exists(file) || folder != m.home() && exists(folder) {
+		return true
 	}
-	if exists(file) || exists(folder) {
+	if c.home != nil && exists(c.home(m)) {
 		return true
 	}
 	if c.program == "" {
