@@ -42,6 +42,9 @@ func (e Edit) describe(doc document, name string) []string {
 	if entry.Command == "" {
 		return nil
 	}
+	if strings.Contains(entry.Command, "=") { // A whole shell line, which may set a secret.
+		entry.Command = mask
+	}
 	args := slices.Clone(entry.Args)
 	for i, arg := range args {
 		ours := e.add != nil && slices.Contains(e.add.Args, arg) ||

@@ -2,6 +2,7 @@ package clients
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -26,12 +27,7 @@ func TestOnlyOurEntryChanges(t *testing.T) {
 	} {
 		for _, nl := range []string{"\n", "\r\n"} {
 			t.Run(row.name, func(t *testing.T) {
-				var before string
-				for i, part := range strings.Split(strings.ReplaceAll(row.text, "»", "«"), "«") {
-					if i%2 == 0 {
-						before += part
-					}
-				}
+				before := regexp.MustCompile(`«[^»]*»`).ReplaceAllString(row.text, "")
 				if !strings.Contains(before, "\n") {
 					nl = "\n"
 				}

@@ -1,6 +1,9 @@
 package clients
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const whitespace = " \t\r\n"
 
@@ -85,8 +88,8 @@ type braces struct {
 
 // lastNamed is the index of the member that a reader would keep, or -1.
 func lastNamed(members []member, key string) int {
-	for i := len(members) - 1; i >= 0; i-- {
-		if members[i].key == key {
+	for i, m := range slices.Backward(members) {
+		if m.key == key {
 			return i
 		}
 	}
