@@ -19,47 +19,63 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/version"
 )
 
-type globalFlags struct{ demo bool }
+type globalFlags struct {
+	demo               bool
+	profile, configDir string
+}
 
 func (f *globalFlags) register(root *cobra.Command) {
 	root.PersistentFlags().BoolVar(&f.demo, "demo", false, "use the built-in simulated tenant instead of Lumics")
+	root.PersistentFlags().StringVar(&f.profile, "profile", "", `the saved profile to use (default "default")`)
+	root.PersistentFlags().StringVar(&f.configDir, "config-dir", "", "the folder of what is saved (default: the OS's)")
+}
+
+// given is the environment with the flags on top.
+func (f globalFlags) given() config.Values {
+	values := config.FromEnvironment(os.Getenv)
+	for name, value := range map[string]string{"PROFILE": f.profile, "CONFIG_DIR": f.configDir} {
+		if value != "" {
+			values[name] = value
+		}
+	}
+	if f.demo {
+		values["DEMO"] = "on"
+	}
+	return values
 }
 
 // settings reads the settings, with a command's own on top.
 func (f globalFlags) settings(own config.Values) (config.Config, error) {
-	flags := config.Values{}
-	if f.demo {
-		flags["DEMO"] = "on"
-	}
-	return config.Parse(own, flags, config.FromEnvironment(os.Getenv))
+	return config.Load(own, f.given())
 }
 
 // App is the parts of a running server.
 type App struct {
-	env   tools.Env
-	log   *slog.Logger
-	close func()
+	env      tools.Env
+	endpoint *lumics.Endpoint
+	source   credential.Source
+	log      *slog.Logger
+	close    func()
 }
 
-// Open wires the parts together for cfg. Logs go to stderr.
-func Open(cfg config.Config, stderr io.Writer) (*App, error) {
-	a := &App{log: slog.New(slog.NewTextHandler(redactingWriter{stderr, cfg.Token}, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}}
-	source := credential.Fixed{Value: cfg.Token, Origin: "LUMICS_TOKEN", Remedy: "Set LUMICS_TOKEN to a new token in this server's entry in your MCP client, and restart the client."}
+// Open wires the parts together for cfg. Logs go to stderr. It reads no keyring and sends nothing.
+func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
+	redacting := redactingWriter{stderr, []string{cfg.Token, cfg.Password}}
+	a := &App{log: slog.New(slog.NewTextHandler(redacting, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}}
 	if cfg.Demo {
 		tenant := demo.New(demo.Options{})
 		listening, err := tenant.Listen("")
 		if err != nil {
-			return a, err
+			return nil, err
 		}
 		a.close = func() { _ = listening.Close() }
-		cfg.BaseURL, cfg.CompanyID, cfg.Proxy, cfg.CAFile = listening.URL, "", nil, ""
-		source = credential.Fixed{Value: tenant.Token(), Origin: "demo", Remedy: "Restart the demo."}
+		cfg.BaseURL, cfg.Token, cfg.CompanyID, cfg.Proxy, cfg.CAFile = listening.URL, tenant.Token(), "", nil, ""
 	}
-	endpoint, err := lumics.NewEndpoint(cfg, version.String(), a.log)
-	if err != nil {
-		return a, err
+	if a.endpoint, err = lumics.NewEndpoint(cfg, version.String(), a.log); err != nil {
+		return nil, err
 	}
-	records := estate.New(cfg, endpoint, source, estate.NewCache(estate.CacheBytes))
+	a.source = newSource(cfg, a.endpoint.SignIn)
+	records := estate.New(cfg, a.endpoint, a.source, estate.NewCache(estate.CacheBytes))
 	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records}}
 	return a, nil
 }
@@ -72,12 +88,12 @@ func (a *App) Close() { a.close() }
 
 // redactingWriter is the last guard between a secret and the log.
 type redactingWriter struct {
-	out    io.Writer
-	secret string
+	out     io.Writer
+	secrets []string
 }
 
 func (w redactingWriter) Write(line []byte) (int, error) {
-	_, err := io.WriteString(w.out, credential.Redact(string(line), w.secret))
+	_, err := io.WriteString(w.out, credential.Redact(string(line), w.secrets...))
 	return len(line), err
 }
 

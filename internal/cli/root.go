@@ -49,7 +49,7 @@ func newRoot() *cobra.Command {
 		Use:   "lumics-mcp",
 		Short: "Let an AI assistant read and operate Lumics",
 		Long: "lumics-mcp lets an AI assistant read and operate the Lumics network monitoring platform.\n" +
-			"An MCP client starts it with no arguments. To see it work without an account: lumics-mcp demo",
+			"To connect your assistant: lumics-mcp setup\nTo see it work without an account: lumics-mcp demo",
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -70,7 +70,7 @@ func newRoot() *cobra.Command {
 			Use: "serve", Short: "Serve MCP on standard input and output", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd, flags) },
 		},
-		newCall(&flags), newTools(&flags), newDemo(),
+		newSetup(&flags), newLogin(&flags), newLogout(&flags), newDoctor(&flags), newCall(&flags), newTools(&flags), newDemo(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "lumics-mcp", version.String()) },

@@ -41,6 +41,10 @@ var AllToolsets = []Toolset{Devices, Collectors, Components, IPAM, Metrics}
 // Config is the value of every setting.
 type Config struct {
 	Token     string
+	Username  string
+	Password  string
+	Profile   string
+	ConfigDir Folder
 	CompanyID string
 	BaseURL   string
 	CAFile    string

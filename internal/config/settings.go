@@ -15,7 +15,9 @@ type Setting struct {
 	// Default is parsed like any value; "" leaves the setting unset.
 	Default string
 	Help    string
-	apply   func(*Config, string) error
+	// Secret keeps the value out of profiles and marks it as sensitive in a form.
+	Secret bool
+	apply  func(*Config, string) error
 }
 
 func setting[T any](name, fallback, help string, parse func(string) (T, error), field func(*Config) *T) Setting {
@@ -25,10 +27,25 @@ func setting[T any](name, fallback, help string, parse func(string) (T, error), 
 	}}
 }
 
+func secret(s Setting) Setting {
+	s.Secret = true
+	return s
+}
+
+func anyText(value string) (string, error) { return value, nil }
+
 // Settings is the table of all settings, in the manual's order.
 var Settings = []Setting{
-	setting("TOKEN", "", "The Lumics API token. It may be pasted with `Bearer `, with quotes, or as the whole `{\"token\":...}` reply.",
-		CleanToken, func(c *Config) *string { return &c.Token }),
+	secret(setting("TOKEN", "", "The Lumics API token. It may be pasted with `Bearer `, with quotes, or as the whole `{\"token\":...}` reply.",
+		CleanToken, func(c *Config) *string { return &c.Token })),
+	setting("USERNAME", "", "With `LUMICS_PASSWORD`, instead of a token: the server signs in as needed, and keeps hour-long tokens in memory.",
+		anyText, func(c *Config) *string { return &c.Username }),
+	secret(setting("PASSWORD", "", "The password of `LUMICS_USERNAME`.",
+		anyText, func(c *Config) *string { return &c.Password })),
+	setting("PROFILE", DefaultProfile, "The saved profile to use. Flag: `--profile`.",
+		parseProfile, func(c *Config) *string { return &c.Profile }),
+	setting("CONFIG_DIR", "", "The folder of what is saved. Unset, it is `lumics-mcp` in the OS's config folder. Flag: `--config-dir`.",
+		parseFolder, func(c *Config) *Folder { return &c.ConfigDir }),
 	setting("COMPANY_ID", "", "The company that every tool is pinned to. Unset, it is the token's own.",
 		ParseCompanyID, func(c *Config) *string { return &c.CompanyID }),
 	setting("BASE_URL", DefaultBaseURL, "The API's address. `http:` is accepted only for `127.0.0.1`, `localhost` and `[::1]`.",

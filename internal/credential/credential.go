@@ -20,6 +20,8 @@ type Source interface {
 	// Refused is told of a 401. It returns nil when Token now has another
 	// token worth trying, and otherwise the error to show.
 	Refused(ctx context.Context, token string) error
+	// Revoked is told that the user's tokens were revoked on purpose, after which it must not sign in again.
+	Revoked(ctx context.Context)
 	// Status describes the credential without contacting Lumics.
 	Status(ctx context.Context) Status
 }
@@ -29,6 +31,8 @@ type Status struct {
 	Origin string
 	// Expires is zero when it is not known.
 	Expires time.Time
+	// Warning is set when a token that cannot be renewed is about to expire.
+	Warning string
 }
 
 // Fixed is one token that cannot be renewed. With no token, every call fails with the remedy.
@@ -50,12 +54,22 @@ func (f Fixed) Token(context.Context) (string, error) {
 // Refused implements Source.
 func (f Fixed) Refused(_ context.Context, token string) error { return refusal(token, f.Remedy) }
 
-// Status implements Source.
+// Revoked implements Source.
+func (Fixed) Revoked(context.Context) {}
+
+// Status implements Source. It warns for the last tenth of a token's life, but for at least two hours and at most three days.
 func (f Fixed) Status(context.Context) Status {
 	if f.Value == "" {
 		return Status{Origin: "none"}
 	}
-	return Status{Origin: f.Origin, Expires: Expiry(f.Value)}
+	status, notice := Status{Origin: f.Origin, Expires: Expiry(f.Value)}, 2*time.Hour
+	if issued := claimedTime(f.Value, jwt.MapClaims.GetIssuedAt); !issued.IsZero() {
+		notice = max(notice, min(status.Expires.Sub(issued)/10, 72*time.Hour))
+	}
+	if left := time.Until(status.Expires); left > 0 && left < notice {
+		status.Warning = "The Lumics token expires soon, at " + record.Stamp(status.Expires) + ". Tell the user. " + f.Remedy
+	}
+	return status
 }
 
 func refusal(token, remedy string) *fault.Error {
@@ -66,13 +80,15 @@ func refusal(token, remedy string) *fault.Error {
 }
 
 // Expiry reads when a token says that it expires, or zero. Only Lumics can verify the claim.
-func Expiry(token string) time.Time {
+func Expiry(token string) time.Time { return claimedTime(token, jwt.MapClaims.GetExpirationTime) }
+
+func claimedTime(token string, claim func(jwt.MapClaims) (*jwt.NumericDate, error)) time.Time {
 	claims := jwt.MapClaims{}
 	if _, _, err := jwt.NewParser().ParseUnverified(token, claims); err != nil {
 		return time.Time{}
 	}
-	if expires, err := claims.GetExpirationTime(); err == nil && expires != nil {
-		return expires.Time
+	if at, err := claim(claims); err == nil && at != nil {
+		return at.Time
 	}
 	return time.Time{}
 }

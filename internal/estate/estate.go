@@ -134,5 +134,9 @@ func (e *Estate) Write(ctx context.Context, company *Company, set Set, request l
 // RevokeTokens ends every token of the user, and returns Lumics's reply.
 func (e *Estate) RevokeTokens(ctx context.Context) (record.Value, error) {
 	defer e.cache.drop("")
-	return e.client.Do(ctx, lumics.RevokeTokens())
+	reply, err := e.client.Do(ctx, lumics.RevokeTokens())
+	if err == nil || fault.From(err).MayHaveApplied {
+		e.credential.Revoked(context.WithoutCancel(ctx))
+	}
+	return reply, err
 }

@@ -66,7 +66,10 @@ func (c *Client) attempt(call context.Context, request Request, token string) (r
 	if err != nil {
 		return record.Value{}, c.brokenExchange(call, request, err, true)
 	}
-	return parseReply(request, credential.Redact(body, token))
+	if !request.mints {
+		body = credential.Redact(body, token)
+	}
+	return parseReply(request, body)
 }
 
 func (c *Client) newHTTPRequest(ctx context.Context, request Request, token string) (*http.Request, error) {
@@ -81,7 +84,9 @@ func (c *Client) newHTTPRequest(ctx context.Context, request Request, token stri
 	if body != nil {
 		outgoing.Header.Set("Content-Type", "application/json")
 	}
-	outgoing.Header.Set("Authorization", "Bearer "+token)
+	if token != "" {
+		outgoing.Header.Set("Authorization", "Bearer "+token)
+	}
 	outgoing.Header.Set("Accept", "application/json")
 	outgoing.Header.Set("User-Agent", c.userAgent)
 	return outgoing, nil

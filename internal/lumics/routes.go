@@ -43,6 +43,8 @@ type Request struct {
 	trailingSlash bool
 	query         url.Values
 	body          record.Record
+	// mints marks the one reply whose token must not be redacted.
+	mints bool
 }
 
 func get(p path, query url.Values) Request {
@@ -145,6 +147,18 @@ func (c Collection) SetLastDiscovery(id, module, stamp string) Request {
 
 // Me reads the signed-in user.
 func Me() Request { return get(path{"me"}, nil) }
+
+func mintToken(username, password string, lifetime time.Duration) Request {
+	return Request{
+		method: http.MethodPost, path: path{"me", "token"}, query: url.Values{"expiresIn": {strconv.Itoa(int(lifetime.Seconds()))}},
+		body: record.Of(record.Set("username", username), record.Set("password", password)), mints: true,
+	}
+}
+
+// TokenPage is where someone who is signed in to Lumics in a browser sees a new token.
+func TokenPage(baseURL string, lifetime time.Duration) string {
+	return baseURL + mintToken("", "", lifetime).Target()
+}
 
 // RevokeTokens ends every token of the user.
 func RevokeTokens() Request {

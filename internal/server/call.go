@@ -16,7 +16,9 @@ import (
 
 const (
 	progressEvery = time.Second
-	demoNote      = "Demo data, from a simulated tenant."
+	// statusWait keeps a silent keyring from holding up a result that needed no credential.
+	statusWait = 100 * time.Millisecond
+	demoNote   = "Demo data, from a simulated tenant."
 )
 
 func (s service) call(ctx context.Context, tool tools.Tool, request *mcp.CallToolRequest) *mcp.CallToolResult {
@@ -29,6 +31,11 @@ func (s service) call(ctx context.Context, tool tools.Tool, request *mcp.CallToo
 	if err != nil {
 		s.log.Debug("call", "tool", tool.Name, "outcome", fault.From(err).Code, "took", time.Since(started))
 		return s.failure(err)
+	}
+	glance, stop := context.WithTimeout(ctx, statusWait)
+	defer stop()
+	if warning := s.env.Estate.Credential(glance).Warning; warning != "" {
+		result.Notes = append(result.Notes, warning)
 	}
 	if s.env.Estate.Simulated() {
 		result.Notes = append(result.Notes, demoNote)

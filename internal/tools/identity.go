@@ -35,10 +35,10 @@ func getMe(ctx context.Context, env Env, _ none) (render.Result, error) {
 }
 
 func getServerInfo(ctx context.Context, env Env, _ none) (result render.Result, _ error) {
-	cfg, status := env.Config, env.Estate.Credential(ctx)
 	lookup, cancel := context.WithTimeout(ctx, companyLookup)
 	defer cancel()
 	user, err := env.Estate.User(lookup)
+	cfg, status := env.Config, env.Estate.Credential(lookup)
 	if err != nil {
 		result.Notes = []string{"Lumics could not be asked for the company. " + fault.From(err).Error()}
 	}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/doctor"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/setup"
+	"github.com/lumics-mcp/lumics-mcp/internal/setup/tui"
+	"github.com/lumics-mcp/lumics-mcp/internal/survey"
+	"github.com/lumics-mcp/lumics-mcp/internal/version"
+)
+
+func newDoctor(flags *globalFlags) *cobra.Command {
+	var asJSON, api bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Diagnose an installation",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var a *App
+			cfg, err := flags.settings(nil)
+			if err == nil {
+				a, err = Open(cfg, io.Discard)
+			}
+			if err != nil && api {
+				return err
+			} else if err != nil {
+				return printChecks(cmd, []doctor.Check{doctor.BadSettings(err)}, asJSON)
+			}
+			defer a.Close()
+			if api {
+				return surveyAPI(cmd, a, asJSON)
+			}
+			checks := doctor.Server(cmd.Context(), a.env.Config, a.source, a.env.Estate)
+			if machine, err := clients.ThisMachine(); err == nil && !flags.demo {
+				checks = append(checks, doctor.Clients(cmd.Context(), cfg, machine)...)
+			}
+			return printChecks(cmd, checks, asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
+	cmd.Flags().BoolVar(&api, "api", false, "instead, check by reads alone what we assume about Lumics, in a report that is safe to share")
+	return cmd
+}
+
+func printJSON(out io.Writer, report any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+func printChecks(cmd *cobra.Command, checks []doctor.Check, asJSON bool) error {
+	healthy := !slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Status == doctor.Failed })
+	if asJSON {
+		if err := printJSON(cmd.OutOrStdout(), map[string]any{"version": version.String(), "ok": healthy, "checks": checks}); err != nil || healthy {
+			return err
+		}
+		return errReported
+	}
+	var outcome setup.Outcome
+	for _, check := range checks {
+		text := check.Name + ": " + check.Detail
+		if check.Fix != "" {
+			text += "\nFix: " + check.Fix
+		}
+		if check.Status == doctor.Skipped {
+			text = "- " + text
+		}
+		outcome.Add(map[doctor.Status]setup.Mark{doctor.OK: setup.Done, doctor.Warning: setup.Warning, doctor.Failed: setup.Failed}[check.Status], "%s", text)
+	}
+	if tui.Print(cmd.OutOrStdout(), outcome); !healthy {
+		return errReported
+	}
+	return nil
+}
+
+// surveyAPI prints nothing of the installation's own, so that all of its output can be shared.
+func surveyAPI(cmd *cobra.Command, a *App, asJSON bool) error {
+	_, err := a.env.Estate.Me(cmd.Context())
+	var company string
+	if err == nil {
+		company, err = a.env.Estate.Pin(cmd.Context())
+	}
+	if err != nil {
+		return fmt.Errorf("Lumics cannot be read (%s): run doctor without --api to see why", fault.From(err).Code)
+	}
+	out, client := cmd.OutOrStdout(), a.endpoint.Client(a.source)
+	if asJSON {
+		return printJSON(out, map[string]any{"version": version.String(), "findings": survey.Run(cmd.Context(), client, company, func(survey.Finding) {})})
+	}
+	fmt.Fprintf(out, "lumics-mcp %s on %s. This report comes from reads alone, and holds no secret, name or address.\n\n", version.String(), runtime.GOOS)
+	survey.Run(cmd.Context(), client, company, func(finding survey.Finding) {
+		fmt.Fprintf(out, "%-9s  %s\n           %s\n", finding.Verdict, finding.Assumption, finding.Detail)
+	})
+	return nil
+}

@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/disk"
+	"github.com/lumics-mcp/lumics-mcp/internal/setup"
+	"github.com/lumics-mcp/lumics-mcp/internal/setup/tui"
+)
+
+const (
+	maxSecretBytes  = 64 << 10
+	credentialFlags = "--token-stdin, or --username EMAIL --password-stdin"
+)
+
+// signInFlags are shared by setup and login.
+type signInFlags struct {
+	tokenStdin, passwordStdin, staySignedIn, accessible bool
+	username, baseURL, companyID, expiresIn, store      string
+}
+
+func (f *signInFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&f.tokenStdin, "token-stdin", false, "read a token from standard input")
+	flags.StringVar(&f.username, "username", "", "the email to sign in with")
+	flags.BoolVar(&f.passwordStdin, "password-stdin", false, "read the password from standard input")
+	flags.StringVar(&f.expiresIn, "expires-in", "24h", "the lifetime of a minted token, such as 8h or 7d")
+	flags.BoolVar(&f.staySignedIn, "stay-signed-in", false, "keep the password in the keyring and renew tokens as needed")
+	flags.StringVar(&f.store, "store", "", "where to keep the secret: keyring (the default) or file")
+	flags.StringVar(&f.baseURL, "base-url", "", "the API's address")
+	flags.StringVar(&f.companyID, "company-id", "", "the company to work in, if not the user's own")
+	flags.BoolVar(&f.accessible, "accessible", false, "ask line by line, for a screen reader (or set ACCESSIBLE=1)")
+	cmd.MarkFlagsMutuallyExclusive("token-stdin", "password-stdin")
+	cmd.MarkFlagsMutuallyExclusive("token-stdin", "username")
+	cmd.MarkFlagsMutuallyExclusive("token-stdin", "stay-signed-in")
+}
+
+func (f signInFlags) piped() bool { return f.tokenStdin || f.passwordStdin }
+
+// over lays the flags that are settings over the others.
+func (f signInFlags) over(given config.Values) config.Values {
+	return given.With(config.Values{"BASE_URL": cmp.Or(f.baseURL, given["BASE_URL"]), "COMPANY_ID": cmp.Or(f.companyID, given["COMPANY_ID"])})
+}
+
+// answer puts the flags, and any secret on standard input, into the answers.
+func (f signInFlags) answer(cmd *cobra.Command, a *setup.Answers) (err error) {
+	if a.Lifetime, err = config.ParseDuration(f.expiresIn); err != nil {
+		return fmt.Errorf("--expires-in %w", err)
+	}
+	if a.Store = cmp.Or(config.Store(strings.ToLower(f.store)), a.Store); a.Store != config.Keyring && a.Store != config.File {
+		return errors.New("--store must be keyring or file")
+	}
+	if f.staySignedIn && a.Store == config.File {
+		return errors.New("--stay-signed-in keeps a password, which goes only in the keyring: leave it out, or use --store keyring")
+	}
+	if cmd.Flags().Changed("stay-signed-in") || cmd.Flags().Changed("expires-in") || a.Store == config.File {
+		a.StaySignedIn = f.staySignedIn
+	}
+	if f.username != "" {
+		a.Method, a.Username = setup.Password, f.username
+	}
+	if !f.piped() {
+		return nil
+	}
+	if isTerminal(os.Stdin) {
+		return errors.New("the secret would show as you type it: pipe it in, or leave out the -stdin flag to be asked for it")
+	}
+	secret, err := disk.Text(cmd.InOrStdin(), maxSecretBytes)
+	switch {
+	case err != nil:
+		return fmt.Errorf("standard input cannot be read: %w", err)
+	case f.tokenStdin:
+		a.Method, a.Token = setup.Token, string(secret)
+	case a.Username == "":
+		return errors.New("--password-stdin needs --username EMAIL")
+	default:
+		if a.Method, a.Password = setup.Password, strings.TrimRight(string(secret), "\r\n"); a.Password == "" {
+			return errors.New("standard input holds no password")
+		}
+	}
+	return nil
+}
+
+func newRun(given config.Values) (setup.Setup, error) {
+	cfg, err := config.Parse(given)
+	if err != nil {
+		return setup.Setup{}, err
+	}
+	machine, err := clients.ThisMachine()
+	if err != nil {
+		return setup.Setup{}, err
+	}
+	return setup.New(cfg, machine)
+}
+
+func interactive() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
+
+func finish(cmd *cobra.Command, outcome setup.Outcome, err error) error {
+	if tui.Print(cmd.OutOrStdout(), outcome); err == nil && outcome.Failed() {
+		return errReported
+	}
+	return err
+}
+
+func newLogin(global *globalFlags) *cobra.Command {
+	var flags signInFlags
+	cmd := &cobra.Command{
+		Use:   "login",
+		Short: "Replace a profile's credential; running servers pick it up",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if global.demo {
+				return errors.New("the demo needs no login: run lumics-mcp setup --demo")
+			}
+			run, err := newRun(flags.over(global.given()))
+			if err != nil {
+				return err
+			}
+			given := global.given()
+			if run.Exists {
+				given = config.Values{}
+			}
+			given = flags.over(given)
+			answers := run.Defaults(given)
+			if answers.Method = setup.Password; run.Saved.Credential.ID != "" && answers.Username == "" {
+				answers.Method = setup.Token
+			}
+			if err := flags.answer(cmd, &answers); err != nil {
+				return err
+			}
+			var outcome setup.Outcome
+			switch {
+			case flags.piped():
+				outcome, err = run.Unattended(cmd.Context(), answers, true)
+			case interactive():
+				outcome, err = tui.Run(cmd.Context(), run, answers, tui.Options{LoginOnly: true, Given: given, Accessible: flags.accessible})
+			default:
+				err = errors.New("there is no terminal to ask in: give " + credentialFlags)
+			}
+			return finish(cmd, outcome, err)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func newLogout(global *globalFlags) *cobra.Command {
+	return &cobra.Command{
+		Use:   "logout",
+		Short: "Forget a profile's credential, without revoking it",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			run, err := newRun(global.given())
+			if err != nil {
+				return err
+			}
+			had, err := run.Logout(cmd.Context())
+			if err == nil && had {
+				fmt.Fprintf(cmd.OutOrStdout(), "The profile %s has forgotten its credential. Nothing was revoked: a token works until it expires.\n", run.Config.Profile)
+			} else if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "The profile %s has no credential.\n", run.Config.Profile)
+			}
+			return err
+		},
+	}
+}

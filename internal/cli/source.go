@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/credential"
+)
+
+// remedies say how to add or replace a credential, where it came from.
+type remedies struct{ token, password, halfPassword, missing string }
+
+func remediesFor(cfg config.Config) remedies {
+	return remedies{
+		token:        "Set LUMICS_TOKEN to a new token and restart the client, or run `lumics-mcp setup` to stop editing it by hand.",
+		password:     "Correct LUMICS_USERNAME and LUMICS_PASSWORD if need be, and restart the client.",
+		halfPassword: "LUMICS_USERNAME and LUMICS_PASSWORD go together: set both, and restart the client.",
+		missing:      "Run `" + cfg.Command("setup") + "` in a terminal, or set LUMICS_TOKEN.",
+	}
+}
+
+// newSource picks the first credential there is: the demo's, a token, a password, the profile's.
+func newSource(cfg config.Config, mint credential.Minter) credential.Source {
+	remedy := remediesFor(cfg)
+	switch {
+	case cfg.Demo:
+		return credential.Fixed{Value: cfg.Token, Origin: "demo", Remedy: "Restart the demo."}
+	case cfg.Token != "":
+		return credential.Fixed{Value: cfg.Token, Origin: "LUMICS_TOKEN", Remedy: remedy.token}
+	case cfg.Username != "" && cfg.Password != "":
+		return &credential.SignIn{
+			Username: cfg.Username, Password: cfg.Password, Origin: "LUMICS_USERNAME, renewed by signing in", Remedy: remedy.password,
+			Mint: mint, Block: credential.BlockFor(cfg.ConfigDir, cfg.BaseURL, cfg.Username),
+		}
+	case cfg.Username != "" || cfg.Password != "":
+		return credential.Fixed{Remedy: remedy.halfPassword}
+	}
+	profiles, _ := cfg.ConfigDir.Profiles() // Each call reports a file that cannot be read.
+	return &credential.Stored{Config: cfg, Mint: mint, Missing: remedy.missing, Started: profiles[cfg.Profile].Settings}
+}
