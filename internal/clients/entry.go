@@ -39,15 +39,19 @@ func (e Entry) program() string {
 
 // IsOurs reports whether the entry starts this program.
 func (e Entry) IsOurs() bool {
-	return ourBinary.MatchString(e.program()) || e.hasFlag("--profile") && e.hasFlag("--config-dir")
+	return ourBinary.MatchString(e.program()) && !e.IsTypeScript() || e.hasFlag("--profile") && e.hasFlag("--config-dir")
 }
 
 func (e Entry) hasFlag(flag string) bool {
 	return slices.ContainsFunc(e.Args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
 }
 
-// IsTypeScript reports whether the entry starts @zenixsolutions/lumics-mcp.
+// IsTypeScript reports whether the entry starts @zenixsolutions/lumics-mcp. Installed
+// globally it has our name, and is told apart by its token and its lack of arguments.
 func (e Entry) IsTypeScript() bool {
+	if e.program() == "lumics-mcp" && len(e.Args) == 0 && e.Env["LUMICS_TOKEN"] != "" {
+		return true
+	}
 	return launcher.MatchString(e.program()) &&
 		slices.ContainsFunc(e.Args, func(arg string) bool { return typeScript.MatchString(slashed(arg)) })
 }
