@@ -12,7 +12,7 @@ import (
 
 func defaults() Config {
 	return Config{
-		BaseURL: DefaultBaseURL, Toolsets: AllToolsets,
+		Profile: "default", BaseURL: DefaultBaseURL, Toolsets: AllToolsets,
 		Timeout: 30 * time.Second, CallTimeout: 50 * time.Second,
 		MaxRetries: 2, MaxRetryWait: 30 * time.Second, MaxConcurrency: 4,
 		MaxOutputChars: 25000, OutputFormat: Compact, LogLevel: slog.LevelInfo,

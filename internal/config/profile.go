@@ -106,6 +106,11 @@ func (f Folder) Profiles() (map[string]Profile, error) {
 		decoder.DisallowUnknownFields()
 		err = decoder.Decode(&file)
 	}
+	for name, profile := range file.Profiles {
+		if saved := profile.Credential; err == nil && saved.ID != "" && saved.Store != Keyring && saved.Store != File {
+			err = fmt.Errorf("the store of the profile %.40q must be %q or %q", name, Keyring, File)
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read (%w): correct it, or move it away and run lumics-mcp setup", f.ProfilesPath(), err)
 	}

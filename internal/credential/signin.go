@@ -47,19 +47,22 @@ func (s *SignIn) Token(ctx context.Context) (string, error) {
 	}
 }
 
+// renewed closes its flight as it settles on a token, or a call that joined late could get one that it has already seen refused.
 func (s *SignIn) renewed(ctx context.Context) (string, error) {
 	s.mu.Lock()
-	token, stopped, due := s.token, s.stopped, !time.Now().Before(s.renewAt)
-	s.mu.Unlock()
-	if stopped != nil || token != "" && !due {
-		return token, stopped
+	if s.stopped != nil || s.token != "" && time.Now().Before(s.renewAt) {
+		defer s.mu.Unlock()
+		s.flight.Forget("")
+		return s.token, s.stopped
 	}
+	s.mu.Unlock()
 	if reason := s.Block.Reason(s.Password); reason != "" {
 		return "", fault.New(fault.Unauthorized, "%s %s To try the same password again, delete %s.", reason, s.Remedy, s.Block.path)
 	}
 	minted, granted, err := s.Mint(ctx, s.Username, s.Password, RenewedLifetime)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.flight.Forget("")
 	// Wall-clock times, since the monotonic clock stops while a laptop sleeps.
 	now := time.Now().Round(0)
 	switch {
@@ -69,7 +72,8 @@ func (s *SignIn) renewed(ctx context.Context) (string, error) {
 	case fault.Is(err, fault.Unauthorized):
 		reason := fault.From(err).Message + " It is not tried again, so that the account is not locked."
 		s.token, s.stopped = "", fault.New(fault.Unauthorized, "%s %s", reason, s.Remedy)
-		if status := fault.From(err).Status; status == http.StatusUnauthorized || status == http.StatusBadRequest {
+		// A locked account, or a reply without a token, says nothing against the password.
+		if status := fault.From(err).Status; status != 0 && status != http.StatusLocked {
 			s.Block.Set(s.Password, reason)
 		}
 	case s.token == "" || now.After(s.expires):
