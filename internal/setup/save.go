@@ -74,9 +74,11 @@ func (s Setup) Logout(ctx context.Context) (bool, error) {
 	if saved.ID == "" {
 		return false, nil
 	}
-	if err := s.vault().Delete(ctx, saved); err != nil {
-		return true, fmt.Errorf("the credential was not forgotten: %w", err)
+	if _, err := s.Config.ConfigDir.Update(ctx, s.Config.Profile, func(profile *config.Profile) { profile.Credential = config.Credential{} }); err != nil {
+		return true, err
 	}
-	_, err := s.Config.ConfigDir.Update(ctx, s.Config.Profile, func(profile *config.Profile) { profile.Credential = config.Credential{} })
-	return true, err
+	if err := s.vault().Delete(ctx, saved); err != nil {
+		return true, fmt.Errorf("the profile no longer uses its credential, but the secret is still in the %s (%w): delete the lumics-mcp item %s there", saved.Store, err, saved.ID)
+	}
+	return true, nil
 }

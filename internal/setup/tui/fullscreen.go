@@ -159,16 +159,16 @@ func (m *model) wrap(style lipgloss.Style, text string) (lines []string) {
 
 // frame gives the lines above and below the question's text.
 func (m *model) frame() (above, below []string) {
-	header := strong.Render(m.title)
+	header := []string{strong.Render(m.title)}
 	for i, name := range stageNames {
 		if style := faint; m.stages && m.prompt != nil {
 			if stage(i) == m.prompt.stage {
 				style, name = accent, "["+name+"]"
 			}
-			header += "   " + style.Render(name)
+			header = append(header, style.Render(name))
 		}
 	}
-	above = []string{header, faint.Render(strings.Repeat("─", m.textWidth()))}
+	above = []string{strings.Join(header, "   "), faint.Render(strings.Repeat("─", m.textWidth()))}
 	if m.waiting != "" || m.prompt == nil {
 		return append(above, "", accent.Render(m.spinner.View())+" "+string(m.waiting)), nil
 	}
