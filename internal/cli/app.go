@@ -20,7 +20,7 @@ import (
 )
 
 type globalFlags struct {
-	demo               bool
+	demo, bundle       bool
 	profile, configDir string
 }
 
@@ -28,6 +28,8 @@ func (f *globalFlags) register(root *cobra.Command) {
 	root.PersistentFlags().BoolVar(&f.demo, "demo", false, "use the built-in simulated tenant instead of Lumics")
 	root.PersistentFlags().StringVar(&f.profile, "profile", "", `the saved profile to use (default "default")`)
 	root.PersistentFlags().StringVar(&f.configDir, "config-dir", "", "the folder of what is saved (default: the OS's)")
+	root.PersistentFlags().BoolVar(&f.bundle, "bundle", false, "started from the .mcpb bundle")
+	root.PersistentFlags().Lookup("bundle").Hidden = true
 }
 
 // given is the environment with the flags on top.
@@ -46,7 +48,9 @@ func (f globalFlags) given() config.Values {
 
 // settings reads the settings, with a command's own on top.
 func (f globalFlags) settings(own config.Values) (config.Config, error) {
-	return config.Load(own, f.given())
+	cfg, err := config.Load(own, f.given())
+	cfg.Bundle = f.bundle
+	return cfg, err
 }
 
 // App is the parts of a running server.

@@ -9,6 +9,15 @@ import (
 type remedies struct{ token, password, halfPassword, missing string }
 
 func remediesFor(cfg config.Config) remedies {
+	if cfg.Bundle {
+		const form = "in the extension's settings (Claude Desktop: Settings > Extensions > Lumics network monitoring > Configure)"
+		return remedies{
+			token:        "Paste a new token " + form + ", or clear it and give your email and password there, which do not expire.",
+			password:     "Check the email and password " + form + ". The host garbles a password that holds $$ or $&: use a token for such an account.",
+			halfPassword: "Fill in both the email and the password " + form + ".",
+			missing:      "Add a token, or your email and password, " + form + ".",
+		}
+	}
 	return remedies{
 		token:        "Set LUMICS_TOKEN to a new token and restart the client, or run `lumics-mcp setup` to stop editing it by hand.",
 		password:     "Correct LUMICS_USERNAME and LUMICS_PASSWORD if need be, and restart the client.",

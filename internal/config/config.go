@@ -50,6 +50,8 @@ type Config struct {
 	CAFile    string
 	Proxy     *url.URL
 	Demo      bool
+	// Bundle is no setting: the bundle's launcher says so, and remedies then point to the extension's form.
+	Bundle bool
 
 	Timeout        time.Duration
 	CallTimeout    time.Duration

@@ -37,7 +37,7 @@ func (s *Stored) current(ctx context.Context) (Source, error) {
 	profile, found := profiles[cfg.Profile]
 	saved, login := profile.Credential, "Run `"+cfg.Command("login")+"` in a terminal; no restart is needed."
 	switch {
-	case !found:
+	case !found, saved.ID == "" && cfg.Bundle:
 		return Fixed{Remedy: s.Missing}, nil
 	case saved.ID == "":
 		return Fixed{Remedy: login}, nil

@@ -1,4 +1,4 @@
-// Package manual writes the pages that are derived from the code. Its test
+// Package manual writes the pages, and the bundle's manifest, that are derived from the code. Its test
 // fails when they drift, and rewrites them with: go test ./internal/manual -update
 package manual
 

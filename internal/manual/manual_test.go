@@ -43,6 +43,8 @@ func TestGeneratedPagesAreCurrent(t *testing.T) {
 	}
 }
 
+func TestManifestIsCurrent(t *testing.T) { checkGenerated(t, "manifest.json", Manifest("0.0.0-dev")) }
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
 	readme := read(t, "README.md")

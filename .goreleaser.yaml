@@ -1,0 +1,107 @@
+version: 2
+project_name: lumics-mcp
+
+env:
+  - OWNER=lumics-mcp
+  - CGO_ENABLED=0
+
+before:
+  hooks:
+    - go run ./bundle licenses .build/THIRD_PARTY_LICENSES.txt
+    - sh -c 'for shell in bash zsh fish; do go run ./cmd/lumics-mcp completion $shell > .build/lumics-mcp.$shell || exit; done'
+
+snapshot:
+  version_template: "{{ incpatch .Version }}-snapshot"
+
+builds:
+  - id: lumics-mcp
+    main: ./cmd/lumics-mcp
+    goos: [darwin, linux, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath, -buildvcs=false]
+    ldflags: -s -w -X github.com/lumics-mcp/lumics-mcp/internal/version.release={{ .Version }}
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+# These hooks run after every build and before the checksums.
+universal_binaries:
+  - id: lumics-mcp
+    replace: true
+    mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      post:
+        - sh bundle/sign-macos.sh "{{ .Path }}"
+        - go run ./bundle pack {{ .Version }} {{ .CommitTimestamp }} .build/THIRD_PARTY_LICENSES.txt
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    builds_info: &stamp
+      owner: root
+      group: root
+      mtime: "{{ .CommitDate }}"
+    files:
+      - { src: LICENSE, info: *stamp }
+      - { src: README.md, info: *stamp }
+      - { src: .build/THIRD_PARTY_LICENSES.txt, strip_parent: true, info: *stamp }
+      - { src: .build/lumics-mcp.*sh, dst: completions, strip_parent: true, info: *stamp }
+
+nfpms:
+  - formats: [deb, rpm]
+    description: &description Lets an AI assistant read and operate the Lumics network monitoring platform
+    maintainer: The lumics-mcp authors
+    license: MIT
+    section: net
+    mtime: "{{ .CommitDate }}"
+    contents:
+      - { src: .build/lumics-mcp.bash, dst: /usr/share/bash-completion/completions/lumics-mcp }
+      - { src: .build/lumics-mcp.fish, dst: /usr/share/fish/vendor_completions.d/lumics-mcp.fish }
+      - { src: .build/lumics-mcp.zsh, dst: /usr/share/zsh/vendor-completions/_lumics-mcp, packager: deb }
+      - { src: .build/lumics-mcp.zsh, dst: /usr/share/zsh/site-functions/_lumics-mcp, packager: rpm }
+      - { src: LICENSE, dst: /usr/share/doc/lumics-mcp/copyright }
+      - { src: .build/THIRD_PARTY_LICENSES.txt, dst: /usr/share/doc/lumics-mcp/THIRD_PARTY_LICENSES.txt }
+
+checksum:
+  name_template: checksums.txt
+  extra_files:
+    - glob: dist/*.mcpb
+
+homebrew_casks:
+  - repository:
+      owner: "{{ .Env.OWNER }}"
+      name: homebrew-tap
+      token: "{{ .Env.TAP_TOKEN }}"
+    skip_upload: auto
+    description: *description
+    homepage: &homepage https://github.com/lumics-mcp/lumics-mcp
+    caveats: "To connect your assistant, run: lumics-mcp setup"
+    completions:
+      bash: completions/lumics-mcp.bash
+      zsh: completions/lumics-mcp.zsh
+      fish: completions/lumics-mcp.fish
+    hooks:
+      post:
+        # macOS refuses to run an unsigned binary that is still quarantined.
+        install: |
+          if OS.mac?
+            system_command "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "#{staged_path}/lumics-mcp"]
+          end
+
+scoops:
+  - repository:
+      owner: "{{ .Env.OWNER }}"
+      name: scoop-bucket
+      token: "{{ .Env.TAP_TOKEN }}"
+    skip_upload: auto
+    description: *description
+    homepage: *homepage
+    license: MIT
+
+release:
+  github:
+    owner: "{{ .Env.OWNER }}"
+    name: lumics-mcp
+  prerelease: auto
+  extra_files:
+    - glob: dist/*.mcpb
