@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// zipEpoch is 1980, the earliest time that a zip holds. A clone without a remote gives goreleaser no commit time.
+const zipEpoch = 315532800
+
 func main() {
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "bundle:", err)
@@ -28,7 +31,7 @@ func run(args []string) error {
 		if err != nil {
 			return fmt.Errorf("UNIXTIME: %w", err)
 		}
-		return pack(args[1], time.Unix(seconds, 0).UTC(), args[3])
+		return pack(args[1], time.Unix(max(seconds, zipEpoch), 0).UTC(), args[3])
 	}
 	return errors.New("goreleaser runs this; to build the bundle, run: goreleaser release --snapshot --clean")
 }
