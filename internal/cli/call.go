@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode"
 
@@ -17,6 +18,7 @@ import (
 
 func newCall(flags *globalFlags) *cobra.Command {
 	var asJSON bool
+	var image string
 	cmd := &cobra.Command{
 		Use:   "call TOOL [name=value ...]",
 		Short: "Run one tool and print its result",
@@ -34,10 +36,11 @@ func newCall(flags *globalFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return callAndPrint(cmd, *flags, outputSettings(asJSON), tool.Name, arguments)
+			return callAndPrint(cmd, *flags, outputSettings(asJSON), tool.Name, arguments, image)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	cmd.Flags().StringVar(&image, "image", "", "save the result's chart in this PNG file")
 	return cmd
 }
 
@@ -96,7 +99,7 @@ func (c localClient) call(ctx context.Context, tool string, arguments map[string
 	return result.Content[0].(*mcp.TextContent).Text, result, nil
 }
 
-func callAndPrint(cmd *cobra.Command, flags globalFlags, own config.Values, tool string, arguments map[string]any) error {
+func callAndPrint(cmd *cobra.Command, flags globalFlags, own config.Values, tool string, arguments map[string]any, image string) error {
 	cfg, err := flags.settings(own)
 	if err != nil {
 		return err
@@ -114,8 +117,13 @@ func callAndPrint(cmd *cobra.Command, flags globalFlags, own config.Values, tool
 		fmt.Fprintln(cmd.ErrOrStderr(), printable(text))
 		return errReported
 	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), printable(text))
-	return err
+	if _, err = fmt.Fprintln(cmd.OutOrStdout(), printable(text)); err != nil || image == "" {
+		return err
+	}
+	if picture, isImage := result.Content[len(result.Content)-1].(*mcp.ImageContent); isImage {
+		return os.WriteFile(image, picture.Data, 0o644)
+	}
+	return fmt.Errorf("this result has no chart, so %s was not written; analyze_metric draws one", image)
 }
 
 // printable keeps a record's text from steering the terminal. The escapes are those of JSON.

@@ -33,10 +33,11 @@ const (
 	Components Toolset = "components"
 	IPAM       Toolset = "ipam"
 	Metrics    Toolset = "metrics"
+	Insights   Toolset = "insights"
 )
 
 // AllToolsets lists every toolset.
-var AllToolsets = []Toolset{Devices, Collectors, Components, IPAM, Metrics}
+var AllToolsets = []Toolset{Devices, Collectors, Components, IPAM, Metrics, Insights}
 
 // Config is the value of every setting.
 type Config struct {

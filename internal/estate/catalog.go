@@ -127,6 +127,11 @@ func (c *Company) ComponentTypeOf(ctx context.Context, itemType string) string {
 	return c.translate(ctx, itemType, "componentType")
 }
 
+// ItemTypeOf returns the singular form of a component type, or "".
+func (c *Company) ItemTypeOf(ctx context.Context, componentType string) string {
+	return c.translate(ctx, componentType, "itemType")
+}
+
 // translate returns the wanted form of a type given in either form, or "" when no readable definition has it.
 func (c *Company) translate(ctx context.Context, given, wanted string) string {
 	definitions, _ := c.estate.Definitions(ctx)

@@ -26,6 +26,7 @@ type Estate struct {
 	limitStep atomic.Int32
 	// longestList is the most records that a route with a limit has given.
 	longestList atomic.Int64
+	failing     failingRoutes
 }
 
 // New returns the estate of a credential.

@@ -3,6 +3,7 @@ package estate
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -22,8 +23,7 @@ type Owned struct {
 func (c *Company) Device(ctx context.Context, reference string) (Owned, error) {
 	reference = strings.TrimSpace(reference)
 	if !config.IsID(reference) {
-		device, err := c.Find(ctx, Devices, reference)
-		return Owned{device, c}, err
+		return c.ListedDevice(ctx, reference)
 	}
 	device, err := c.Get(ctx, Devices, reference)
 	switch {
@@ -33,6 +33,23 @@ func (c *Company) Device(ctx context.Context, reference string) (Owned, error) {
 		return Owned{record.Of(record.Set("id", strings.ToLower(reference))), c}, nil
 	}
 	return Owned{}, fault.New(fault.NotPermitted, "Company %s, to which this server is pinned, has no device %s. Find the device with lumics_list_devices.", c.ID, reference)
+}
+
+// ListedDevice is Device from the company's list, for a caller that reads that anyway.
+func (c *Company) ListedDevice(ctx context.Context, reference string) (Owned, error) {
+	device, err := c.Find(ctx, Devices, reference)
+	return Owned{device, c}, err
+}
+
+// OwnedDevices returns all of the company's devices, by name.
+func (c *Company) OwnedDevices(ctx context.Context) ([]Owned, error) {
+	list, err := c.List(ctx, Devices)
+	devices := make([]Owned, len(list.Records))
+	for i, device := range list.Records {
+		devices[i] = Owned{device, c}
+	}
+	slices.SortFunc(devices, func(a, b Owned) int { return strings.Compare(a.Text("name"), b.Text("name")) })
+	return devices, err
 }
 
 // Series reads the device's series, or one item's when itemID is set.

@@ -13,10 +13,10 @@ const longDescription = `Ask about the devices, metrics and IP addresses in your
 
 **Try asking**
 
-- How many switches are there at each site?
+- How is the network this morning?
 - Which devices in Dallas ran hottest today?
-- Which collectors need a restart?
-- Which addresses in 10.4.2.0/24 were down at the last scan?
+- What is 10.4.2.17?
+- Find five free addresses in 10.4.2.0/24.
 
 **Privacy**
 
@@ -54,7 +54,7 @@ func Manifest(version string) string {
 			set("platform_overrides", of(set("win32", of(set("command", "${__dirname}/server/lumics-mcp.exe"), set("args", []string{"serve", "--bundle"}))))),
 		)))),
 		set("compatibility", of(set("platforms", []string{"darwin", "win32", "linux"}))),
-		set("user_config", of(fields...)), set("tools", listed),
+		set("user_config", of(fields...)), set("tools", listed), set("prompts_generated", true),
 	)
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)

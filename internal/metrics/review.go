@@ -61,6 +61,9 @@ func suggestNames(ctx context.Context, company *estate.Company, module, wrong st
 
 // explain adds the remedy to Lumics's refusal of an item type.
 func explain(ctx context.Context, company *estate.Company, request Request, err error) error {
+	if err == nil {
+		return nil
+	}
 	if failure := fault.From(err); failure.Code == fault.BadRequest && strings.Contains(failure.Message, "Unknown component") {
 		return failure.Adding("The nearest item types are: %s.", strings.Join(company.NearestItemTypes(ctx, request.ItemType), ", "))
 	}
@@ -88,7 +91,7 @@ func (s *Series) name(ctx context.Context, company *estate.Company, devices []re
 			learn(components)
 		}
 		item := items[track.Item]
-		track.Name = item.Text("name")
+		track.Name, track.unmonitored = item.Text("name"), item.Get("isMonitored").Raw == "false"
 		if owner := items[item.Ref("device")]; !owner.IsZero() {
 			track.Device, track.DeviceName = owner.ID(), owner.Text("name")
 		}

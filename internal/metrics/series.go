@@ -37,6 +37,7 @@ type Track struct {
 	// Device and DeviceName are the owner of a component.
 	Device, DeviceName string
 	Points             []Point
+	unmonitored        bool
 }
 
 // Series is the answer to a Request.

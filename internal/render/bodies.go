@@ -125,6 +125,8 @@ type Rows struct {
 	Rows    []record.Record
 	// Columns is nil for whole records.
 	Columns []string
+	// Total counts the matches, when Rows holds only the best.
+	Total int
 }
 
 func (r Rows) size(budget int) int { return min(len(r.Rows), budget/leastRowBytes) }
@@ -132,7 +134,7 @@ func (r Rows) size(budget int) int { return min(len(r.Rows), budget/leastRowByte
 func (r Rows) show(n, _ int) view {
 	total := len(r.Rows)
 	v := view{
-		summary: fault.Clip(r.Summary, 160), data: orEmpty(r.Rows[:n]), total: &total,
+		summary: fault.Clip(r.Summary, 160), data: orEmpty(r.Rows[:n]), total: new(max(total, r.Total)),
 		compact: func() (string, []string) { return compactRows(r.Rows[:n], r.Columns, nil) },
 	}
 	if n < total {

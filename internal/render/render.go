@@ -2,6 +2,7 @@
 package render
 
 import (
+	"encoding/json"
 	"slices"
 	"sort"
 	"strconv"
@@ -105,3 +106,11 @@ func clipNotes(notes []string, size int) []string {
 
 // Error writes a failure in at most budget bytes.
 func Error(err error, budget int) string { return fault.Clip(fault.From(err).Error(), budget) }
+
+// Charted is a body with a picture. Its text must stand alone, since some hosts show nothing else.
+type Charted struct {
+	Body
+	PNG []byte
+	// View is the interactive view's data, which hosts do not pass to the model.
+	View json.RawMessage
+}

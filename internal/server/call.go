@@ -8,9 +8,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/credential"
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
@@ -25,7 +27,8 @@ func (s service) call(ctx context.Context, tool tools.Tool, request *mcp.CallToo
 	cfg, started := s.env.Config, time.Now()
 	ctx, cancel := context.WithTimeout(ctx, cfg.CallTimeout)
 	defer cancel()
-	defer reportProgress(ctx, request)()
+	ctx, status := task.WithStatus(ctx, "Waiting for Lumics")
+	defer reportProgress(ctx, request, status)()
 
 	result, err := tool.Run(ctx, s.env, request.Params.Arguments)
 	if err != nil {
@@ -42,7 +45,12 @@ func (s service) call(ctx context.Context, tool tools.Tool, request *mcp.CallToo
 	}
 	text := credential.Redact(result.Text(cfg.OutputFormat, cfg.MaxOutputChars), cfg.Token)
 	s.log.Debug("call", "tool", tool.Name, "outcome", "ok", "took", time.Since(started), "chars", len(text))
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+	reply := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+	if charted, hasChart := result.Body.(render.Charted); hasChart {
+		reply.Content = append(reply.Content, &mcp.ImageContent{Data: charted.PNG, MIMEType: "image/png"})
+		reply.Meta = mcp.Meta{chart.ViewKey: charted.View}
+	}
+	return reply
 }
 
 func (s service) failure(err error) *mcp.CallToolResult {
@@ -51,7 +59,7 @@ func (s service) failure(err error) *mcp.CallToolResult {
 }
 
 // reportProgress tells a client that asked that the call is alive, until the returned function is called.
-func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop func()) {
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest, status func() string) (stop func()) {
 	token := request.Params.GetProgressToken()
 	if token == nil {
 		return func() {}
@@ -66,7 +74,7 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop fun
 			case <-done:
 				return
 			case <-ticker.C:
-				message := fmt.Sprintf("Waiting for Lumics (%d s)", seconds)
+				message := fmt.Sprintf("%s (%d s)", status(), seconds)
 				// A client that has gone cancels the call; a lost notice changes nothing.
 				_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(seconds), Message: message})
 			}

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	maxDefaultListBytes  = 34_000
-	maxReadOnlyListBytes = 20_000
+	maxDefaultListBytes  = 45_000
+	maxReadOnlyListBytes = 26_500
 	maxInstructionBytes  = 1999
 )
 

@@ -98,6 +98,7 @@ type summaryArgs struct {
 
 func metricTools() []Tool {
 	return []Tool{
+		listMetricsTool(),
 		read("get_metric_summary", "Rank devices by average or peak over a window: busiest, top N, over a threshold. Use this to compare devices.", getMetricSummary),
 		readPinned("get_device_metrics", "Get time series for one device and its components; itemType device gives its own only.",
 			func(ctx context.Context, company *estate.Company, args deviceSeriesArgs) (render.Body, error) {

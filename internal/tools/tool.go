@@ -47,6 +47,8 @@ type Tool struct {
 	// Toolset is empty for a tool that belongs to all.
 	Toolset config.Toolset
 	Gate    *Gate
+	// Charts means that hosts with MCP Apps show the result in the chart view.
+	Charts bool
 
 	arguments []reflect.Type
 	run       func(ctx context.Context, env Env, arguments []byte) (render.Result, error)
@@ -103,11 +105,12 @@ func init() {
 	catalogue = sync.OnceValue(func() []Tool {
 		return slices.Concat(
 			identityTools(),
+			in(config.Insights, insightTools()),
 			in(config.Devices, deviceTools()),
 			in(config.Collectors, collectorTools()),
 			in(config.Components, componentTools()),
-			in(config.IPAM, slices.Concat(subnetTools(), addressTools(), groupTools())),
-			in(config.Metrics, metricTools()),
+			in(config.IPAM, slices.Concat(subnetTools(), addressTools(), groupTools(), spaceTools())),
+			in(config.Metrics, slices.Concat(metricTools(), analysisTools())),
 		)
 	})
 }

@@ -1,0 +1,68 @@
+package estate
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/task"
+)
+
+// MaxSubnetsRead is the most subnets whose addresses one call reads.
+const MaxSubnetsRead = 500
+
+// AddressList is as much of a subnet's addresses as was read.
+type AddressList struct {
+	Subnet record.Record
+	List
+	Err error
+	// Whole means that Records are all of them. If it is false with no Err or Doubt, they were never read.
+	Whole bool
+}
+
+// AddressLists reads the subnets' addresses in order, as far as MaxSubnetsRead
+// and the call's time allow. Whatever is missing joins the call's caveats.
+func (c *Company) AddressLists(ctx context.Context, subnets []record.Record) []AddressList {
+	ctx, cancel := Hurry(ctx)
+	defer cancel()
+	lists := make([]AddressList, len(subnets))
+	var done atomic.Int64
+	task.Each(min(len(subnets), MaxSubnetsRead), c.Concurrency(), func(i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		list, err := c.Peek(ctx, AddressesOf(subnets[i]))
+		if err == nil || ctx.Err() == nil {
+			lists[i] = AddressList{List: list, Err: err, Whole: err == nil && list.Doubt == ""}
+		}
+		task.SetStatus(ctx, "Read the addresses of %d of %d subnets", done.Add(1), len(subnets))
+	})
+
+	var failed, doubted, unread []string
+	var firstErr error
+	var firstDoubt string
+	for i, list := range lists {
+		lists[i].Subnet = subnets[i]
+		switch label := Subnet.Label(subnets[i]); {
+		case list.Err != nil:
+			failed, firstErr = append(failed, label), cmp.Or(firstErr, list.Err)
+		case list.Doubt != "":
+			doubted, firstDoubt = append(doubted, label), cmp.Or(firstDoubt, list.Doubt)
+		case !list.Whole:
+			unread = append(unread, label)
+		}
+	}
+	if failed != nil {
+		c.Doubt("Missing: the addresses of %s. %v", fault.Some(failed, 5), fault.From(firstErr))
+	}
+	if doubted != nil {
+		c.Doubt("The addresses of %s may be cut. %s", fault.Some(doubted, 5), firstDoubt)
+	}
+	if unread != nil {
+		c.Doubt("Missing: the addresses of %d of %d subnets (%s). A call reads at most %d, within LUMICS_CALL_TIMEOUT_MS; ask about the rest by subnet.",
+			len(unread), len(subnets), fault.Some(unread, 5), MaxSubnetsRead)
+	}
+	return lists
+}
