@@ -15,9 +15,11 @@ var tour = []struct {
 	question string
 	call     []string
 }{
-	{"How many devices of each type do we have?", []string{"list_devices", "groupBy=deviceType"}},
-	{"Which devices in Frankfurt ran hottest today?", []string{"get_metric_summary", "moduleType=snmp", "properties=Calculated.cpu", "lookback=1d", "where=location=Frankfurt", "topN=3"}},
-	{"What did chi-core-sw-01's CPU do in the last six hours?", []string{"get_device_metrics", "deviceId=chi-core-sw-01", "moduleType=snmp", "itemType=device", "properties=Calculated.cpu", "lookback=6h", "dataPoints=6"}},
+	{"How is the network?", []string{"get_overview"}},
+	{"Who has the MAC 024C.DC00.00AD?", []string{"search", "query=024C.DC00.00AD"}},
+	{"Did chi-core-sw-01 or sin-edge-rtr-01 do anything odd today?", []string{"analyze_metric", "deviceIds=chi-core-sw-01,sin-edge-rtr-01", "property=Calculated.cpu"}},
+	{"When does lon-app-srv-01 reach 90% memory?", []string{"analyze_metric", "deviceIds=lon-app-srv-01", "property=Calculated.mem", "lookback=30d", "threshold=90"}},
+	{"Which addresses are free for two more cameras in Chicago?", []string{"find_free_ips", "ipSubnetId=10.2.112.0/26", "count=2"}},
 	{"What would putting fra-fw-01 in maintenance change?", []string{"update_device", "deviceId=fra-fw-01", "maintenanceMode=true", "dryRun=true"}},
 }
 
@@ -59,7 +61,7 @@ func runTour(cmd *cobra.Command, _ []string) error {
 		}
 		fmt.Fprintf(out, "\n%s\n> %s\n\n    %s\n", stop.question, strings.Join(stop.call, " "), strings.ReplaceAll(text, "\n", "\n    "))
 	}
-	fmt.Fprintln(out, "\nAsk your own:  lumics-mcp call list_devices where=name~core --demo\nSee the tools: lumics-mcp tools")
+	fmt.Fprintln(out, "\nAsk your own:  lumics-mcp call inspect_device deviceId=fra-fw-01 --demo\nSee the tools: lumics-mcp tools")
 	return nil
 }
 
