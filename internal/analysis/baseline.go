@@ -9,6 +9,8 @@ import (
 const (
 	// leastForProfile is about three days, from which two ordinary ones outvote an odd one.
 	leastForProfile = 71 * time.Hour
+	// leastToOutvoteWeekend is about five days, in which working days are the majority.
+	leastToOutvoteWeekend = 119 * time.Hour
 	// smoothOver is how far each way the rolling median looks.
 	smoothOver = 90 * time.Minute
 )
@@ -24,15 +26,29 @@ func marginFor(c curve, noise, swing float64) float64 {
 	return max(6*noise+swing/5, math.Abs(median(c.values))/10)
 }
 
-func baselineOf(c curve, step time.Duration) baseline {
-	if c.length() >= leastForProfile {
-		return dailyBaseline(c)
+// baselineOf takes a curve that is negated when dips are sought.
+func baselineOf(c curve, step time.Duration, dips bool) baseline {
+	if c.length() < leastForProfile {
+		return smoothBaseline(c, step)
 	}
-	return smoothBaseline(c, step)
+	base := dailyBaseline(c, dips)
+	if c.length() < leastToOutvoteWeekend {
+		for i, ceiling := range smoothBaseline(c, step).ceiling {
+			base.ceiling[i] = max(base.ceiling[i], ceiling)
+		}
+	}
+	return base
+}
+
+// weekend covers the daytime of Saturday and Sunday from New Zealand to California.
+func weekend(at time.Time) bool {
+	sinceFriday := time.Duration(at.UTC().Weekday()+2)%7*day + at.Sub(at.Truncate(day))
+	return sinceFriday >= 18*time.Hour && sinceFriday < 3*day+4*time.Hour
 }
 
 // dailyBaseline is the trend plus the usual peak around each hour of the day, so a nightly job is ordinary.
-func dailyBaseline(c curve) baseline {
+// A weekend may be as quiet as the night.
+func dailyBaseline(c curve, dips bool) baseline {
 	slope, _ := slopeAcrossDays(c)
 	level := c.less(slope)
 	usual, stray := level.hourly(slices.Max[[]float64]).profile()
@@ -41,6 +57,9 @@ func dailyBaseline(c curve) baseline {
 		hour := hourOf(at)
 		cycle[i] = max(usual[(hour+23)%24], usual[hour], usual[(hour+1)%24])
 		ceiling[i] = cycle[i] + slope*c.days(i)
+		if dips && weekend(at) {
+			ceiling[i] += slices.Max(usual[:]) - cycle[i]
+		}
 	}
 	swing := quantile(cycle, 0.75) - quantile(cycle, 0.25)
 	return baseline{ceiling, marginFor(c, max(level.noise(), stray), swing)}
@@ -70,11 +89,12 @@ func smoothBaseline(c curve, step time.Duration) baseline {
 
 func rollingMedian(c curve) []float64 {
 	medians := make([]float64, len(c.values))
-	reach := max(3, len(c.values)/4)
-	from, to := 0, 0
 	for i, at := range c.times {
-		for i-from > reach || at.Sub(c.times[from]) > smoothOver {
-			from++
+		// A window that reached only one way would lag behind a rise at the curve's end.
+		reach := max(3, min(len(c.values)/4, i, len(c.values)-1-i))
+		from, to := i, i+1
+		for from > 0 && i-from < reach && at.Sub(c.times[from-1]) <= smoothOver {
+			from--
 		}
 		for to < len(c.times) && to-i <= reach && c.times[to].Sub(at) <= smoothOver {
 			to++

@@ -6,8 +6,9 @@ import (
 	"time"
 )
 
-// madToDeviation scales a median absolute deviation to a normal distribution's standard one.
-const madToDeviation = 1.4826
+// thirdToDeviation scales the distance within which a third of a normal distribution lies to its standard deviation.
+// Unlike the median distance, it withstands a weekend and a fault in the same week.
+const thirdToDeviation = 2.32
 
 // curve is one figure of each sample, in time order.
 type curve struct {
@@ -76,7 +77,7 @@ func (c curve) profile() (usual [24]float64, stray float64) {
 		// The median is one of the values, and its distance of zero says nothing.
 		distances = append(distances, slices.Sorted(slices.Values(distancesFrom(usual[hour], values)))[1:]...)
 	}
-	return usual, madToDeviation * median(distances)
+	return usual, thirdToDeviation * quantile(distances, 1.0/3)
 }
 
 // noise estimates the deviation of single values from the differences between neighbours, which

@@ -58,11 +58,14 @@ func slopeAcrossDays(c curve) (slope float64, known bool) {
 	}
 	hours := c.hourly(median)
 	var earlier [24][]int
-	var slopes []float64
+	var slopes, sinceYesterday []float64
 	for i, at := range hours.times {
 		hour := hourOf(at)
 		for _, j := range earlier[hour] {
 			slopes = append(slopes, (hours.values[i]-hours.values[j])/(hours.days(i)-hours.days(j)))
+		}
+		if earlier[hour] != nil {
+			sinceYesterday = append(sinceYesterday, slopes[len(slopes)-1])
 		}
 		earlier[hour] = append(earlier[hour], i)
 	}
@@ -77,13 +80,32 @@ func slopeAcrossDays(c curve) (slope float64, known bool) {
 	if quantile(slopes, dissent)*quantile(slopes, 1-dissent) <= 0 {
 		return 0, true
 	}
-	// A step also makes most pairs agree, but a line then fits worse than none.
+	// A step also makes most pairs agree, but one day then holds the whole change, or a line fits worse than none.
 	slope = median(slopes)
+	if days := hours.days(len(hours.values) - 1); days >= 5 && inOneDay(sinceYesterday, slope*days/3) {
+		return 0, true
+	}
 	_, strayWithout := hours.profile()
 	if _, strayWith := hours.less(slope).profile(); strayWith >= strayWithout {
 		return 0, true
 	}
 	return slope, true
+}
+
+// inOneDay reports whether most hours of some day moved by an amount, in its direction.
+func inOneDay(sinceYesterday []float64, amount float64) bool {
+	for end := 24; end <= len(sinceYesterday); end++ {
+		moved := 0
+		for _, change := range sinceYesterday[end-24 : end] {
+			if change/amount >= 1 {
+				moved++
+			}
+		}
+		if moved >= 22 {
+			return true
+		}
+	}
+	return false
 }
 
 // slopeWithinDay accepts only a curve that is level or straight all day, which a daily cycle is not.
