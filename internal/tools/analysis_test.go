@@ -1,0 +1,140 @@
+package tools_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"image/png"
+	"maps"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/chart"
+	"github.com/lumics-mcp/lumics-mcp/internal/demo"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/servertest"
+)
+
+// analyzed analyzes CPU, unless more names another property, and returns the report, the view's data and the result.
+func analyzed(t *testing.T, f *servertest.Fixture, more servertest.Args, devices ...string) (report, view gjson.Result, result *mcp.CallToolResult) {
+	t.Helper()
+	args := servertest.Args{"deviceIds": devices, "property": "Calculated.cpu"}
+	maps.Copy(args, more)
+	text, result := f.Call("analyze_metric", args)
+	if result.IsError {
+		t.Fatal(text)
+	}
+	data, err := json.Marshal(result.Meta[chart.ViewKey])
+	if err != nil {
+		t.Fatal(err)
+	}
+	return gjson.Parse(text), gjson.ParseBytes(data), result
+}
+
+// wantAtPaths checks the text of the value at each gjson path.
+func wantAtPaths(t *testing.T, in gjson.Result, want map[string]string) {
+	t.Helper()
+	for path, value := range want {
+		if got := in.Get(path).String(); got != value {
+			t.Errorf("%s is %q, want %q in: %s", path, got, value, fault.Clip(in.Raw, 1500))
+		}
+	}
+}
+
+func TestAnalyzeOneDeviceFindsItsSpike(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{})
+	spiky := f.Tenant.Planted().CPUSpike
+	report, _, _ := analyzed(t, f, nil, spiky.Name)
+	wantAtPaths(t, report, map[string]string{
+		"complete": "true", "data.devices.#": "1", "data.devices.0.id": spiky.ID, "data.gaps.#": "0", "data.forecast": "",
+		"data.unusual.#": "1", "data.unusual.0.direction": "high", "data.unusual.0.minutes": "30",
+	})
+	if ago := time.Since(report.Get("data.unusual.0.start").Time()); (ago - 4*time.Hour).Abs() > 10*time.Minute {
+		t.Errorf("the spike began %s ago, want 4h", ago)
+	}
+	var low, high, sum, count float64 = math.Inf(1), 0, 0, 0
+	for at := report.Get("data.from").Time(); at.Before(report.Get("data.to").Time()); at = at.Add(5 * time.Minute) {
+		if value, ok := f.Tenant.Value(spiky.ID, "Calculated.cpu", at); ok {
+			low, high, sum, count = min(low, value), max(high, value), sum+value, count+1
+		}
+	}
+	// The two may differ by the sample at each end of the window.
+	for name, want := range map[string]float64{"min": low, "max": high, "mean": sum / count} {
+		if got := report.Get("data.devices.0." + name).Float(); math.Abs(got-want) > 2 {
+			t.Errorf("%s is %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestAnalyzeSeveralDevicesKeepsTheirOrderAndGaps(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{})
+	p := f.Tenant.Planted()
+	report, view, _ := analyzed(t, f, nil, p.Gap.Name, p.HighCPU.Name, p.Gap.ID, p.Silent.Name)
+	names := `["` + p.Gap.Name + `","` + p.HighCPU.Name + `","` + p.Silent.Name + `"]`
+	wantAtPaths(t, report, map[string]string{"data.devices.#.name": names, "data.devices.2.points": "0", "data.devices.2.mean": "", "data.gaps.0.name": p.Gap.Name, "data.gaps.0.minutes": "240"})
+	wantAtPaths(t, view, map[string]string{"title": "Calculated.cpu on 3 devices", "lines.#.name": names, "lines.#.runs.#": "[2,1,0]", "threshold": ""})
+}
+
+func TestAnalyzeForecastsAThreshold(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{})
+	p := f.Tenant.Planted()
+	report, view, _ := analyzed(t, f, servertest.Args{"property": "Calculated.mem", "lookback": "30d", "threshold": 90}, p.MemoryLeak.Name, p.Maintenance.Name)
+	wantAtPaths(t, report, map[string]string{"data.threshold": "90", "data.forecast.0.outlook": "will cross", "data.forecast.1.outlook": "too flat", "data.forecast.1.crossesOn": ""})
+	wantAtPaths(t, view, map[string]string{"threshold": "90"})
+	// The leak is at 76 and gains 1 a day.
+	crosses, err := time.Parse(time.DateOnly, report.Get("data.forecast.0.crossesOn").String())
+	if days := time.Until(crosses).Hours() / 24; err != nil || math.Abs(days-14) > 2 {
+		t.Errorf("it crosses in %.1f days, want 14: %v", days, err)
+	}
+}
+
+func TestAnalyzePutsTheImageAfterTheTextUnlessChartIsFalse(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{})
+	device := f.Tenant.Planted().HighCPU.Name
+	_, _, result := analyzed(t, f, nil, device)
+	if len(result.Content) != 2 {
+		t.Fatalf("got %d blocks, want text and an image", len(result.Content))
+	}
+	image, ok := result.Content[1].(*mcp.ImageContent)
+	if !ok || image.MIMEType != "image/png" {
+		t.Fatalf("the second block, a %T, is not a PNG", result.Content[1])
+	}
+	if _, err := png.Decode(bytes.NewReader(image.Data)); err != nil {
+		t.Error(err)
+	}
+
+	report, view, result := analyzed(t, f, servertest.Args{"chart": false}, device)
+	wantAtPaths(t, report, map[string]string{"data.devices.0.name": device})
+	if len(result.Content) != 1 || view.IsObject() {
+		t.Errorf("chart=false gave %d blocks and the view %.100s", len(result.Content), view.Raw)
+	}
+}
+
+func TestAnalyzeAWrongMetricSuggestsOthersAndDrawsNothing(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{})
+	device := f.Tenant.Planted().HighCPU.Name
+	report, view, result := analyzed(t, f, servertest.Args{"property": "Calculated.cpuu"}, device)
+	wantAtPaths(t, report, map[string]string{"complete": "false", "data.devices.0.points": "0", "data.devices.0.mean": ""})
+	servertest.Contains(t, report.Get("notes").Raw, "wrong metric name", "Calculated.cpu,")
+	if len(result.Content) != 1 || view.IsObject() {
+		t.Errorf("got %d blocks and the view %.100s", len(result.Content), view.Raw)
+	}
+	f.Fails("analyze_metric", servertest.Args{"deviceIds": []string{device}, "property": "Calculated.cpu,Calculated.mem"}, fault.InvalidInput, "one metric")
+}
+
+func TestAnalyzeLeavesOutAFailingDeviceUnlessAllFail(t *testing.T) {
+	f := servertest.Start(t, servertest.Options{})
+	p := f.Tenant.Planted()
+	f.Tenant.Inject(demo.Fault{Path: "metrics/.*" + p.Gap.ID, Status: 500})
+	report, view, _ := analyzed(t, f, nil, p.Gap.Name, p.HighCPU.Name)
+	wantAtPaths(t, report, map[string]string{"complete": "false", "data.devices.#": "1", "data.devices.0.name": p.HighCPU.Name})
+	wantAtPaths(t, view, map[string]string{"lines.#": "1", "lines.0.name": p.HighCPU.Name})
+	servertest.Contains(t, report.Get("notes").Raw, p.Gap.Name+" is left out")
+
+	if text, result := f.Call("analyze_metric", servertest.Args{"deviceIds": []string{p.Gap.Name}, "property": "Calculated.cpu"}); !result.IsError {
+		t.Errorf("want an error, got %s", text)
+	}
+}
