@@ -51,8 +51,12 @@ func (c Chart) PNG() ([]byte, error) {
 	p := picture{Chart: c, canvas: newCanvas(width, height), small: small}
 	p.write(large, large.fit(c.Title, width-2*edge), edge, 28, textInk)
 	p.axes(p.legend() + edge)
+	// Every band goes first, so that none tints another device's line.
 	for i, line := range c.Lines {
-		p.line(line, lineInks[i%len(lineInks)])
+		p.band(line, lineInks[i%len(lineInks)])
+	}
+	for i, line := range c.Lines {
+		p.means(line, lineInks[i%len(lineInks)])
 	}
 	if c.Threshold != nil {
 		p.dashes(p.plot.Min.X, p.plot.Max.X, int(p.y(*c.Threshold)+0.5), thresholdInk)
@@ -127,27 +131,29 @@ func (p *picture) y(value float64) float64 {
 
 func share(part, whole float64) float64 { return min(max(part/whole, 0), 1) }
 
-func (p *picture) line(line Line, ink color.NRGBA) {
-	parts := runs(thin(line.Points, pictureDetail))
-	path := func(points []Point, figure func(Point) float64) (path []xy) {
-		for _, point := range points {
-			path = append(path, xy{p.x(point.At), p.y(figure(point))})
-		}
-		return path
+func (p *picture) path(points []Point, figure func(Point) float64) (path []xy) {
+	for _, point := range points {
+		path = append(path, xy{p.x(point.At), p.y(figure(point))})
 	}
-	for _, run := range parts {
-		lows := path(run, func(point Point) float64 { return point.Min })
+	return path
+}
+
+func (p *picture) band(line Line, ink color.NRGBA) {
+	for _, run := range runs(thin(line.Points, pictureDetail)) {
+		lows := p.path(run, func(point Point) float64 { return point.Min })
 		slices.Reverse(lows)
-		outline := append(path(run, func(point Point) float64 { return point.Max }), lows...)
+		outline := append(p.path(run, func(point Point) float64 { return point.Max }), lows...)
 		p.polygon(outline...)
 		// The outline keeps a peak of one point from fading to a sliver.
 		p.stroke(outline, 1)
 	}
-	pale := ink
-	pale.A = 0x55
-	p.paint(pale)
-	for _, run := range parts {
-		p.stroke(path(run, func(point Point) float64 { return point.Mean }), 1.6)
+	ink.A = 0x55
+	p.paint(ink)
+}
+
+func (p *picture) means(line Line, ink color.NRGBA) {
+	for _, run := range runs(thin(line.Points, pictureDetail)) {
+		p.stroke(p.path(run, func(point Point) float64 { return point.Mean }), 1.6)
 	}
 	p.paint(ink)
 }
