@@ -36,6 +36,11 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 	}
 	each := request
 	each.Limit = nil
+	var envelope record.Record
+	if summarize {
+		// A total is always over buckets, and only rolled-up rows carry their bucket's start.
+		each.Aggregate, envelope = nil, record.Of(record.Set("type", "summed"))
+	}
 	series, totals := Series{Window: request.Window}, newTotals(request)
 	var mu sync.Mutex
 	var read, failed, points int
@@ -78,12 +83,12 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 	} else {
 		series.nameAll(ctx, company)
 	}
-	series.review(ctx, company, each, record.Record{})
+	series.review(ctx, company, each, envelope)
 	series.applyLimit(company, request.Limit)
 	company.Note("Lumics's company-wide route is failing, so this was computed from each device's own. It covers %d of %s with %s.", read, fault.Count(len(devices), "device"), request.Module)
 	if read < len(devices) {
-		company.Doubt("%d devices were not read, because they failed, time ran out, or a call's bound of %d devices or %d points was reached. "+
-			"Raise LUMICS_CALL_TIMEOUT_MS or LUMICS_MAX_CONCURRENCY, ask for fewer dataPoints, or use lumics_get_metric_summary, which covers all.", len(devices)-read, maxFanOut, maxFanOutPoints)
+		company.Doubt("Missing: %s, because requests failed, time ran out, or a call's bound of %d devices or %d points was reached. "+
+			"Raise LUMICS_CALL_TIMEOUT_MS or LUMICS_MAX_CONCURRENCY, ask for fewer dataPoints, or use lumics_get_metric_summary, which covers all.", fault.Count(len(devices)-read, "device"), maxFanOut, maxFanOutPoints)
 	}
 	return series, nil
 }
