@@ -40,7 +40,7 @@ func ListMetrics(ctx context.Context, company *estate.Company, only string) (ren
 		}
 	}
 	modules := slices.SortedFunc(maps.Keys(byModule), func(a, b string) int { return cmp.Or(len(byModule[b])-len(byModule[a]), cmp.Compare(a, b)) })
-	if only != "" {
+	if only = strings.TrimSpace(only); only != "" {
 		at := slices.IndexFunc(modules, func(module string) bool { return strings.EqualFold(module, only) })
 		if at < 0 {
 			return render.Report{}, fault.Invalid("No device has a module %q. This tenant has: %s.", fault.Clip(only, 60), strings.Join(modules, ", "))
@@ -85,6 +85,7 @@ func readModule(ctx context.Context, company *estate.Company, module string, dev
 		}
 	}
 	summary, _ := part(company, "the metric names of "+module, func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, module, "", window) })()
+	itemTypes := map[string]int{}
 	for _, property := range summary.Properties() {
 		classes := map[string]int{}
 		for _, item := range summary.Items {
@@ -97,10 +98,10 @@ func readModule(ctx context.Context, company *estate.Company, module string, dev
 			if class != "devices" {
 				itemType = cmp.Or(company.ItemTypeOf(ctx, class), class)
 			}
+			itemTypes[itemType]++
 			catalog.metrics = append(catalog.metrics, record.Of(set("moduleType", module), set("property", property), set("itemType", itemType), set("items", classes[class])))
 		}
 	}
-	itemTypes := map[string]int{estate.DeviceItem: 1}
 	for _, census := range censuses {
 		counts, _ := census()
 		maps.Copy(itemTypes, counts)

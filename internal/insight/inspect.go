@@ -59,6 +59,8 @@ func Inspect(ctx context.Context, company *estate.Company, reference string, win
 }
 
 func addSamples(ctx context.Context, company *estate.Company, device estate.Owned, window metrics.Window, awaitSummary func() (metrics.Summary, error), report *render.Report) {
+	// Read now, since a part that hangs leaves no time to read them later.
+	devices, _ := listPart(ctx, company, estate.Devices)()
 	awaitCensus := part(company, "its components", func() (map[string]int, error) { return metrics.Census(ctx, device, snmp, window) })
 	var step time.Duration
 	points, err := part(company, "its latest values and uptime", func() (points []metrics.Point, err error) {
@@ -79,7 +81,7 @@ func addSamples(ctx context.Context, company *estate.Company, device estate.Owne
 		report.Facts = report.Facts.With(set("uptimeSince", record.Stamp(booted.Round(time.Minute))), set("rebootedInWindow", booted.After(window.From)))
 	}
 	if summary, err := awaitSummary(); err == nil {
-		report.Sections = append(report.Sections, render.Section{Name: "figures", Rows: compare(ctx, company, device.Record, latest, summary)})
+		report.Sections = append(report.Sections, render.Section{Name: "figures", Rows: compare(device.Record, devices, latest, summary)})
 	}
 	if census, err := awaitCensus(); err == nil && len(census) > 0 {
 		var rows []record.Record
@@ -92,10 +94,9 @@ func addSamples(ctx context.Context, company *estate.Company, device estate.Owne
 }
 
 // compare sets a device's figures beside those of the other devices of its type.
-func compare(ctx context.Context, company *estate.Company, device record.Record, latest metrics.Point, summary metrics.Summary) (rows []record.Record) {
-	all, _ := company.List(ctx, estate.Devices) // It was read a moment ago, and without it there are just no peers.
+func compare(device record.Record, devices []record.Record, latest metrics.Point, summary metrics.Summary) (rows []record.Record) {
 	isPeer := map[string]bool{}
-	for _, other := range all.Records {
+	for _, other := range devices {
 		isPeer[other.ID()] = other.ID() != device.ID() && strings.EqualFold(other.Text("deviceType"), device.Text("deviceType"))
 	}
 	at := slices.IndexFunc(summary.Items, func(item record.Record) bool { return item.ID() == device.ID() })

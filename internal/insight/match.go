@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
@@ -33,8 +34,9 @@ type term struct {
 }
 
 var (
-	macOctets = regexp.MustCompile(`^[0-9a-f]{1,2}([:\- ][0-9a-f]{1,2}){2,5}$`)
-	macWords  = regexp.MustCompile(`^([0-9a-f]{4}([.:\- ][0-9a-f]{4}){1,2}|[0-9a-f]{6}[.:\- ]?[0-9a-f]{6})$`)
+	// Dotted octets count only when there are six, since fewer may be part of an IP address.
+	macOctets = regexp.MustCompile(`^[0-9a-f]{1,2}(([:\- ][0-9a-f]{1,2}){2,5}|(\.[0-9a-f]{1,2}){5})$`)
+	macWords  = regexp.MustCompile(`^([0-9a-f]{4}([.:\- ][0-9a-f]{4}){1,2}|[0-9a-f]{6}[.:\- ][0-9a-f]{6}|([0-9a-f]{2}){3,6})$`)
 	macMarks  = regexp.MustCompile(`[.:\- ]`)
 )
 
@@ -53,10 +55,20 @@ func macDigits(text string) string {
 	return strings.Join(octets, "")
 }
 
+// holdsOctets reports whether part is in mac, starting at an octet.
+func holdsOctets(mac, part string) bool {
+	for at := 0; at < len(mac); at += 2 {
+		if strings.HasPrefix(mac[at:], part) {
+			return true
+		}
+	}
+	return false
+}
+
 func parseTerm(text string) term {
-	t := term{text: strings.ToLower(strings.Trim(text, " \t\"'*"))}
+	t := term{text: strings.TrimFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`*", r) })}
 	if addr, err := netip.ParseAddr(t.text); err == nil {
-		t.addr = addr.Unmap()
+		t.addr = addr.Unmap().WithZone("")
 	} else if prefix, err := netip.ParsePrefix(t.text); err == nil {
 		t.prefix = prefix.Masked()
 	} else {
@@ -73,7 +85,7 @@ func (t term) rank(kind *estate.Kind, r record.Record) rank {
 	if t.mac != "" {
 		if mac := macDigits(r.Text("macAddress")); mac == t.mac {
 			return exact
-		} else if strings.Contains(mac, t.mac) {
+		} else if holdsOctets(mac, t.mac) {
 			best = related
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 const maxHits = 25
@@ -40,6 +41,14 @@ func Search(ctx context.Context, company *estate.Company, text string) (render.R
 	for _, of := range searched {
 		reads = append(reads, listPart(ctx, company, of))
 	}
+	// The addresses wait only for the subnets, so that another list that hangs cannot use up their time.
+	awaitAddresses := task.Start(func() ([]estate.AddressList, error) {
+		subnets, err := reads[slices.IndexFunc(searched, func(of estate.Set) bool { return of.Kind == estate.Subnet })]()
+		if err != nil {
+			return nil, err
+		}
+		return company.AddressLists(ctx, t.subnetsToRead(company, subnets)), nil
+	})
 	var hits []hit
 	var failures []error
 	lists := map[*estate.Kind][]record.Record{}
@@ -60,7 +69,11 @@ func Search(ctx context.Context, company *estate.Company, text string) (render.R
 	if len(failures) == len(searched) {
 		return render.Rows{}, failures[0]
 	}
-	for _, read := range company.AddressLists(ctx, t.subnetsToRead(company, lists[estate.Subnet])) {
+	addresses, err := awaitAddresses()
+	if err != nil {
+		company.Doubt("Missing: the addresses, which are read by subnet.")
+	}
+	for _, read := range addresses {
 		consider(estate.Address, read.Records, read.Subnet)
 	}
 	slices.SortFunc(hits, func(a, b hit) int {
