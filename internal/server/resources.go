@@ -69,8 +69,19 @@ func (s service) readRecord(tool tools.Tool, base, argument string) mcp.Resource
 		result := s.call(ctx, tool, &mcp.CallToolRequest{Session: request.Session, Extra: request.Extra, Params: &mcp.CallToolParamsRaw{Arguments: []byte(arguments)}})
 		text := result.Content[0].(*mcp.TextContent).Text
 		if result.IsError {
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: text}
+			return nil, readError(text)
 		}
 		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: uri, MIMEType: "text/plain", Text: text}}}, nil
+	}
+}
+
+// readError turns a tool's failure into a read's. Clients take invalid params
+// to mean that there is no such resource, which a failure of Lumics does not show.
+func readError(text string) error {
+	switch code, _, _ := strings.Cut(text, ":"); fault.Code(code) {
+	case fault.InvalidInput, fault.NotFound, fault.Ambiguous, fault.NotPermitted:
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: text}
+	default:
+		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: text}
 	}
 }
