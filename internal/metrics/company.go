@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -145,11 +146,8 @@ func (s Series) coverage() string {
 	for _, track := range s.Tracks {
 		if track.Item == "" {
 			return "the whole company"
-		} else if track.Device != "" {
-			devices[track.Device] = true
-		} else {
-			devices[track.Item] = true
 		}
+		devices[cmp.Or(track.Device, track.Item)] = true
 	}
 	return "the " + fault.Count(len(devices), "device") + " with data"
 }
