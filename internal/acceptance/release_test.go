@@ -55,7 +55,7 @@ func released(t *testing.T) (dist, version string) {
 func TestReleaseHashesMatchTheirFiles(t *testing.T) {
 	dist, version := released(t)
 	hash := func(name string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(t, dist, name)))) }
-	for _, suffix := range strings.Fields(`.mcpb _darwin_all.tar.gz _linux_amd64.tar.gz _linux_arm64.tar.gz _windows_amd64.zip _windows_arm64.zip
+	for suffix := range strings.FieldsSeq(`.mcpb _darwin_all.tar.gz _linux_amd64.tar.gz _linux_arm64.tar.gz _windows_amd64.zip _windows_arm64.zip
 		_linux_amd64.deb _linux_arm64.deb _linux_amd64.rpm _linux_arm64.rpm`) {
 		name := "lumics-mcp_" + version + suffix
 		servertest.Contains(t, readFile(t, dist, "checksums.txt"), hash(name)+"  "+name)
