@@ -42,7 +42,7 @@ func checkFields(ctx context.Context, company *estate.Company, set estate.Set, f
 	}
 	if asked := fields.Get("osConfig"); asked.Exists() {
 		// Lumics may replace a nested value instead of merging it, so the rest is sent along.
-		fields = fields.With(record.Set("osConfig", record.Of(members(current.Get("osConfig"))...).With(members(asked)...)))
+		fields = fields.With(record.Set("osConfig", record.Of(record.Members(current.Get("osConfig"))...).With(record.Members(asked)...)))
 	}
 	if fields, err = resolveReferences(ctx, company, set.Kind, fields); err != nil {
 		return fields, err
@@ -71,16 +71,6 @@ func checkAncestry(ctx context.Context, company *estate.Company, group record.Re
 		parent = parents[parent]
 	}
 	return nil
-}
-
-func members(object record.Value) (fields []record.Field) {
-	if object.IsObject() {
-		object.ForEach(func(key, value record.Value) bool {
-			fields = append(fields, record.Field{Name: key.Str, Value: value})
-			return true
-		})
-	}
-	return fields
 }
 
 // checkForms validates addresses and ids, and gives each its usual spelling.
@@ -151,7 +141,7 @@ func mergeProperties(current, asked []record.Value) ([]record.Record, error) {
 		return merged, nil
 	}
 	for _, property := range current {
-		merged = append(merged, record.Of(members(property)...))
+		merged = append(merged, record.Of(record.Members(property)...))
 	}
 	for _, property := range asked {
 		id := strings.ToLower(property.Get("customProperty").Str)

@@ -1,102 +1,163 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
-	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
-// Pipeline carries out changes.
-type Pipeline struct{ Estate *estate.Estate }
+// Pipeline carries out one caller's changes.
+type Pipeline struct {
+	Estate *estate.Estate
+	// Folder and BaseURL say which journal is used.
+	Folder  config.Folder
+	BaseURL string
+	// Caller names an OAuth caller.
+	Caller string
+	// Private hides the changes that others made.
+	Private bool
+}
 
-// Run plans an intent against company, which must be a fresh handle, and applies it unless this is a dry run.
-func (p Pipeline) Run(ctx context.Context, company *estate.Company, intent Intent, dryRun bool) (Report, error) {
-	if intent.Op == Revoke {
-		return p.revoke(ctx, dryRun)
-	}
-	planned, err := plan(ctx, company, intent)
+// work is one call on its way through the pipeline.
+type work struct {
+	Pipeline
+	Call
+	company *estate.Company
+	journal journal.Journal
+	// look holds what planning has read.
+	look *lookup
+
+	// entry holds the steps that change something, and idle those that would not.
+	entry *journal.Entry
+	idle  []*journal.Step
+	// current holds each target as it was just read, by id.
+	current map[string]record.Record
+	// batchBody is what a batch update sends to all its devices.
+	batchBody    record.Record
+	consequences []string
+	// promised are addresses that an allocation must skip, since an earlier write of them may yet land.
+	promised []netip.Addr
+	// settledBy names an earlier change that has done what was asked.
+	settledBy string
+
+	claim   *journal.Claim
+	replies map[*journal.Step]reply
+}
+
+// Run carries out a call against company, which must be a fresh handle.
+func (p Pipeline) Run(ctx context.Context, company *estate.Company, call Call) (Report, error) {
+	w, err := p.begin(ctx, company, call)
 	if err != nil {
 		return Report{}, err
 	}
-	first, active := planned.Steps[0], slices.DeleteFunc(slices.Clone(planned.Steps), Step.idle)
-	report := Report{Many: intent.Batch}
-	var written []record.Record
-	switch {
-	case len(active) == 0:
-		company.Note("Nothing was sent: the values are already as asked.")
-	case dryRun:
-		company.Note("Dry run: nothing was sent.")
-	default:
-		request := first.request(company)
-		if intent.Batch {
-			var ids []string
-			for _, step := range active {
-				ids = append(ids, step.ID)
-			}
-			request = company.Route(first.Set).UpdateBatch(ids, planned.batch)
+	if key := call.lockKey(); key != "" && !call.DryRun {
+		unlock, err := w.lock(ctx, key)
+		if err != nil {
+			return Report{}, err
 		}
-		if written, err = p.Estate.Write(ctx, company, first.Set, request); fault.Is(err, fault.OutcomeUnknown) || err != nil && fault.From(err).MayHaveApplied {
-			return Report{}, fault.From(err).Adding("Do not repeat it yet: first check with lumics_list_%ss whether %s was changed.", strings.TrimSuffix(first.Set.Kind.Route, "s"), first.Name)
-		} else if err != nil {
+		defer unlock()
+	}
+	unsettled := w.settleEarlier(ctx)
+	if err := w.plan(ctx, unsettled); err != nil {
+		return Report{}, err
+	}
+	if !call.DryRun && len(w.entry.Steps) > 0 && w.settledBy == "" {
+		if err := w.checkUnsettled(unsettled); err != nil {
+			return Report{}, err
+		}
+		if call.Approve != nil {
+			if err := call.Approve(w.question(ctx)); err != nil {
+				return Report{}, err
+			}
+		}
+		if err := w.carryOut(ctx); err != nil {
 			return Report{}, err
 		}
 	}
-	names := company.Names(ctx, first.Set)()
-	var missing []string
-	for _, step := range planned.Steps {
-		at := slices.IndexFunc(written, func(r record.Record) bool { return r.ID() == step.ID || step.Op == Create })
-		switch {
-		case at >= 0:
-			report.Records = append(report.Records, step.shown(company, names, written[at]))
-		case written == nil || step.idle():
-			report.Records = append(report.Records, step.shown(company, names, record.Record{}))
-		default:
-			missing = append(missing, step.Name+" ("+step.ID+")")
-		}
-	}
-	if missing != nil {
-		company.Doubt("Lumics's reply lacks %s, which may not have been changed: check with lumics_get_device.", fault.Some(missing, 200))
-	}
-	if len(report.Records) == 0 && !intent.Batch {
-		return Report{}, fault.New(fault.InvalidResponse, "Lumics answered with another record than %s. Read it to see whether it changed.", first.Name)
-	}
-	report.Summary = headline(planned.Steps, len(active)-len(missing), intent.Batch, dryRun)
-	return report, nil
+	return w.report(ctx)
 }
 
-func (p Pipeline) revoke(ctx context.Context, dryRun bool) (Report, error) {
-	if dryRun {
-		return Report{Summary: "Dry run: would revoke every token of this user", Records: []record.Record{record.Of(record.Set("revoked", false))}}, nil
+func (p Pipeline) begin(ctx context.Context, company *estate.Company, call Call) (*work, error) {
+	user, err := p.Estate.User(ctx)
+	if err != nil {
+		return nil, err
 	}
-	reply, err := p.Estate.RevokeTokens(ctx)
-	if err != nil && fault.From(err).MayHaveApplied {
-		return Report{}, fault.From(err).Adding("If lumics_get_me is now refused, the tokens were revoked.")
-	} else if err != nil {
-		return Report{}, err
+	companyID := company.ID
+	if companyID == "" {
+		// A revocation belongs to no company. It is kept where the user will look for it, if there is such a place.
+		companyID, _ = p.Estate.Pin(ctx)
 	}
-	return Report{
-		Summary: "Revoked every token of this user, this server's included",
-		Records: []record.Record{record.Of(record.Set("revoked", true), record.Field{Name: "message", Value: reply.Get("message")})},
+	author := journal.Author{UserID: user.ID(), User: cmp.Or(user.Text("email"), user.Text("name")), Caller: p.Caller}
+	return &work{
+		Pipeline: p, Call: call, company: company, journal: journal.Of(p.Folder, p.BaseURL, companyID), look: newLookup(company),
+		entry:   &journal.Entry{Company: companyID, Author: author, Tool: call.Tool, Request: call.digest(), Batch: call.Batch},
+		current: map[string]record.Record{}, replies: map[*journal.Step]reply{},
 	}, nil
 }
 
-func headline(steps []Step, changed int, batch, dryRun bool) string {
-	first := steps[0]
-	subject := first.Set.Kind.Noun + " " + first.Name
-	if batch {
-		subject = fmt.Sprintf("%d of %s", changed, fault.Count(len(steps), first.Set.Kind.Noun))
-	}
-	verb := map[Op]string{Create: "create", Update: "update", Discovery: "update", Delete: "delete"}[first.Op]
+// lockKey is the same for calls that, run at once, could make the same record twice.
+func (i Intent) lockKey() string {
 	switch {
-	case changed == 0 && !batch:
-		return "No change to " + subject
-	case dryRun:
-		return "Dry run: would " + verb + " " + subject
+	case i.Op == Undo:
+		return string(Undo)
+	case i.Op != Create && i.Op != Allocate:
+		return ""
+	case i.Set.Kind == estate.Address:
+		return estate.Subnet.Label(i.Set.Subnet)
 	}
-	return verb + "d " + subject
+	return i.Set.Kind.Route + " " + fold(i.Fields.Text("name"))
+}
+
+func (w *work) lock(ctx context.Context, key string) (unlock func(), err error) {
+	wait, cancel := share(ctx, 0.75)
+	defer cancel()
+	if unlock, err = w.journal.Lock(wait, key); err != nil && wait.Err() != nil {
+		return nil, fault.New(fault.Locked, "Another change like this one is still under way on this machine, so nothing was sent. Try again.")
+	} else if err != nil {
+		return nil, unwritable(err)
+	}
+	return unlock, nil
+}
+
+func unwritable(err error) error {
+	return fault.New(fault.NotConfigured, "The journal cannot be written (%v), so nothing was sent. Free some space, or set LUMICS_CONFIG_DIR to a folder that this server may write.", err)
+}
+
+// carryOut sends the plan. It fails only if nothing was sent; otherwise each step has its outcome.
+func (w *work) carryOut(ctx context.Context) (err error) {
+	if w.claim, err = w.journal.Begin(w.entry); err != nil {
+		return unwritable(err)
+	}
+	settled := false
+	defer func() { w.claim.Release(settled) }()
+	if err := w.perform(ctx, w.entry.Steps); err != nil {
+		return err
+	}
+	switch w.Op {
+	case Allocate:
+		w.secureAllocation(ctx)
+	case Undo:
+		w.completeRestored(ctx)
+	}
+	if err := w.claim.Save(); err != nil {
+		w.company.Note("The journal could not record the outcome (%v). It will be read back from Lumics at the next look.", err)
+		return nil
+	}
+	settled = !slices.ContainsFunc(w.entry.Steps, (*journal.Step).InDoubt)
+	return nil
+}
+
+// warn adds a consequence, which the person is shown before they approve and the result repeats.
+func (w *work) warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(w.consequences, text) {
+		w.consequences = append(w.consequences, text)
+	}
 }

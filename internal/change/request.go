@@ -1,26 +1,36 @@
 package change
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
-// request is the step as Lumics wants it, with the fields that each route needs besides those that change.
-func (s Step) request(company *estate.Company) lumics.Request {
-	route, id, owner := company.Route(s.Set), record.Set("id", s.ID), record.Set("company", company.ID)
+// request is one step, or a batch's, as Lumics wants it, with the fields that each route needs besides those that change.
+func (w *work) request(steps []*journal.Step) lumics.Request {
+	s := steps[0]
+	route, id, owner := w.company.Route(setOf(s.Place)), record.Set("id", s.ID), record.Set("company", w.company.ID)
+	if w.entry.Batch {
+		ids := make([]string, len(steps))
+		for i, step := range steps {
+			ids[i] = step.ID
+		}
+		return route.UpdateBatch(ids, cmp.Or(w.batchBody, s.After))
+	}
 	switch s.Op {
 	case Create:
 		body := s.After.With(owner)
-		if s.Set.Kind == estate.Address {
-			body = body.With(record.Set("ipSubnet", s.Set.Subnet.ID()))
+		if kindOf(s) == estate.Address {
+			body = body.With(record.Set("ipSubnet", s.Subnet.ID()))
 		}
 		return route.Create(body)
 	case Delete:
-		if s.Set.Kind == estate.Group {
+		if kindOf(s) == estate.Group {
 			return route.Delete(s.ID, record.Of(id, owner))
 		}
 		return route.Delete(s.ID, record.Record{})
@@ -30,7 +40,7 @@ func (s Step) request(company *estate.Company) lumics.Request {
 		return route.SetLastDiscovery(s.ID, module, field.Value.Str)
 	}
 	body := s.After
-	switch s.Set.Kind {
+	switch kindOf(s) {
 	case estate.Device:
 		body = body.With(id)
 	case estate.Group:
@@ -38,7 +48,7 @@ func (s Step) request(company *estate.Company) lumics.Request {
 	case estate.Component:
 		body = body.With(owner)
 	case estate.Subnet:
-		body = s.current.Select("network", "netmask", "cidr").With(body.Fields()...).With(owner)
+		body = w.current[s.ID].Select("network", "netmask", "cidr").With(body.Fields()...).With(owner)
 	}
 	return route.Update(s.ID, body)
 }

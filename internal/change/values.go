@@ -2,17 +2,27 @@ package change
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
 var null = record.ValueOf(nil)
 
+func orNull(value record.Value) record.Value {
+	if !value.Exists() {
+		return null
+	}
+	return value
+}
+
 func blank(value record.Value) bool {
-	return value.Type == gjson.Null || value.Raw == `""` || value.Type == gjson.JSON && strings.Trim(value.Raw, "[]{} \t\r\n") == ""
+	if value.IsObject() {
+		return !slices.ContainsFunc(record.Members(value), func(member record.Field) bool { return !blank(member.Value) })
+	}
+	return value.Type == gjson.Null || value.Raw == `""` || value.IsArray() && len(value.Array()) == 0
 }
 
 // same reports whether two values mean the same to Lumics, which drops blanks,
@@ -47,10 +57,25 @@ func difference(current, wanted record.Record) (before, after record.Record) {
 		if same(was, field.Value) {
 			continue
 		}
-		if !was.Exists() {
-			was = null
-		}
-		from, to = append(from, record.Field{Name: field.Name, Value: was}), append(to, field)
+		from, to = append(from, record.Field{Name: field.Name, Value: orNull(was)}), append(to, field)
 	}
 	return record.Of(from...), record.Of(to...)
+}
+
+// has reports whether a record has the fields, leaving aside the secrets that the journal does not keep.
+func has(r, fields record.Record) bool {
+	r, _ = journal.WithoutSecrets(r)
+	fields, _ = journal.WithoutSecrets(fields)
+	_, differing := difference(r, fields)
+	return len(differing.Fields()) == 0
+}
+
+// lacking gives those of the wanted fields that a record lacks. It may have more in an object than was wanted.
+func lacking(r, wanted record.Record) record.Record {
+	return record.Of(filter(wanted.Fields(), func(field record.Field) bool {
+		if stored := r.Get(field.Name); field.Value.IsObject() && stored.IsObject() {
+			return len(lacking(record.Of(record.Members(stored)...), record.Of(record.Members(field.Value)...).Without("_id")).Fields()) > 0
+		}
+		return !same(r.Get(field.Name), field.Value)
+	})...)
 }

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"crypto/rand"
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -66,13 +68,16 @@ type App struct {
 func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	redacting := redactingWriter{stderr, []string{cfg.Token, cfg.Password}}
 	a := &App{log: slog.New(slog.NewTextHandler(redacting, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}}
+	journalFolder := cfg.ConfigDir
 	if cfg.Demo {
 		tenant := demo.New(demo.Options{})
 		listening, err := tenant.Listen("")
 		if err != nil {
 			return nil, err
 		}
-		a.close = func() { _ = listening.Close() }
+		// The tenant ends with this process, and so does its journal.
+		journalFolder = config.Folder(filepath.Join(os.TempDir(), "lumics-mcp-demo-"+rand.Text()))
+		a.close = func() { _, _ = listening.Close(), os.RemoveAll(string(journalFolder)) }
 		cfg.BaseURL, cfg.Token, cfg.CompanyID, cfg.Proxy, cfg.CAFile = listening.URL, tenant.Token(), "", nil, ""
 	}
 	if a.endpoint, err = lumics.NewEndpoint(cfg, version.String(), a.log); err != nil {
@@ -80,7 +85,7 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	}
 	a.source = newSource(cfg, a.endpoint.SignIn)
 	records := estate.New(cfg, a.endpoint, a.source, estate.NewCache(estate.CacheBytes))
-	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records}}
+	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Folder: journalFolder, BaseURL: cfg.BaseURL}}
 	return a, nil
 }
 

@@ -36,7 +36,11 @@ func newCall(flags *globalFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return callAndPrint(cmd, *flags, outputSettings(asJSON), tool.Name, arguments, image)
+			call := toolCall{tool: tool.Name, arguments: arguments, settings: outputSettings(asJSON), image: image}
+			if isTerminal(os.Stdin) {
+				call.client = askingAt(cmd)
+			}
+			return call.print(cmd, *flags)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
@@ -76,12 +80,12 @@ type localClient struct {
 	session *mcp.ClientSession
 }
 
-func connect(ctx context.Context, cfg config.Config, stderr io.Writer) (localClient, error) {
+func connect(ctx context.Context, cfg config.Config, stderr io.Writer, options *mcp.ClientOptions) (localClient, error) {
 	a, err := Open(cfg, stderr)
 	if err != nil {
 		return localClient{}, err
 	}
-	session, err := server.Connect(ctx, a.Server(), nil, nil)
+	session, err := server.Connect(ctx, a.Server(), options, nil)
 	return localClient{a, session}, err
 }
 
@@ -99,17 +103,28 @@ func (c localClient) call(ctx context.Context, tool string, arguments map[string
 	return result.Content[0].(*mcp.TextContent).Text, result, nil
 }
 
-func callAndPrint(cmd *cobra.Command, flags globalFlags, own config.Values, tool string, arguments map[string]any, image string) error {
-	cfg, err := flags.settings(own)
+// toolCall is a command that runs one tool.
+type toolCall struct {
+	tool      string
+	arguments map[string]any
+	// settings win over all others.
+	settings config.Values
+	client   *mcp.ClientOptions
+	// image is the file for a chart, if one is wanted.
+	image string
+}
+
+func (c toolCall) print(cmd *cobra.Command, flags globalFlags) error {
+	cfg, err := flags.settings(c.settings)
 	if err != nil {
 		return err
 	}
-	client, err := connect(cmd.Context(), cfg, cmd.ErrOrStderr())
+	client, err := connect(cmd.Context(), cfg, cmd.ErrOrStderr(), c.client)
 	if err != nil {
 		return err
 	}
 	defer client.close()
-	text, result, err := client.call(cmd.Context(), tool, arguments)
+	text, result, err := client.call(cmd.Context(), c.tool, c.arguments)
 	if err != nil {
 		return err
 	}
@@ -117,13 +132,13 @@ func callAndPrint(cmd *cobra.Command, flags globalFlags, own config.Values, tool
 		fmt.Fprintln(cmd.ErrOrStderr(), printable(text))
 		return errReported
 	}
-	if _, err = fmt.Fprintln(cmd.OutOrStdout(), printable(text)); err != nil || image == "" {
+	if _, err = fmt.Fprintln(cmd.OutOrStdout(), printable(text)); err != nil || c.image == "" {
 		return err
 	}
 	if picture, isImage := result.Content[len(result.Content)-1].(*mcp.ImageContent); isImage {
-		return os.WriteFile(image, picture.Data, 0o644)
+		return os.WriteFile(c.image, picture.Data, 0o644)
 	}
-	return fmt.Errorf("this result has no chart, so %s was not written; analyze_metric draws one", image)
+	return fmt.Errorf("this result has no chart, so %s was not written; analyze_metric draws one", c.image)
 }
 
 // printable keeps a record's text from steering the terminal. The escapes are those of JSON.

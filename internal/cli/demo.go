@@ -40,7 +40,7 @@ func runTour(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	client, err := connect(cmd.Context(), cfg, cmd.ErrOrStderr())
+	client, err := connect(cmd.Context(), cfg, cmd.ErrOrStderr(), nil)
 	if err != nil {
 		return err
 	}

@@ -23,6 +23,16 @@ const (
 	JSON    Format = "json"
 )
 
+// Confirm is when the person is asked before a Destructive or Admin call.
+type Confirm string
+
+// The values of Confirm.
+const (
+	ConfirmAuto   Confirm = "auto"
+	ConfirmAlways Confirm = "always"
+	ConfirmNever  Confirm = "never"
+)
+
 // Toolset is a group of tools that can be listed or hidden together.
 type Toolset string
 
@@ -67,6 +77,7 @@ type Config struct {
 	ReadOnly              bool
 	NoDelete              bool
 	DryRun                bool
+	Confirm               Confirm
 	Toolsets              []Toolset
 	AllowCrossCompany     bool
 	EnableBatchUpdate     bool

@@ -2,17 +2,23 @@ package demo
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
 
 func (t *Tenant) createDevice(c *call) reply {
-	if err := c.require("company", "name", "ipAddress", "collector", "deviceType"); err != nil {
+	required := []string{"company", "name", "ipAddress", "collector", "deviceType"}
+	if err := c.require(required...); err != nil {
 		return badRequest(err)
 	}
 	if namesUnknownCollector(c) {
 		return failure(http.StatusBadRequest, "Unknown collector")
+	}
+	if t.opts.Behaviour.DeviceCreateIgnoresExtras {
+		maps.DeleteFunc(c.fields, func(name string, _ any) bool { return !slices.Contains(required, name) })
 	}
 	return devices.create(t, c, object{
 		"enabled": true, "maintenanceMode": false, "priority": 0, "customProperties": []object{},

@@ -61,6 +61,7 @@ type Behaviour struct {
 	BearerCannotMint        bool // GET /me/token is a 401
 
 	HonourCreateID             bool // a create keeps the _id it was sent, except for devices
+	DeviceCreateIgnoresExtras  bool // a device's create keeps only the documented fields
 	RefuseDuplicateAddress     bool // an address already in its subnet is a 409
 	SubnetDeleteKeepsAddresses bool // otherwise they are deleted with it
 	GroupDeleteCascades        bool // otherwise children keep a dangling parent

@@ -132,12 +132,28 @@ func (e *Estate) Write(ctx context.Context, company *Company, set Set, request l
 	return e.client.Write(ctx, request)
 }
 
-// RevokeTokens ends every token of the user, and returns Lumics's reply.
+// RevokeTokens ends every token of the user, and returns Lumics's reply. If that is lost, it tries whether the token still works.
 func (e *Estate) RevokeTokens(ctx context.Context) (record.Value, error) {
 	defer e.cache.drop("")
-	reply, err := e.client.Do(ctx, lumics.RevokeTokens())
-	if err == nil || fault.From(err).MayHaveApplied {
-		e.credential.Revoked(context.WithoutCancel(ctx))
+	token, err := e.credential.Token(ctx)
+	if err != nil {
+		return record.Value{}, fault.From(err)
 	}
-	return reply, err
+	send, cancel := Hurry(ctx)
+	defer cancel()
+	reply, err := e.client.Do(send, lumics.RevokeTokens())
+	if err != nil && !fault.From(err).MayHaveApplied {
+		return reply, err
+	}
+	e.credential.Revoked(context.WithoutCancel(ctx))
+	if err == nil {
+		return reply, nil
+	}
+	switch _, probe := e.client.Endpoint.Client(credential.Fixed{Value: token}).Do(ctx, lumics.Me()); {
+	case fault.Is(probe, fault.Unauthorized):
+		return reply, nil
+	case probe == nil:
+		return reply, fault.New(fault.NotApplied, "%s The token still works, so it was not applied yet, though a slow write may still land.", fault.From(err).Message)
+	}
+	return reply, fault.From(err).Adding("If lumics_get_me is now refused, the tokens were revoked.")
 }

@@ -29,6 +29,8 @@ const (
 	NetworkError    Code = "network_error"
 	InvalidResponse Code = "invalid_response"
 	OutcomeUnknown  Code = "outcome_unknown"
+	NotApplied      Code = "not_applied"
+	Declined        Code = "declined"
 )
 
 // Error is a failure whose message says what happened and what to do next.

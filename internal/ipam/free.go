@@ -19,10 +19,10 @@ type Free struct {
 	Total, Usable *big.Int
 }
 
-// FreeAddresses finds a subnet's lowest count free addresses. With contiguous
+// FreeAddresses finds a subnet's lowest count free addresses other than skip. With contiguous
 // they are one run: the longest, if none is long enough. It fails unless every
 // list that it rests on is whole, and adds its notes to company.
-func FreeAddresses(ctx context.Context, company *estate.Company, subnet record.Record, count int, contiguous bool) (Free, error) {
+func FreeAddresses(ctx context.Context, company *estate.Company, subnet record.Record, count int, contiguous bool, skip ...netip.Addr) (Free, error) {
 	own := networkOf(subnet)
 	if !own.prefix.IsValid() {
 		return Free{}, fault.New(fault.InvalidResponse, "Subnet %s has no readable range (%q). Correct its network and cidr first.", own.ID(), own.cidr())
@@ -37,6 +37,7 @@ func FreeAddresses(ctx context.Context, company *estate.Company, subnet record.R
 	if err != nil {
 		return Free{}, err
 	}
+	used.addresses = append(used.addresses, skip...)
 	usable := hosts(own.prefix)
 	free := Free{Subnet: own.prefix, Usable: size(usable)}
 	free.Addresses, free.Total = pickAddresses(used.from(usable), count, contiguous)

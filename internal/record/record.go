@@ -231,3 +231,11 @@ func (r *Record) UnmarshalJSON(object []byte) error {
 
 // String returns the record as minified JSON.
 func (r Record) String() string { return JSON(r) }
+
+// Members returns an object's fields in order, and none for any other value.
+func Members(object Value) []Field {
+	if !object.IsObject() {
+		return nil
+	}
+	return Record{own: object.Raw}.Fields()
+}

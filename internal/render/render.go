@@ -19,6 +19,8 @@ type Result struct {
 	Notes []string
 	// Incomplete means that the answer rests on less than all the data. A note says why.
 	Incomplete bool
+	// ChangeID names a write in the journal.
+	ChangeID string
 }
 
 // Body is data that can be shown in fewer characters by giving something up.
@@ -70,7 +72,8 @@ func (r Result) write(format config.Format, v view, noteRoom int) string {
 			NextOffset *int     `json:"nextOffset,omitempty"`
 			Complete   bool     `json:"complete"`
 			Notes      []string `json:"notes,omitempty"`
-		}{v.data, v.total, v.nextOffset, complete, notes})
+			ChangeID   string   `json:"changeId,omitempty"`
+		}{v.data, v.total, v.nextOffset, complete, notes, r.ChangeID})
 	}
 	summary := oneLine(v.summary)
 	if v.nextOffset != nil {
@@ -78,6 +81,9 @@ func (r Result) write(format config.Format, v view, noteRoom int) string {
 	}
 	if !complete {
 		summary += "; complete: false"
+	}
+	if r.ChangeID != "" {
+		summary += "; changeId: " + r.ChangeID
 	}
 	body, more := v.compact()
 	lines := []string{summary}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -30,7 +31,16 @@ func (s service) call(ctx context.Context, tool tools.Tool, request *mcp.CallToo
 	ctx, status := task.WithStatus(ctx, "Waiting for Lumics")
 	defer reportProgress(ctx, request, status)()
 
-	result, err := tool.Run(ctx, s.env, request.Params.Arguments)
+	if refusesPlan(request) {
+		s.approvals.redeem(request.Params.RequestState, "")
+		return s.failure(fault.New(fault.Declined, "The user did not approve the change, so nothing was sent. Do not try again unless they ask."))
+	}
+	env := s.env
+	env.Approve = s.approver(request)
+	result, err := tool.Run(ctx, env, request.Params.Arguments)
+	if ask, needed := errors.AsType[*inputNeeded](err); needed {
+		return ask.result
+	}
 	if err != nil {
 		s.log.Debug("call", "tool", tool.Name, "outcome", fault.From(err).Code, "took", time.Since(started))
 		return s.failure(err)

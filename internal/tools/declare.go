@@ -130,21 +130,27 @@ func declareWrite[A any](class Class, name, description string, scoped bool, han
 		if err != nil {
 			return render.Result{}, err
 		}
-		report, err := env.Changes.Run(ctx, company, intent, dryRun)
+		request := change.Call{Intent: intent, Tool: Prefix + name, DryRun: dryRun, Permit: permitUndo(env.Config)}
+		if class.NeedsConfirm() {
+			request.Approve = env.Approve
+		}
+		report, err := env.Changes.Run(ctx, company, request)
 		if err != nil {
 			return render.Result{}, err
 		}
 		if env.Config.DryRun {
 			company.Note("LUMICS_DRY_RUN is on, so this server only previews changes.")
 		}
-		return withCaveats(reported(report), company), nil
+		result := withCaveats(reported(report), company)
+		result.ChangeID = report.ChangeID
+		return result, nil
 	}
 	return Tool{Name: name, Description: description, Class: class, arguments: typesOf(new(writeCall[A]).targets(class, scoped)...), run: run}
 }
 
 func reported(report change.Report) render.Body {
 	if report.Many {
-		return render.Rows{Summary: report.Summary, Rows: report.Records}
+		return render.Rows{Summary: report.Summary, Rows: report.Records, Columns: report.Columns}
 	}
 	return render.Object{Summary: report.Summary, Record: report.Records[0]}
 }

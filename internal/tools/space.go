@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/ipam"
@@ -29,6 +30,16 @@ type freeIPsArgs struct {
 	Contiguous bool `json:"contiguous" doc:"One unbroken run"`
 }
 
+type allocateArgs struct {
+	freeIPsArgs
+	labelFields
+}
+
+type labelFields struct {
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
+}
+
 type freeSubnetsArgs struct {
 	Within       string `json:"within" arg:"required" doc:"Any CIDR, or a subnet's or supernet's id or name"`
 	PrefixLength int    `json:"prefixLength" arg:"required,min=1,max=128" doc:"24 for a /24"`
@@ -46,6 +57,7 @@ func spaceTools() []Tool {
 		read("find_free_ips", "Find a subnet's next free IP addresses, and how many are left. Skips recorded, reserved and devices' addresses and nested subnets. Reserves nothing.", findFreeIPs),
 		read("find_free_subnets", "Find room for a new subnet: the lowest unused, aligned CIDR blocks of a size in a range, and how many are left. Creates nothing.", findFreeSubnets),
 		read("audit_ipam", "Find IPAM problems, worst first: overlapping or nearly full subnets, duplicate IPs and MACs, addresses outside their subnet or long dead, devices missing from IPAM, stale scans.", auditIPAM),
+		write(Create, "allocate_ips", "Find and reserve a subnet's next free addresses.", allocateIPs),
 	}
 }
 
@@ -71,6 +83,11 @@ func findFreeIPs(ctx context.Context, company *estate.Company, args freeIPsArgs)
 		Facts:    facts,
 		Sections: []render.Section{spaceSection("addresses", "ipAddress", free.Addresses)},
 	}, nil
+}
+
+func allocateIPs(ctx context.Context, company *estate.Company, args allocateArgs) (change.Intent, error) {
+	set, err := args.addresses(ctx, company)
+	return change.Intent{Op: change.Allocate, Set: set, Fields: record.From(args.labelFields), Count: args.count(), Contiguous: args.Contiguous}, err
 }
 
 func findFreeSubnets(ctx context.Context, company *estate.Company, args freeSubnetsArgs) (render.Body, error) {

@@ -49,6 +49,8 @@ type Tool struct {
 	Gate    *Gate
 	// Charts means that hosts with MCP Apps show the result in the chart view.
 	Charts bool
+	// Journal means that the tool exists whenever writes do.
+	Journal bool
 
 	arguments []reflect.Type
 	run       func(ctx context.Context, env Env, arguments []byte) (render.Result, error)
@@ -59,6 +61,8 @@ type Env struct {
 	Config  config.Config
 	Estate  *estate.Estate
 	Changes change.Pipeline
+	// Approve has the person approve a Destructive or Admin call's plan.
+	Approve func(change.Question) error
 }
 
 // Title is the tool's name for people.
@@ -78,9 +82,9 @@ func (t Tool) Parameters() (parameters []argument.Parameter) {
 // HiddenBy names the setting that keeps the tool from existing, or is empty.
 func (t Tool) HiddenBy(cfg config.Config) string {
 	switch {
-	case cfg.ReadOnly && t.Class != Read:
+	case cfg.ReadOnly && (t.Class != Read || t.Journal):
 		return config.Prefix + "READ_ONLY"
-	case cfg.NoDelete && t.Class.NeedsConfirm():
+	case cfg.NoDelete && t.Class.NeedsConfirm() && !t.Journal:
 		return config.Prefix + "NO_DELETE"
 	case t.Toolset != "" && !slices.Contains(cfg.Toolsets, t.Toolset):
 		return config.Prefix + "TOOLSETS"
@@ -111,6 +115,7 @@ func init() {
 			in(config.Components, componentTools()),
 			in(config.IPAM, slices.Concat(subnetTools(), addressTools(), groupTools(), spaceTools())),
 			in(config.Metrics, slices.Concat(metricTools(), analysisTools())),
+			journalTools(),
 		)
 	})
 }

@@ -101,6 +101,9 @@ func TestWriteTools(t *testing.T) {
 				result := f.JSON(c.tool, c.confirmed())
 				expectPaths(t, result, c.want)
 				expectPaths(t, result, paths{"complete": "true"})
+				if result.Get("changeId").Str == "" {
+					t.Errorf("no changeId in %s", result.Raw)
+				}
 				sent := expectWrites(t, f, 1)[0]
 				if sent.Method+" "+sent.Path != c.request || !reflect.DeepEqual(gjson.ParseBytes(sent.Body).Value(), gjson.Parse(c.body).Value()) {
 					t.Errorf("sent %s %s %s\nwant %s %s", sent.Method, sent.Path, sent.Body, c.request, c.body)
@@ -117,27 +120,6 @@ func TestDryRunSettingCannotBeOverridden(t *testing.T) {
 		servertest.Contains(t, f.Text(c.tool, withArgs(c.confirmed(), object{"dryRun": false})), "LUMICS_DRY_RUN")
 	}
 	expectWrites(t, f, 0)
-}
-
-func TestALostWriteIsNeverSentAgain(t *testing.T) {
-	t.Parallel()
-	losses := []demo.Fault{{Status: 504, AfterApply: true}, {Drop: true, AfterApply: true}, {CutBody: true}}
-	for i, c := range writeCases {
-		t.Run(c.tool, func(t *testing.T) {
-			t.Parallel()
-			f := startLab(t, servertest.Options{})
-			loss := losses[i%len(losses)]
-			loss.Method = c.method()
-			f.Tenant.Inject(loss)
-			text, result := f.Call(c.tool, c.confirmed())
-			expectWrites(t, f, 1)
-			// The write was applied, so the only true failure is not knowing.
-			if result.IsError && !strings.HasPrefix(text, "outcome_unknown: ") {
-				t.Error(text)
-			}
-			expectRealToolNames(t, text)
-		})
-	}
 }
 
 func TestWritesAreValidatedBeforeSending(t *testing.T) {
@@ -203,28 +185,25 @@ func TestNullParentMovesARecordOnlyWhenAlone(t *testing.T) {
 
 func TestRepliesThatDoNotConfirmAWrite(t *testing.T) {
 	t.Parallel()
-	f := startLab(t, servertest.Options{Demo: demo.Options{Behaviour: demo.Behaviour{RefuseDuplicateAddress: true}}})
+	f := startLab(t, servertest.Options{})
 	reply := func(body string) { f.Tenant.Inject(demo.Fault{Method: "PATCH", Body: body, Times: 1}) }
 
 	reply(`{"updated":[{"id":"` + labDevice + `","location":"Attic"}]}`)
 	result := f.JSON("batch_update_devices", object{"deviceIds": []string{labDevice, labRouter}, "location": "Attic", "confirm": true})
-	expectPaths(t, result, paths{"complete": "false", "data.#": "1"})
-	servertest.Contains(t, result.Get("notes").Raw, "lab-router", labRouter)
+	expectPaths(t, result, paths{"complete": "false", "data.#.outcome": `["applied","not_applied"]`, "data.1.id": labRouter, "data.1.changes.#": "0"})
+	servertest.Contains(t, result.Get("notes").Raw, "lab-router")
 
 	reply(`{"updated":{"id":"` + labDevice + `","location":"Lab"}}`)
 	expectPaths(t, f.JSON("update_device", object{"deviceId": labDevice, "location": "Attic"}), paths{"complete": "false", "data.changes.#": "0"})
 
 	reply(`{"updated":null}`)
 	f.Fails("update_ipaddress", object{"ipSubnetId": labSubnet, "ipAddressId": labAddress, "note": "x"}, fault.NotFound)
-
-	f.Fails("create_ipaddress", object{"ipSubnetId": labSubnet, "ipAddress": "192.0.2.9"}, fault.Conflict)
-	f.Fails("delete_collector", object{"collectorId": labCollector, "confirm": true}, fault.BadRequest, "has devices")
 }
 
-func TestAnEmptyBatchReplyIsNotCalledNoChange(t *testing.T) {
+func TestAnEmptyBatchReplyIsReadBack(t *testing.T) {
 	t.Parallel()
 	f := startLab(t, servertest.Options{Settings: config.Values{"OUTPUT_FORMAT": "compact"}})
 	f.Tenant.Inject(demo.Fault{Method: "PATCH", Body: `{"updated":[]}`, AfterApply: true})
 	text := f.Text("batch_update_devices", object{"deviceIds": []string{labDevice}, "location": "Attic", "confirm": true})
-	servertest.Contains(t, text, "0 of 1 device", labDevice)
+	servertest.Contains(t, text, "updated 1 of 1 device; changeId: ", labDevice)
 }

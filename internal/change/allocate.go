@@ -1,0 +1,132 @@
+package change
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/ipam"
+	"github.com/lumics-mcp/lumics-mcp/internal/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+// replacementRounds is how often other addresses are sought for those that someone else took.
+const replacementRounds = 2
+
+func (w *work) planAllocation(ctx context.Context, unsettled []doubtful) error {
+	if w.adoptUntold() {
+		return nil
+	}
+	for _, earlier := range unsettled {
+		w.promised = append(w.promised, addressesIn(filter(earlier.Steps, (*journal.Step).InDoubt))...)
+	}
+	free, err := ipam.FreeAddresses(ctx, w.company, w.Set.Subnet, w.Count, w.Contiguous, w.promised...)
+	if err != nil {
+		return err
+	}
+	if found := len(free.Addresses); found < w.Count {
+		err := fault.New(fault.Conflict, "%s has only %s free, of the %d asked for, so none was reserved.", free.Subnet, free.Total, w.Count)
+		if w.Contiguous {
+			err = fault.New(fault.Conflict, "The longest free run in %s has %d addresses, of the %d asked for, so none was reserved.", free.Subnet, found, w.Count)
+		}
+		return err.Adding("Ask for fewer, or use another subnet.")
+	}
+	w.reserve(free.Addresses)
+	return nil
+}
+
+// adoptUntold answers a repeated request with the addresses of the first, if its caller never heard that it got them.
+func (w *work) adoptUntold() bool {
+	for _, entry := range slices.Backward(w.visible(w.journal.Within(lateLanding))) {
+		if !entry.Untold || entry.Request != w.entry.Request || w.DryRun {
+			continue
+		}
+		claim := w.journal.Claim(entry.ID)
+		if claim == nil {
+			continue
+		}
+		claim.Untold = false
+		saved := claim.Save() == nil
+		claim.Release(saved && !slices.ContainsFunc(claim.Steps, (*journal.Step).InDoubt))
+		if w.stillRecorded(reserved(claim.Steps)) {
+			w.settledBy, w.entry.Steps = entry.ID, claim.Steps
+			return true
+		}
+	}
+	return false
+}
+
+// stillRecorded reports whether no later change has deleted any of the steps' records.
+func (w *work) stillRecorded(steps []*journal.Step) bool {
+	for _, entry := range w.journal.Within(lateLanding) {
+		if len(reserved(slices.Concat(steps, filter(entry.Steps, func(s *journal.Step) bool { return s.Op == Delete })))) < len(steps) {
+			return false
+		}
+	}
+	return len(steps) > 0
+}
+
+func addressesIn(steps []*journal.Step) (addresses []netip.Addr) {
+	for _, step := range steps {
+		if addr, known := estate.Addr(step.After); known && kindOf(step) == estate.Address {
+			addresses = append(addresses, addr)
+		}
+	}
+	return addresses
+}
+
+// reserve adds a step for each address, and returns those steps.
+func (w *work) reserve(addresses []netip.Addr) []*journal.Step {
+	for _, addr := range addresses {
+		fields := record.Of(record.Set("ipAddress", addr), record.Set("state", "reserved")).With(w.Fields.Fields()...)
+		w.add(&journal.Step{Op: Create, Place: placeOf(w.Set), After: fields}, record.Record{})
+	}
+	return w.entry.Steps[len(w.entry.Steps)-len(addresses):]
+}
+
+// reserved gives the applied creates whose record no other of the steps has deleted.
+func reserved(steps []*journal.Step) []*journal.Step {
+	gone := map[string]bool{}
+	for _, step := range steps {
+		gone[step.ID] = gone[step.ID] || step.Op == Delete && step.Outcome == journal.Applied
+	}
+	return filter(steps, func(s *journal.Step) bool { return s.Op == Create && s.Outcome == journal.Applied && !gone[s.ID] })
+}
+
+// secureAllocation gives up each address that someone elsewhere took too, since Lumics has no lock, and seeks others.
+func (w *work) secureAllocation(ctx context.Context) {
+	for round := 0; len(reserved(w.entry.Steps)) > 0 || !slices.ContainsFunc(w.entry.Steps, w.halts); round++ {
+		if err := w.yieldContested(ctx); err != nil {
+			w.company.Doubt("The addresses could not be read back (%s), so someone elsewhere may have taken the same ones. Check with lumics_audit_ipam.", fault.From(err).Code)
+			return
+		}
+		missing := w.Count - len(reserved(w.entry.Steps))
+		if missing == 0 || w.Contiguous || round == replacementRounds || slices.ContainsFunc(w.entry.Steps, w.halts) {
+			return
+		}
+		free, err := ipam.FreeAddresses(ctx, w.company, w.Set.Subnet, missing, false, append(addressesIn(w.entry.Steps), w.promised...)...)
+		if err != nil || w.perform(ctx, w.reserve(free.Addresses)) != nil {
+			return
+		}
+	}
+}
+
+func (w *work) yieldContested(ctx context.Context) error {
+	look, planned := newLookup(w.company), len(w.entry.Steps)
+	list, err := look.list(ctx, w.Set)
+	if err != nil {
+		return err
+	}
+	if list.Doubt != "" {
+		w.company.Doubt("Someone elsewhere may have taken the same addresses. %s", list.Doubt)
+	}
+	for _, step := range reserved(w.entry.Steps) {
+		ours := step.After.With(record.Set("id", step.ID))
+		if twins, _ := look.twins(ctx, w.Set, ours); twins != nil {
+			w.add(&journal.Step{Op: Delete, Place: step.Place, Before: ours, Twins: idsOf(twins)}, ours)
+		}
+	}
+	return w.perform(ctx, w.entry.Steps[planned:])
+}

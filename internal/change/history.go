@@ -1,0 +1,76 @@
+package change
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+// Kind describes the records that History gives.
+var Kind = &estate.Kind{
+	Noun: "change", Order: "id",
+	Documented: strings.Fields(`id time user userId caller company tool summary outcome undoes undoneBy
+		steps steps.op steps.kind steps.id steps.name steps.before steps.after steps.outcome`),
+	Defaults: strings.Fields("id time user tool summary outcome undoneBy"),
+}
+
+// History settles what it can, and returns the company's changes.
+func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]record.Record, error) {
+	w, err := p.begin(ctx, company, Call{})
+	if err != nil {
+		return nil, err
+	}
+	w.settleEarlier(ctx)
+	entries, err := w.journal.Since("")
+	if err != nil {
+		company.Doubt("A part of the journal is missing here: %v.", err)
+	}
+	undone := undoneBy(entries)
+	var rows []record.Record
+	for _, entry := range w.visible(entries) {
+		rows = append(rows, record.From(struct {
+			ID   string `json:"id"`
+			Time string `json:"time"`
+			journal.Author
+			Company  string          `json:"company"`
+			Tool     string          `json:"tool"`
+			Summary  string          `json:"summary"`
+			Outcome  journal.Outcome `json:"outcome"`
+			Undoes   string          `json:"undoes,omitempty"`
+			UndoneBy string          `json:"undoneBy,omitempty"`
+			Steps    []*journal.Step `json:"steps"`
+		}{entry.ID, record.Stamp(entry.Time), entry.Author, entry.Company, entry.Tool, summaryOf(entry), entry.Outcome(), entry.Undoes, undone[entry.ID], entry.Steps}))
+	}
+	return rows, nil
+}
+
+// visible gives the entries that this caller may see and undo.
+func (w *work) visible(entries []*journal.Entry) []*journal.Entry {
+	return filter(entries, func(entry *journal.Entry) bool {
+		return !w.Private || entry.UserID == w.entry.UserID && entry.Caller == w.entry.Caller
+	})
+}
+
+// undoneBy maps a change to the undo that finished reversing it, unless that was reversed in turn.
+func undoneBy(entries []*journal.Entry) map[string]string {
+	undone := map[string]string{}
+	for _, entry := range slices.Backward(entries) {
+		if entry.Undoes != "" && entry.Outcome() == journal.Applied && undone[entry.ID] == "" && undone[entry.Undoes] == "" {
+			undone[entry.Undoes] = entry.ID
+		}
+	}
+	return undone
+}
+
+func summaryOf(entry *journal.Entry) string {
+	summary := describe(entry.Steps[0], estate.Names{})
+	if more := len(entry.Steps) - 1; more > 0 {
+		summary = fault.Clip(summary, 120) + ", and " + fault.Count(more, "more step")
+	}
+	return fault.Clip(summary, 160)
+}

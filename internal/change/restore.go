@@ -1,0 +1,99 @@
+package change
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+// ownedByLumics are the fields that no write can restore.
+var ownedByLumics = strings.Fields(`id _id __v __t company adminGroup createdAt createdBy updatedAt updatedBy
+	ipSubnet usedCount addressCount lastScan scanProgress scanHistory needsRestart`)
+
+// restoreDeleted plans to bring back a deleted record and what went with it.
+func (u *undoing) restoreDeleted(ctx context.Context, step *journal.Step) error {
+	deleted := journal.Held{Place: step.Place, ID: step.ID, Record: step.Before.Without(ownedByLumics...), Twins: step.Twins}
+	if _, err := u.restore(ctx, deleted); err != nil {
+		return err
+	}
+	u.warn("The %s comes back without %s.", kindOf(step).Noun, strings.Replace(lostWith[kindOf(step)], "the same id", "its old id", 1))
+	var skipped []journal.Held
+	for _, held := range step.Contents {
+		current, err := u.restore(ctx, held)
+		if !current.IsZero() {
+			u.reattach(held, current, step.ID)
+		}
+		if fault.Is(err, fault.Conflict) {
+			skipped = append(skipped, held)
+		} else if err != nil {
+			return err
+		}
+	}
+	if skipped != nil {
+		u.warn("Not restored, because the same has been recorded since: %s.", tally(skipped))
+	}
+	return nil
+}
+
+// restore plans to create a record again, or returns it if it exists.
+func (u *undoing) restore(ctx context.Context, held journal.Held) (current record.Record, err error) {
+	place, id := u.ids.place(held.Place), u.ids.latest(held.ID)
+	set := setOf(place)
+	name, inNewSubnet := set.Kind.Label(held.Record), u.coming[place.Subnet.ID()]
+	if !inNewSubnet {
+		if current, err = u.look.record(ctx, set, id); err != nil || !current.IsZero() || held.Survived {
+			return current, err
+		}
+	}
+	if set.Kind == estate.Address && !inNewSubnet {
+		if subnet, err := u.look.record(ctx, estate.Subnets, place.Subnet.ID()); err != nil || subnet.IsZero() {
+			return current, firstError(err, fault.New(fault.Conflict, "The subnet %s that held %s no longer exists, so nothing was sent. If it was deleted here, undo that change first.", estate.Subnet.Label(place.Subnet), name))
+		}
+	}
+	fields, err := u.checkReferences(ctx, set.Kind, name, u.ids.references(set.Kind, held.Record))
+	if err != nil {
+		return current, err
+	}
+	twins := u.ids.all(held.Twins)
+	if !inNewSubnet {
+		if err := u.checkNeighbours(ctx, set, fields, twins); err != nil {
+			return current, err
+		}
+	}
+	u.coming[id] = true
+	u.add(&journal.Step{Op: Create, Place: place, After: fields, Twins: twins, Replaces: id}, record.Record{})
+	return current, nil
+}
+
+// reattach points a record that outlived a delete at the deleted one's successor, unless someone has given it another.
+func (u *undoing) reattach(held journal.Held, current record.Record, deletedID string) {
+	set, successor := setOf(held.Place), u.ids.latest(deletedID)
+	for _, reference := range set.Kind.References {
+		now := current.Ref(reference.Field)
+		if held.Record.Ref(reference.Field) != deletedID || now != "" && u.ids.latest(now) != successor || now == successor && !u.coming[now] {
+			continue
+		}
+		u.add(&journal.Step{
+			Op: Update, Place: held.Place, After: record.Of(record.Set(reference.Field, successor)),
+			Before: record.Of(record.Field{Name: reference.Field, Value: orNull(current.Get(reference.Field))}),
+		}, current)
+	}
+}
+
+// completeRestored sets the fields that a create ignored, as Lumics may for all but the documented ones, and says which still differ.
+func (w *work) completeRestored(ctx context.Context) {
+	planned := len(w.entry.Steps)
+	for _, step := range reserved(w.entry.Steps) {
+		answer := w.replies[step]
+		if before, after := difference(answer.record, lacking(answer.record, answer.asked)); len(after.Fields()) > 0 {
+			w.add(&journal.Step{Op: Update, Place: step.Place, Before: before, After: after}, answer.record)
+		}
+	}
+	// A failure shows in the steps' outcomes.
+	_ = w.perform(ctx, slices.Clone(w.entry.Steps[planned:]))
+}

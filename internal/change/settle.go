@@ -1,0 +1,175 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/record"
+)
+
+const (
+	// lateLanding is how long a write that was not seen is still looked for.
+	lateLanding = 10 * time.Minute
+	// settleShare is the part of a call's time that earlier changes may take.
+	settleShare = 0.3
+)
+
+// Reasons why a read that succeeded proves nothing.
+var (
+	errChangedSince = errors.New("the record has since been changed in another way")
+	errListCut      = errors.New("the list that would show it may be cut")
+)
+
+// evidence is what the journal adds to a read.
+type evidence struct {
+	// made holds the ids that a create accounts for, and rewritten those that a later change wrote to.
+	made, rewritten map[string]bool
+}
+
+func evidenceOf(entry *journal.Entry, others []*journal.Entry) evidence {
+	known := evidence{map[string]bool{}, map[string]bool{}}
+	for _, other := range append(slices.Clip(others), entry) {
+		for _, step := range other.Steps {
+			if step.Op == Create {
+				known.made[step.ID] = true
+			} else if other.ID > entry.ID && (step.Outcome == journal.Applied || step.InDoubt()) {
+				known.rewritten[step.ID] = true
+			}
+		}
+	}
+	return known
+}
+
+// settle reads what came of a step in doubt, and sets its outcome. It returns the record if the step was applied.
+func settle(ctx context.Context, look *lookup, step *journal.Step, known evidence) (record.Record, error) {
+	found, applied, err := seek(ctx, look, step, known)
+	switch {
+	case err != nil && step.Outcome == journal.Pending:
+		step.Outcome = journal.Unknown
+	case err != nil:
+	case !applied:
+		step.Outcome = journal.NotApplied
+	case step.Op == Delete:
+		markApplied(step, found)
+		observeContents(ctx, look, step)
+	default:
+		markApplied(step, found)
+		known.made[found.ID()] = true
+		return found, nil
+	}
+	return record.Record{}, err
+}
+
+func seek(ctx context.Context, look *lookup, step *journal.Step, known evidence) (_ record.Record, applied bool, err error) {
+	switch {
+	case step.Op == Create:
+		return seekCreated(ctx, look, step, known)
+	case step.Op == Revoke || known.rewritten[step.ID]:
+		return record.Record{}, false, errChangedSince
+	}
+	current, err := look.record(ctx, setOf(step.Place), step.ID)
+	switch {
+	case err != nil || step.Op == Delete:
+		return current, current.IsZero(), err
+	case current.IsZero():
+		return current, false, errChangedSince
+	case has(current, step.After):
+		return current, true, nil
+	case has(current, step.Before):
+		return current, false, nil
+	}
+	return current, false, errChangedSince
+}
+
+func seekCreated(ctx context.Context, look *lookup, step *journal.Step, known evidence) (_ record.Record, applied bool, err error) {
+	set := setOf(step.Place)
+	twins, err := look.twins(ctx, set, step.After)
+	if err != nil {
+		return record.Record{}, false, err
+	}
+	for _, twin := range twins {
+		// A scan or a colleague may have recorded the same address.
+		ours := set.Kind != estate.Address || has(twin, step.After.Select("name", "description", "state"))
+		if ours && !known.made[twin.ID()] && !slices.Contains(step.Twins, twin.ID()) {
+			return twin, true, nil
+		}
+	}
+	if list, _ := look.list(ctx, set); list.Doubt != "" {
+		return record.Record{}, false, errListCut
+	}
+	return record.Record{}, false, nil
+}
+
+// doubtful is an earlier change that may still turn out to be applied.
+type doubtful struct {
+	*journal.Entry
+	// readErr is set if Lumics could not be read for a step whose outcome is unknown.
+	readErr error
+}
+
+// settleEarlier looks again at every change that was left unsettled, and returns those that still are.
+func (w *work) settleEarlier(call context.Context) (left []doubtful) {
+	ids, _ := w.journal.Unsettled() // A folder that cannot be read is reported by what writes or lists it.
+	if ids == nil || w.company.ID == "" {
+		return nil
+	}
+	ctx, cancel := share(call, settleShare)
+	defer cancel()
+	entries, _ := w.journal.Since(ids[0])
+	var claims []*journal.Claim
+	for _, id := range ids {
+		if claim := w.journal.Claim(id); claim != nil {
+			claims, entries = append(claims, claim), append(entries, claim.Entry)
+		}
+	}
+	// Every claim is taken before any read, so that no read is older than a change that it judges.
+	look := newLookup(w.company)
+	// The newest goes first: of two tries at the same thing, the first was already seen to fail.
+	for _, claim := range slices.Backward(claims) {
+		readErr := resettle(ctx, look, claim.Entry, evidenceOf(claim.Entry, entries))
+		open := readErr != nil || slices.ContainsFunc(claim.Steps, (*journal.Step).InDoubt) && time.Since(claim.Time) < lateLanding
+		claim.Release(claim.Save() == nil && !open)
+		if open {
+			left = append(left, doubtful{claim.Entry, readErr})
+		}
+	}
+	return left
+}
+
+func resettle(ctx context.Context, look *lookup, entry *journal.Entry, known evidence) (readErr error) {
+	for _, step := range filter(entry.Steps, (*journal.Step).InDoubt) {
+		_, err := settle(ctx, look, step, known)
+		entry.Untold = entry.Untold || step.Outcome == journal.Applied
+		if step.Outcome == journal.Unknown && !errors.Is(err, errChangedSince) && !errors.Is(err, errListCut) {
+			readErr = err
+		}
+	}
+	return readErr
+}
+
+// checkUnsettled refuses a change that could repeat an earlier one, or hide what came of it.
+func (w *work) checkUnsettled(unsettled []doubtful) error {
+	first := w.entry.Steps[0]
+	for _, earlier := range unsettled {
+		samePlace := slices.ContainsFunc(earlier.Steps, func(s *journal.Step) bool { return s.Kind == first.Kind && s.Subnet.ID() == first.Subnet.ID() })
+		repeats := first.Op == Create && earlier.Request == w.entry.Request && earlier.Has(journal.Unknown)
+		if repeats || earlier.readErr != nil && (samePlace || time.Since(earlier.Time) < lateLanding) {
+			return fault.New(fault.OutcomeUnknown, "Nothing was sent, because the outcome of an earlier change (%s) is still unknown: %v. Check it in Lumics, or try again later.",
+				earlier.ID, reason(firstError(earlier.readErr, errListCut)))
+		}
+	}
+	return nil
+}
+
+// reason is a clause that says why a read settled nothing.
+func reason(err error) string {
+	if errors.Is(err, errChangedSince) || errors.Is(err, errListCut) {
+		return err.Error()
+	}
+	return "reading it back failed with " + string(fault.From(err).Code)
+}
