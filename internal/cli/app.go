@@ -60,13 +60,14 @@ type App struct {
 	env      tools.Env
 	endpoint *lumics.Endpoint
 	source   credential.Source
+	cache    *estate.Cache
 	log      *slog.Logger
 	close    func()
 }
 
 // Open wires the parts together for cfg. Logs go to stderr. It reads no keyring and sends nothing.
 func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
-	redacting := redactingWriter{stderr, []string{cfg.Token, cfg.Password}}
+	redacting := redactingWriter{stderr, []string{cfg.Token, cfg.Password, cfg.HTTP.AuthToken}}
 	a := &App{log: slog.New(slog.NewTextHandler(redacting, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}}
 	journalFolder := cfg.ConfigDir
 	if cfg.Demo {
@@ -83,8 +84,8 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	if a.endpoint, err = lumics.NewEndpoint(cfg, version.String(), a.log); err != nil {
 		return nil, err
 	}
-	a.source = newSource(cfg, a.endpoint.SignIn)
-	records := estate.New(cfg, a.endpoint, a.source, estate.NewCache(estate.CacheBytes))
+	a.source, a.cache = newSource(cfg, a.endpoint.SignIn), estate.NewCache(estate.CacheBytes)
+	records := estate.New(cfg, a.endpoint, a.source, a.cache)
 	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Folder: journalFolder, BaseURL: cfg.BaseURL}}
 	return a, nil
 }
@@ -104,18 +105,4 @@ type redactingWriter struct {
 func (w redactingWriter) Write(line []byte) (int, error) {
 	_, err := io.WriteString(w.out, credential.Redact(string(line), w.secrets...))
 	return len(line), err
-}
-
-func serve(cmd *cobra.Command, flags globalFlags) error {
-	cfg, err := flags.settings(nil)
-	if err != nil {
-		return err
-	}
-	a, err := Open(cfg, cmd.ErrOrStderr())
-	if err != nil {
-		return err
-	}
-	defer a.Close()
-	a.log.Info("serving on stdio", "version", version.String(), "mode", tools.Mode(cfg), "tools", len(tools.Listed(cfg)), "demo", cfg.Demo)
-	return server.ServeStdio(cmd.Context(), a.Server(), cmd.InOrStdin(), cmd.OutOrStdout())
 }

@@ -8,11 +8,13 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/credential"
 	"github.com/lumics-mcp/lumics-mcp/internal/version"
 )
@@ -54,7 +56,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if isTerminal(os.Stdin) {
+			if transport := flags.given().Get("TRANSPORT"); isTerminal(os.Stdin) && !strings.EqualFold(transport, string(config.StreamableHTTP)) {
 				return cmd.Help()
 			}
 			return serve(cmd, flags)
@@ -67,7 +69,7 @@ func newRoot() *cobra.Command {
 	flags.register(root)
 	root.AddCommand(
 		&cobra.Command{
-			Use: "serve", Short: "Serve MCP on standard input and output", Args: cobra.NoArgs,
+			Use: "serve", Short: "Serve MCP on standard input and output, or on HTTP with LUMICS_TRANSPORT=http", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd, flags) },
 		},
 		newSetup(&flags), newLogin(&flags), newLogout(&flags), newDoctor(&flags), newCall(&flags), newTools(&flags), newChanges(&flags), newUndo(&flags), newDemo(),

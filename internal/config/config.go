@@ -82,6 +82,11 @@ type Config struct {
 	AllowCrossCompany     bool
 	EnableBatchUpdate     bool
 	EnableTokenRevocation bool
+	// LacksWriteScope is no setting: it marks the copy for an OAuth caller who may only read.
+	LacksWriteScope bool
+
+	Transport Transport
+	HTTP      HTTP
 }
 
 // Values holds settings as text, by their names without the prefix.

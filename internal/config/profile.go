@@ -163,9 +163,9 @@ func (v *Values) UnmarshalJSON(object []byte) error {
 	return nil
 }
 
-// ProfileSettings names the settings that a profile may hold.
+// ProfileSettings names the settings that a profile may hold. Desktop clients start profiles, so HTTP's are not among them.
 func ProfileSettings() (names []string) {
-	for _, setting := range Settings {
+	for _, setting := range commonSettings {
 		if !setting.Secret && !slices.Contains([]string{"USERNAME", "PROFILE", "CONFIG_DIR"}, setting.Name) {
 			names = append(names, setting.Name)
 		}

@@ -3,6 +3,7 @@ package config
 import (
 	"log/slog"
 	"net/url"
+	"slices"
 	"time"
 )
 
@@ -35,7 +36,9 @@ func secret(s Setting) Setting {
 func anyText(value string) (string, error) { return value, nil }
 
 // Settings is the table of all settings, in the manual's order.
-var Settings = []Setting{
+var Settings = slices.Concat(commonSettings, httpSettings)
+
+var commonSettings = []Setting{
 	secret(setting("TOKEN", "", "The Lumics API token. It may be pasted with `Bearer `, with quotes, or as the whole `{\"token\":...}` reply.",
 		CleanToken, func(c *Config) *string { return &c.Token })),
 	setting("USERNAME", "", "With `LUMICS_PASSWORD`, instead of a token: the server signs in as needed, and keeps hour-long tokens in memory.",

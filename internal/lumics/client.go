@@ -40,6 +40,9 @@ func NewEndpoint(cfg config.Config, version string, log *slog.Logger) (*Endpoint
 // Simulated reports whether the other end is known to be the demo tenant.
 func (e *Endpoint) Simulated() bool { return e.simulated.Load() }
 
+// Transport reaches other hosts through the same proxy and with the same trust. It adds no credential.
+func (e *Endpoint) Transport() http.RoundTripper { return e.reads }
+
 // Client makes requests with one credential. It is safe for concurrent use.
 type Client struct {
 	*Endpoint

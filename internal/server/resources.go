@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,20 +24,30 @@ var recordTemplates = []struct{ name, base, variable, tool, argument, descriptio
 	{"subnet", "lumics://subnets/", "{+subnet}", "get_ipsubnet", "ipSubnetId", "One subnet's record, by CIDR or id."},
 }
 
-func (s service) addResources(server *mcp.Server) {
+// manual is shared by all callers' servers.
+var manual = sync.OnceValue(func() map[*mcp.Resource]string {
+	texts := map[*mcp.Resource]string{}
 	pages, _ := docs.Pages.ReadDir(".") // They are compiled in.
 	for _, page := range pages {
 		content, _ := docs.Pages.ReadFile(page.Name())
-		title, body, _ := strings.Cut(string(content), "\n\n")
+		text := string(content)
+		title, body, _ := strings.Cut(text, "\n\n")
 		opening, _, _ := strings.Cut(body, "\n\n")
-		addText(server, &mcp.Resource{
+		texts[&mcp.Resource{
 			URI: "lumics://manual/" + page.Name(), Name: page.Name(), Title: strings.TrimPrefix(title, "# "), MIMEType: "text/markdown",
 			Description: fault.Clip(strings.Join(strings.Fields(opening), " "), 240),
 			Meta:        mcp.Meta{"digest": fmt.Sprintf("sha256:%x", sha256.Sum256(content))},
-		}, string(content))
+		}] = text
+	}
+	return texts
+})
+
+func (s service) addResources(server *mcp.Server) {
+	for page, text := range manual() {
+		addText(server, *page, text)
 	}
 	if _, listed := s.listed("analyze_metric"); listed {
-		addText(server, &mcp.Resource{URI: chart.ViewURI, Name: "chart", Title: "Interactive chart", MIMEType: chart.ViewMIME}, chart.ViewHTML)
+		addText(server, mcp.Resource{URI: chart.ViewURI, Name: "chart", Title: "Interactive chart", MIMEType: chart.ViewMIME}, chart.ViewHTML)
 	}
 	for _, template := range recordTemplates {
 		if tool, listed := s.listed(template.tool); listed {
@@ -51,9 +62,9 @@ func (s service) listed(name string) (tools.Tool, bool) {
 	return tool, known && tool.HiddenBy(s.env.Config) == ""
 }
 
-func addText(server *mcp.Server, resource *mcp.Resource, text string) {
+func addText(server *mcp.Server, resource mcp.Resource, text string) {
 	resource.Size = int64(len(text))
-	server.AddResource(resource, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+	server.AddResource(&resource, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: resource.URI, MIMEType: resource.MIMEType, Text: text}}}, nil
 	})
 }

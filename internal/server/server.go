@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"runtime/debug"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -48,7 +49,7 @@ func New(env tools.Env, log *slog.Logger) *mcp.Server {
 		SetCacheable: func(_ context.Context, _ mcp.Request, cache *mcp.Cacheable) { cache.CacheScope = "private" },
 	})
 	for _, tool := range tools.Listed(env.Config) {
-		server.AddTool(describe(tool), func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		server.AddTool(description(tool), func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return s.call(ctx, tool, request), nil
 		})
 	}
@@ -56,6 +57,17 @@ func New(env tools.Env, log *slog.Logger) *mcp.Server {
 	s.addResources(server)
 	server.AddReceivingMiddleware(s.recovering, s.explainingHidden, s.explainingUnasked)
 	return server
+}
+
+// descriptions are shared by all callers' servers.
+var descriptions sync.Map
+
+func description(tool tools.Tool) *mcp.Tool {
+	described, known := descriptions.Load(tool.Name)
+	if !known {
+		described, _ = descriptions.LoadOrStore(tool.Name, describe(tool))
+	}
+	return described.(*mcp.Tool)
 }
 
 func describe(tool tools.Tool) *mcp.Tool {

@@ -69,7 +69,7 @@ func getServerInfo(ctx context.Context, env Env, _ none) (result render.Result, 
 // Mode names what the settings let the tools do.
 func Mode(cfg config.Config) string {
 	switch {
-	case cfg.ReadOnly:
+	case cfg.ReadOnly || cfg.LacksWriteScope:
 		return "read-only"
 	case cfg.DryRun:
 		return "dry-run"

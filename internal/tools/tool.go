@@ -79,10 +79,13 @@ func (t Tool) Parameters() (parameters []argument.Parameter) {
 	return parameters
 }
 
+// NeedsWrites reports whether the tool is only for those who may write.
+func (t Tool) NeedsWrites() bool { return t.Class != Read || t.Journal }
+
 // HiddenBy names the setting that keeps the tool from existing, or is empty.
 func (t Tool) HiddenBy(cfg config.Config) string {
 	switch {
-	case cfg.ReadOnly && (t.Class != Read || t.Journal):
+	case cfg.ReadOnly && t.NeedsWrites():
 		return config.Prefix + "READ_ONLY"
 	case cfg.NoDelete && t.Class.NeedsConfirm() && !t.Journal:
 		return config.Prefix + "NO_DELETE"
@@ -90,6 +93,8 @@ func (t Tool) HiddenBy(cfg config.Config) string {
 		return config.Prefix + "TOOLSETS"
 	case t.Gate != nil && !t.Gate.open(cfg):
 		return config.Prefix + t.Gate.Setting
+	case cfg.LacksWriteScope && t.NeedsWrites():
+		return "the missing scope " + config.WriteScope
 	}
 	return ""
 }

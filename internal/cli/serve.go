@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/remote"
+	"github.com/lumics-mcp/lumics-mcp/internal/server"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools"
+	"github.com/lumics-mcp/lumics-mcp/internal/version"
+)
+
+func serve(cmd *cobra.Command, flags globalFlags) error {
+	cfg, err := flags.settings(nil)
+	if err != nil {
+		return err
+	}
+	a, err := Open(cfg, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	log := a.log.With("version", version.String(), "mode", tools.Mode(cfg), "tools", len(tools.Listed(cfg)), "demo", cfg.Demo)
+	if cfg.Transport == config.Stdio {
+		log.Info("serving on stdio")
+		return server.ServeStdio(cmd.Context(), a.Server(), cmd.InOrStdin(), cmd.OutOrStdout())
+	}
+	front, err := a.Remote(cmd.Context(), remote.DefaultLimits)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(cfg.HTTP.Host, strconv.Itoa(cfg.HTTP.Port)))
+	if err != nil {
+		return fmt.Errorf("%w: change LUMICS_HTTP_PORT or LUMICS_HTTP_HOST", err)
+	}
+	log.Info("serving on HTTP", "url", "http://"+listener.Addr().String()+"/mcp", "oauth", cfg.HTTP.Issuer != "", "clientTokens", cfg.HTTP.ClientTokens)
+	return front.Serve(cmd.Context(), listener)
+}
+
+// Remote returns the app's HTTP server.
+func (a *App) Remote(ctx context.Context, limits remote.Limits) (*remote.Server, error) {
+	return remote.New(ctx, a.env.Config, limits, a.endpoint.Transport(), a.serverFor, a.log)
+}
+
+// serverFor gives a caller an estate of their own, and so their own share of concurrent requests.
+func (a *App) serverFor(ctx context.Context, caller remote.Identity) (_ *mcp.Server, lumicsUser string, _ error) {
+	env, source := a.env, a.source
+	env.Config.LacksWriteScope = !caller.MayWrite
+	if env.Config.HTTP.ClientTokens {
+		env.Config.Token = caller.LumicsToken
+		source = credential.Fixed{Value: caller.LumicsToken, Origin: remote.TokenHeader, Remedy: "Send a new Lumics token in " + remote.TokenHeader + "."}
+	}
+	env.Estate = estate.New(env.Config, a.endpoint, source, a.cache)
+	env.Changes.Estate, env.Changes.Caller = env.Estate, caller.Subject
+	env.Changes.Private = env.Config.HTTP.ClientTokens || env.Config.HTTP.Issuer != ""
+	if env.Config.HTTP.ClientTokens {
+		user, err := env.Estate.User(ctx)
+		if err != nil {
+			return nil, "", err
+		}
+		lumicsUser = user.ID()
+	}
+	return server.New(env, a.log), lumicsUser, nil
+}
