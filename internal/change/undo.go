@@ -55,6 +55,11 @@ func (w *work) planUndo(ctx context.Context) error {
 		if err := w.Permit(w.toolOf(step)); err != nil {
 			return err
 		}
+		for _, field := range step.After.Fields() {
+			if strings.Contains(field.Value.Raw, "[redacted]") {
+				w.warn("The journal keeps no tokens, so %s of %s comes back with [redacted] in place of one.", field.Name, quote(step.Name))
+			}
+		}
 	}
 	return nil
 }

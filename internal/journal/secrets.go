@@ -1,16 +1,19 @@
 package journal
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/credential"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
 // Lumics is known to keep only ids of credentials in records, but records are open.
-var secretName = regexp.MustCompile(`(?i)passw|passphrase|secret|community|token|key$`)
+var secretName = regexp.MustCompile(`(?i)passw|passphrase|(auth|priv)_?pass|pwd|psk|secret|community|token|key$`)
 
-// WithoutSecrets returns a record that is fit for the journal, and the paths of the fields left out of it.
+// WithoutSecrets returns a record that is fit for the journal, and the paths of the fields left out of it or redacted.
 func WithoutSecrets(r record.Record) (_ record.Record, dropped []string) {
 	if r.IsZero() {
 		return r, nil
@@ -19,12 +22,9 @@ func WithoutSecrets(r record.Record) (_ record.Record, dropped []string) {
 	scrub = func(value record.Value, path string) record.Value {
 		switch {
 		case value.IsArray():
-			elements := []record.Record{}
+			elements := []json.RawMessage{}
 			for _, element := range value.Array() {
-				if !element.IsObject() {
-					return value
-				}
-				elements = append(elements, record.Of(record.Members(scrub(element, path))...))
+				elements = append(elements, json.RawMessage(scrub(element, path).Raw))
 			}
 			return record.ValueOf(elements)
 		case value.IsObject():
@@ -37,6 +37,10 @@ func WithoutSecrets(r record.Record) (_ record.Record, dropped []string) {
 				}
 			}
 			return record.ValueOf(record.Of(kept...))
+		}
+		if text := credential.Redact(value.Str); text != value.Str {
+			dropped = append(dropped, strings.TrimSuffix(path, "."))
+			return record.ValueOf(text)
 		}
 		return value
 	}
