@@ -16,8 +16,8 @@ import (
 const replacementRounds = 2
 
 func (w *work) planAllocation(ctx context.Context, unsettled []doubtful) error {
-	if w.adoptUntold() {
-		return nil
+	if adopted, err := w.adoptUntold(ctx); adopted || err != nil {
+		return err
 	}
 	for _, earlier := range unsettled {
 		w.promised = append(w.promised, addressesIn(filter(earlier.Steps, (*journal.Step).InDoubt))...)
@@ -38,9 +38,16 @@ func (w *work) planAllocation(ctx context.Context, unsettled []doubtful) error {
 }
 
 // adoptUntold answers a repeated request with the addresses of the first, if its caller never heard that it got them.
-func (w *work) adoptUntold() bool {
+func (w *work) adoptUntold(ctx context.Context) (adopted bool, _ error) {
 	for _, entry := range slices.Backward(w.visible(w.journal.Within(lateLanding))) {
 		if !entry.Untold || entry.Request != w.entry.Request || w.DryRun {
+			continue
+		}
+		recorded, contested, err := w.recheck(ctx, reserved(entry.Steps))
+		if err != nil {
+			return false, err
+		}
+		if !recorded {
 			continue
 		}
 		claim := w.journal.Claim(entry.ID)
@@ -50,22 +57,32 @@ func (w *work) adoptUntold() bool {
 		claim.Untold = false
 		saved := claim.Save() == nil
 		claim.Release(saved && !slices.ContainsFunc(claim.Steps, (*journal.Step).InDoubt))
-		if w.stillRecorded(reserved(claim.Steps)) {
-			w.settledBy, w.entry.Steps = entry.ID, claim.Steps
-			return true
+		w.settledBy, w.entry.Steps = entry.ID, claim.Steps
+		w.company.Note("These are the addresses of an earlier call whose reply was lost. If you have used them and need more, ask again.")
+		if contested != nil {
+			w.company.Doubt("Do not use %s, which someone elsewhere took too. Undo this change to give ours up, then ask again.", namesOf(contested, maxNamed))
 		}
+		return true, nil
 	}
-	return false
+	return false, nil
 }
 
-// stillRecorded reports whether no later change has deleted any of the steps' records.
-func (w *work) stillRecorded(steps []*journal.Step) bool {
-	for _, entry := range w.journal.Within(lateLanding) {
-		if len(reserved(slices.Concat(steps, filter(entry.Steps, func(s *journal.Step) bool { return s.Op == Delete })))) < len(steps) {
-			return false
+// recheck reports whether Lumics still has all that the steps reserved, and which of it someone else has too.
+func (w *work) recheck(ctx context.Context, steps []*journal.Step) (recorded bool, contested []*journal.Step, _ error) {
+	for _, step := range steps {
+		current, err := w.look.record(ctx, w.Set, step.ID)
+		if err != nil || !has(current, step.After.Select("ipAddress")) {
+			return false, nil, err
+		}
+		twins, err := w.look.twins(ctx, w.Set, current)
+		if err != nil {
+			return false, nil, err
+		}
+		if twins != nil {
+			contested = append(contested, step)
 		}
 	}
-	return len(steps) > 0
+	return len(steps) > 0, contested, nil
 }
 
 func addressesIn(steps []*journal.Step) (addresses []netip.Addr) {

@@ -58,7 +58,7 @@ func (p Pipeline) Run(ctx context.Context, company *estate.Company, call Call) (
 	if err != nil {
 		return Report{}, err
 	}
-	if key := call.lockKey(); key != "" && !call.DryRun {
+	if key := w.lockKey(); key != "" && !call.DryRun {
 		unlock, err := w.lock(ctx, key)
 		if err != nil {
 			return Report{}, err
@@ -104,16 +104,30 @@ func (p Pipeline) begin(ctx context.Context, company *estate.Company, call Call)
 }
 
 // lockKey is the same for calls that, run at once, could make the same record twice.
-func (i Intent) lockKey() string {
+func (w *work) lockKey() string {
 	switch {
-	case i.Op == Undo:
-		return string(Undo)
-	case i.Op != Create && i.Op != Allocate:
-		return ""
-	case i.Set.Kind == estate.Address:
-		return estate.Subnet.Label(i.Set.Subnet)
+	case w.Op == Undo:
+		return w.undoLockKey()
+	case w.Set.Kind == estate.Address && (w.Op == Allocate || w.Fields.Get("ipAddress").Exists()):
+		return estate.Subnet.Label(w.Set.Subnet)
+	case w.Op == Create:
+		return w.Set.Kind.Route + " " + fold(w.Fields.Text("name"))
 	}
-	return i.Set.Kind.Route + " " + fold(i.Fields.Text("name"))
+	return ""
+}
+
+// undoLockKey makes an undo that may bring addresses back take turns with whatever else takes them.
+func (w *work) undoLockKey() string {
+	id := fold(w.Targets[0])
+	if entries, _ := w.journal.Since(id); entries != nil && entries[0].ID == id {
+		switch first := entries[0].Steps[0]; kindOf(first) {
+		case estate.Address:
+			return estate.Subnet.Label(first.Subnet)
+		case estate.Subnet:
+			return first.Name
+		}
+	}
+	return string(Undo)
 }
 
 func (w *work) lock(ctx context.Context, key string) (unlock func(), err error) {

@@ -66,14 +66,14 @@ func (w *work) planCreate(ctx context.Context) error {
 	return w.checkNeighbours(ctx, w.Set, fields, nil)
 }
 
-// creatorOf names the change by which this caller made a record that still has the fields, or is empty.
+// creatorOf names the same request by which this caller made a record that still has the fields, or is empty.
 func (w *work) creatorOf(existing, fields record.Record) string {
 	if _, differing := difference(existing, fields); len(differing.Fields()) > 0 {
 		return ""
 	}
 	entries, _ := w.journal.Since("") // Without the entry, the repeat is refused as a duplicate.
 	for _, entry := range w.visible(entries) {
-		if slices.ContainsFunc(entry.Steps, func(s *journal.Step) bool { return s.Op == Create && s.ID == existing.ID() }) {
+		if entry.Request == w.entry.Request && slices.ContainsFunc(entry.Steps, func(s *journal.Step) bool { return s.Op == Create && s.ID == existing.ID() }) {
 			return entry.ID
 		}
 	}

@@ -142,13 +142,15 @@ func (w *work) settleEarlier(call context.Context) (left []doubtful) {
 }
 
 func resettle(ctx context.Context, look *lookup, entry *journal.Entry, known evidence) (readErr error) {
+	// A call that ended with anything applied has given its result.
+	told := entry.Has(journal.Applied) && !entry.Has(journal.Pending)
 	for _, step := range filter(entry.Steps, (*journal.Step).InDoubt) {
 		_, err := settle(ctx, look, step, known)
-		entry.Untold = entry.Untold || step.Outcome == journal.Applied
 		if step.Outcome == journal.Unknown && !errors.Is(err, errChangedSince) && !errors.Is(err, errListCut) {
 			readErr = err
 		}
 	}
+	entry.Untold = entry.Untold || !told && entry.Has(journal.Applied)
 	return readErr
 }
 

@@ -55,7 +55,7 @@ type Entry struct {
 	Undoes  string `json:"undoes,omitempty"`
 	// Batch means that updates to the same values are sent as one request.
 	Batch bool `json:"batch,omitempty"`
-	// Untold means that a step was found applied after its call had ended.
+	// Untold means that a step was applied, and the caller has heard of none that was.
 	Untold bool    `json:"untold,omitempty"`
 	Steps  []*Step `json:"steps"`
 }
