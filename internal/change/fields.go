@@ -23,6 +23,24 @@ var indispensable = map[*estate.Kind][]string{
 	estate.Group:     {"name"},
 }
 
+// authored lists the optional fields that people fill in, unlike those that a scan or a collector does.
+var authored = map[*estate.Kind][]string{
+	estate.Device:    {"description", "location"},
+	estate.Collector: {"description", "location"},
+	estate.Subnet:    {"description", "vlan", "vrf", "parent", "collector", "customProperties"},
+	estate.Address:   {"name", "description", "note", "nat"},
+	estate.Group:     {"description", "parent"},
+}
+
+// authoredIn gives all of a kind's authored fields, with null for those that r lacks.
+func authoredIn(kind *estate.Kind, r record.Record) record.Record {
+	var fields []record.Field
+	for _, name := range authored[kind] {
+		fields = append(fields, record.Field{Name: name, Value: orNull(r.Get(name))})
+	}
+	return record.Of(fields...)
+}
+
 // checkFields validates what was asked for and returns what to send. current is zero for a create.
 func checkFields(ctx context.Context, company *estate.Company, set estate.Set, fields, current record.Record) (_ record.Record, err error) {
 	for _, name := range indispensable[set.Kind] {

@@ -27,22 +27,44 @@ var (
 
 // evidence is what the journal adds to a read.
 type evidence struct {
-	// made holds the ids that a create accounts for, and rewritten those that a later change wrote to.
-	made, rewritten map[string]bool
+	// user is who made the change.
+	user string
+	// made holds the ids that a create accounts for.
+	made map[string]bool
+	// later holds, by id, what later changes wrote or may have.
+	later map[string][]*journal.Step
 }
 
 func evidenceOf(entry *journal.Entry, others []*journal.Entry) evidence {
-	known := evidence{map[string]bool{}, map[string]bool{}}
+	known := evidence{entry.UserID, map[string]bool{}, map[string][]*journal.Step{}}
 	for _, other := range append(slices.Clip(others), entry) {
 		for _, step := range other.Steps {
 			if step.Op == Create {
 				known.made[step.ID] = true
 			} else if other.ID > entry.ID && (step.Outcome == journal.Applied || step.InDoubt()) {
-				known.rewritten[step.ID] = true
+				known.later[step.ID] = append(known.later[step.ID], step)
 			}
 		}
 	}
 	return known
+}
+
+// hides reports whether a later change could account for what a read shows of the step.
+func (e evidence) hides(step *journal.Step) bool {
+	return slices.ContainsFunc(e.later[step.ID], func(later *journal.Step) bool {
+		return later.Op == Delete || slices.ContainsFunc(step.After.Fields(), func(field record.Field) bool { return later.After.Get(field.Name).Exists() })
+	})
+}
+
+// couldHaveMade tells a create's record from one that a colleague or a scan made for the same thing.
+func (e evidence) couldHaveMade(step *journal.Step, r record.Record) bool {
+	telling := step.After.Select("collector", "deviceType", "state", "type")
+	// The create of a device may ignore the others.
+	if kind := kindOf(step); kind != estate.Device {
+		telling = telling.With(authoredIn(kind, step.After).Fields()...)
+	}
+	creator := r.Ref("createdBy")
+	return (creator == "" || creator == e.user) && has(r, telling)
 }
 
 // settle reads what came of a step in doubt, and sets its outcome. It returns the record if the step was applied.
@@ -69,7 +91,7 @@ func seek(ctx context.Context, look *lookup, step *journal.Step, known evidence)
 	switch {
 	case step.Op == Create:
 		return seekCreated(ctx, look, step, known)
-	case step.Op == Revoke || known.rewritten[step.ID]:
+	case step.Op == Revoke || known.hides(step):
 		return record.Record{}, false, errChangedSince
 	}
 	current, err := look.record(ctx, setOf(step.Place), step.ID)
@@ -92,12 +114,13 @@ func seekCreated(ctx context.Context, look *lookup, step *journal.Step, known ev
 	if err != nil {
 		return record.Record{}, false, err
 	}
-	for _, twin := range twins {
-		// A scan or a colleague may have recorded the same address.
-		ours := set.Kind != estate.Address || has(twin, step.After.Select("name", "description", "state"))
-		if ours && !known.made[twin.ID()] && !slices.Contains(step.Twins, twin.ID()) {
-			return twin, true, nil
-		}
+	twins = filter(twins, func(twin record.Record) bool { return !known.made[twin.ID()] && !slices.Contains(step.Twins, twin.ID()) })
+	if at := slices.IndexFunc(twins, func(twin record.Record) bool { return known.couldHaveMade(step, twin) }); at >= 0 {
+		return twins[at], true, nil
+	}
+	// It is usual for others to record an address. Any other record may be ours, edited since.
+	if twins != nil && set.Kind != estate.Address {
+		return record.Record{}, false, errChangedSince
 	}
 	if list, _ := look.list(ctx, set); list.Doubt != "" {
 		return record.Record{}, false, errListCut
