@@ -56,16 +56,21 @@ func (w *work) visible(entries []*journal.Entry) []*journal.Entry {
 	})
 }
 
-// undoneBy maps a change to the undo that finished reversing it, unless that was reversed in turn.
+// undoneBy maps a change to the undo that finished reversing it, unless that was reversed in turn, or more of the change has landed since.
 func undoneBy(entries []*journal.Entry) map[string]string {
-	undone := map[string]string{}
+	undone, left := map[string]string{}, map[string]int{}
 	for _, entry := range slices.Backward(entries) {
+		if left[entry.ID] > unseen(entry) {
+			delete(undone, entry.ID)
+		}
 		if entry.Undoes != "" && entry.Outcome() == journal.Applied && undone[entry.ID] == "" && undone[entry.Undoes] == "" {
-			undone[entry.Undoes] = entry.ID
+			undone[entry.Undoes], left[entry.Undoes] = entry.ID, entry.Unseen
 		}
 	}
 	return undone
 }
+
+func unseen(entry *journal.Entry) int { return len(filter(entry.Steps, (*journal.Step).InDoubt)) }
 
 func summaryOf(entry *journal.Entry) string {
 	summary := describe(entry.Steps[0], estate.Names{})

@@ -47,6 +47,9 @@ func (u *undoing) restore(ctx context.Context, held journal.Held) (current recor
 	name, inNewSubnet := set.Kind.Label(held.Record), u.coming[place.Subnet.ID()]
 	if !inNewSubnet {
 		if current, err = u.look.record(ctx, set, id); err != nil || !current.IsZero() || held.Survived {
+			if id != held.ID && !held.Survived {
+				u.resume(current)
+			}
 			return current, err
 		}
 	}
@@ -70,6 +73,18 @@ func (u *undoing) restore(ctx context.Context, held journal.Held) (current recor
 	return current, nil
 }
 
+// resume plans the update that a restored record is still owed, less the fields that have changed since.
+func (u *undoing) resume(current record.Record) {
+	owed := u.owed[current.ID()]
+	if owed == nil {
+		return
+	}
+	fields := filter(owed.After.Fields(), func(field record.Field) bool { return has(current, owed.Before.Select(field.Name)) })
+	step := &journal.Step{Op: Update, Place: owed.Place}
+	step.Before, step.After = difference(current, record.Of(fields...))
+	u.add(step, current)
+}
+
 // reattach points a record that outlived a delete at the deleted one's successor, unless someone has given it another.
 func (u *undoing) reattach(held journal.Held, current record.Record, deletedID string) {
 	set, successor := setOf(held.Place), u.ids.latest(deletedID)
@@ -89,11 +104,19 @@ func (u *undoing) reattach(held journal.Held, current record.Record, deletedID s
 func (w *work) completeRestored(ctx context.Context) {
 	planned := len(w.entry.Steps)
 	for _, step := range reserved(w.entry.Steps) {
-		answer := w.replies[step]
-		if before, after := difference(answer.record, lacking(answer.record, answer.asked)); len(after.Fields()) > 0 {
-			w.add(&journal.Step{Op: Update, Place: step.Place, Before: before, After: after}, answer.record)
+		if update := completion(step, w.replies[step].asked, w.replies[step].record); update != nil {
+			w.add(update, w.replies[step].record)
 		}
 	}
 	// A failure shows in the steps' outcomes.
 	_ = w.perform(ctx, slices.Clone(w.entry.Steps[planned:]))
+}
+
+// completion is the update that gives a restored record what its create ignored, or nil.
+func completion(create *journal.Step, asked, stored record.Record) *journal.Step {
+	before, after := difference(stored, lacking(stored, asked))
+	if len(after.Fields()) == 0 {
+		return nil
+	}
+	return &journal.Step{Op: Update, Place: create.Place, ID: create.ID, Name: create.Name, Before: before, After: after, Outcome: journal.NotSent}
 }

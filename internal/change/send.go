@@ -146,7 +146,11 @@ func markApplied(step *journal.Step, stored record.Record) {
 		return
 	}
 	step.ID = stored.ID()
-	_, differing := difference(stored, step.After)
+	expected := step.After
+	if step.Op == Create {
+		expected = expected.With(authoredIn(kindOf(step), expected).Fields()...)
+	}
+	_, differing := difference(stored, expected)
 	for _, field := range differing.Fields() {
 		step.After = step.After.With(record.Field{Name: field.Name, Value: orNull(stored.Get(field.Name))})
 	}

@@ -168,7 +168,14 @@ func resettle(ctx context.Context, look *lookup, entry *journal.Entry, known evi
 	// A call that ended with anything applied has given its result.
 	told := entry.Has(journal.Applied) && !entry.Has(journal.Pending)
 	for _, step := range filter(entry.Steps, (*journal.Step).InDoubt) {
-		_, err := settle(ctx, look, step, known)
+		asked := step.After
+		found, err := settle(ctx, look, step, known)
+		if step.Replaces != "" && step.Outcome == journal.Applied {
+			// This leaves the undo partial, so that asking again finishes it.
+			if update := completion(step, asked, found); update != nil {
+				entry.Steps = append(entry.Steps, update)
+			}
+		}
 		if step.Outcome == journal.Unknown && !errors.Is(err, errChangedSince) && !errors.Is(err, errListCut) {
 			readErr = err
 		}

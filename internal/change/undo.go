@@ -18,7 +18,9 @@ type undoing struct {
 	*work
 	ids successors
 	// coming holds the ids of the deleted records that this undo brings back.
-	coming    map[string]bool
+	coming map[string]bool
+	// owed holds, by id, the update that an earlier undo did not get to give a record that it brought back.
+	owed      map[string]*journal.Step
 	conflicts []string
 }
 
@@ -32,12 +34,17 @@ func (w *work) planUndo(ctx context.Context) error {
 	if w.settledBy = undoneBy(entries)[original.ID]; w.settledBy != "" {
 		return nil
 	}
-	if slices.ContainsFunc(original.Steps, (*journal.Step).InDoubt) {
+	if w.entry.Unseen = unseen(original); w.entry.Unseen > 0 {
 		w.warn("Only what was seen to be applied is undone. The rest of the change was not seen, and a slow write may still land.")
 	}
-	u := &undoing{work: w, ids: successors{}, coming: map[string]bool{}}
+	u := &undoing{work: w, ids: successors{}, coming: map[string]bool{}, owed: map[string]*journal.Step{}}
 	for _, entry := range entries {
 		u.ids.learn(entry.Steps)
+		for _, step := range entry.Steps {
+			if entry.Undoes == original.ID && step.Op == Update && step.Outcome != journal.Applied && u.owed[step.ID] == nil {
+				u.owed[step.ID] = step
+			}
+		}
 	}
 	for _, step := range slices.Backward(netEffect(original.Steps)) {
 		if err := u.reverse(ctx, step); err != nil {
@@ -86,15 +93,19 @@ func (w *work) undoable(entries []*journal.Entry, unread error) (*journal.Entry,
 	}
 }
 
-// netEffect gives the applied steps, less those on a record that the change itself made, and less a create that it took back.
+// netEffect gives the applied steps, less a create that the change took back. It merges the update of a record that the change made into its create.
 func netEffect(steps []*journal.Step) []*journal.Step {
-	made := map[string]bool{}
+	made := map[string]*journal.Step{}
 	for _, step := range steps {
-		made[step.ID] = made[step.ID] || step.Op == Create
+		if step.Op == Create {
+			made[step.ID] = step
+		} else if create := made[step.ID]; create != nil && step.Outcome == journal.Applied {
+			create.After = create.After.With(step.After.Fields()...)
+		}
 	}
 	kept := reserved(steps)
 	return filter(steps, func(s *journal.Step) bool {
-		return s.Outcome == journal.Applied && (!made[s.ID] || slices.Contains(kept, s))
+		return s.Outcome == journal.Applied && (made[s.ID] == nil || slices.Contains(kept, s))
 	})
 }
 
@@ -138,13 +149,17 @@ func (u *undoing) untouched(set estate.Set, current record.Record, given record.
 		return true
 	}
 	shown, _ := journal.WithoutSecrets(current)
-	u.conflicts = append(u.conflicts, fmt.Sprintf("%s of %s was set to %s but is now %s",
-		given.Name, quote(set.Kind.Label(current)), fault.Clip(given.Value.Raw, 200), fault.Clip(orNull(shown.Get(given.Name)).Raw, 200)))
+	was := "left empty"
+	if !blank(given.Value) {
+		was = "set to " + fault.Clip(given.Value.Raw, 200)
+	}
+	u.conflicts = append(u.conflicts, fmt.Sprintf("%s of %s was %s but is now %s",
+		given.Name, quote(set.Kind.Label(current)), was, fault.Clip(orNull(shown.Get(given.Name)).Raw, 200)))
 	return false
 }
 
 func (u *undoing) removeCreated(ctx context.Context, set estate.Set, step *journal.Step, current record.Record) error {
-	for _, field := range step.After.Without("modules").Fields() {
+	for _, field := range step.After.Without("modules").With(authoredIn(set.Kind, step.After).Fields()...).Fields() {
 		u.untouched(set, current, field)
 	}
 	contents, err := u.contentsOf(ctx, set.Kind, current)

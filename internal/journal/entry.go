@@ -53,6 +53,8 @@ type Entry struct {
 	// Request is a digest of what was asked for, by which a repeat is known.
 	Request string `json:"request"`
 	Undoes  string `json:"undoes,omitempty"`
+	// Unseen is how many steps of the undone change were still in doubt, and so were not reversed.
+	Unseen int `json:"unseen,omitempty"`
 	// Batch means that updates to the same values are sent as one request.
 	Batch bool `json:"batch,omitempty"`
 	// Untold means that a step was applied, and the caller has heard of none that was.
