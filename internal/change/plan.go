@@ -97,7 +97,13 @@ func (w *work) planUpdate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	planned := map[string]record.Record{}
 	for _, current := range targets {
+		key := identity(w.Set.Kind, current.With(fields.Fields()...))
+		if other, taken := planned[key]; taken && identity(w.Set.Kind, other) != identity(w.Set.Kind, current) {
+			return fault.New(fault.Conflict, "That would make duplicates of %s, so nothing was sent. Give each its own name or address.", some(w.Set.Kind, []record.Record{other, current}))
+		}
+		planned[key] = current
 		if err := w.addUpdate(ctx, w.Op, w.Set, current, fields, nil); err != nil {
 			return err
 		}

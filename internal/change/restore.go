@@ -26,7 +26,9 @@ func (u *undoing) restoreDeleted(ctx context.Context, step *journal.Step) error 
 	for _, held := range step.Contents {
 		current, err := u.restore(ctx, held)
 		if !current.IsZero() {
-			u.reattach(held, current, step.ID)
+			if err := u.reattach(ctx, held, current, step); err != nil {
+				return err
+			}
 		}
 		if fault.Is(err, fault.Conflict) {
 			skipped = append(skipped, held)
@@ -35,7 +37,7 @@ func (u *undoing) restoreDeleted(ctx context.Context, step *journal.Step) error 
 		}
 	}
 	if skipped != nil {
-		u.warn("Not restored, because the same has been recorded since: %s.", tally(skipped))
+		u.warn("Not restored, because the same record or its subnet has been created again since: %s.", tally(skipped))
 	}
 	return nil
 }
@@ -54,9 +56,11 @@ func (u *undoing) restore(ctx context.Context, held journal.Held) (current recor
 		}
 	}
 	if set.Kind == estate.Address && !inNewSubnet {
-		if subnet, err := u.look.record(ctx, estate.Subnets, place.Subnet.ID()); err != nil || subnet.IsZero() {
+		subnet, err := u.look.record(ctx, estate.Subnets, place.Subnet.ID())
+		if err != nil || subnet.IsZero() {
 			return current, firstError(err, fault.New(fault.Conflict, "The subnet %s that held %s no longer exists, so nothing was sent. If it was deleted here, undo that change first.", estate.Subnet.Label(place.Subnet), name))
 		}
+		u.warnIfOutside(subnet, held.Record)
 	}
 	fields, err := u.checkReferences(ctx, set.Kind, name, u.ids.references(set.Kind, held.Record))
 	if err != nil {
@@ -73,6 +77,13 @@ func (u *undoing) restore(ctx context.Context, held journal.Held) (current recor
 	return current, nil
 }
 
+func (u *undoing) warnIfOutside(subnet, address record.Record) {
+	addr, _ := estate.Addr(address)
+	if prefix, known := estate.Prefix(subnet); known && !prefix.Contains(addr) {
+		u.warn("An address comes back outside its subnet, which is now %s.", prefix)
+	}
+}
+
 // resume plans the update that a restored record is still owed, less the fields that have changed since.
 func (u *undoing) resume(current record.Record) {
 	owed := u.owed[current.ID()]
@@ -86,18 +97,26 @@ func (u *undoing) resume(current record.Record) {
 }
 
 // reattach points a record that outlived a delete at the deleted one's successor, unless someone has given it another.
-func (u *undoing) reattach(held journal.Held, current record.Record, deletedID string) {
-	set, successor := setOf(held.Place), u.ids.latest(deletedID)
+func (u *undoing) reattach(ctx context.Context, held journal.Held, current record.Record, deleted *journal.Step) error {
+	set, successor := setOf(held.Place), u.ids.latest(deleted.ID)
 	for _, reference := range set.Kind.References {
 		now := current.Ref(reference.Field)
-		if held.Record.Ref(reference.Field) != deletedID || now != "" && u.ids.latest(now) != successor || now == successor && !u.coming[now] {
+		if held.Record.Ref(reference.Field) != deleted.ID || now != "" && u.ids.latest(now) != successor || now == successor && !u.coming[now] {
 			continue
+		}
+		if set.Kind == estate.Group {
+			if err := checkAncestry(ctx, u.company, current, u.ids.latest(deleted.Before.Ref("parent"))); fault.Is(err, fault.InvalidInput) {
+				return fault.New(fault.Conflict, "Groups have been moved since, and restoring %s would put %s inside itself, so nothing was sent. Move them back first.", quote(deleted.Name), quote(set.Kind.Label(current)))
+			} else if err != nil {
+				return err
+			}
 		}
 		u.add(&journal.Step{
 			Op: Update, Place: held.Place, After: record.Of(record.Set(reference.Field, successor)),
 			Before: record.Of(record.Field{Name: reference.Field, Value: orNull(current.Get(reference.Field))}),
 		}, current)
 	}
+	return nil
 }
 
 // completeRestored sets the fields that a create ignored, as Lumics may for all but the documented ones, and says which still differ.

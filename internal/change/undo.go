@@ -189,6 +189,11 @@ func (u *undoing) revert(ctx context.Context, set estate.Set, step *journal.Step
 	if parent := wanted.Ref("parent"); err == nil && set.Kind == estate.Group && parent != "" {
 		err = checkAncestry(ctx, u.company, current, parent)
 	}
+	if err == nil && set.Kind == estate.Address && wanted.Get("ipAddress").Exists() {
+		var subnet record.Record
+		subnet, err = u.look.record(ctx, estate.Subnets, set.Subnet.ID())
+		u.warnIfOutside(subnet, wanted)
+	}
 	if err != nil {
 		return err
 	}
