@@ -114,7 +114,9 @@ func seekCreated(ctx context.Context, look *lookup, step *journal.Step, known ev
 	if err != nil {
 		return record.Record{}, false, err
 	}
-	twins = filter(twins, func(twin record.Record) bool { return !known.made[twin.ID()] && !slices.Contains(step.Twins, twin.ID()) })
+	twins = filter(twins, func(twin record.Record) bool {
+		return !known.made[twin.ID()] && !slices.Contains(step.Twins, twin.ID())
+	})
 	if at := slices.IndexFunc(twins, func(twin record.Record) bool { return known.couldHaveMade(step, twin) }); at >= 0 {
 		return twins[at], true, nil
 	}

@@ -118,3 +118,10 @@ func TestWithoutSecrets(t *testing.T) {
 		t.Errorf("kept %s, dropped %v", kept, dropped)
 	}
 }
+
+func TestSecretsAreFoundInAnyShape(t *testing.T) {
+	kept, dropped := WithoutSecrets(record.Parse(`{"v3":["x",{"authPass":"a"},[{"pwd":"b","psk":"c"}]],"bypass":true,"note":"use eyJhbGciOi.eyJpZCI.sig"}`))
+	if kept.String() != `{"v3":["x",{},[{}]],"bypass":true,"note":"use [redacted]"}` || !slices.Equal(dropped, []string{"v3.authPass", "v3.pwd", "v3.psk", "note"}) {
+		t.Errorf("kept %s, dropped %v", kept, dropped)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -101,4 +102,89 @@ func TestARepeatedAllocationFindsTheFirst(t *testing.T) {
 	expectPaths(t, f.JSON("allocate_ips", allocating(2)), paths{"data.#.ipAddress": `["192.0.2.2","192.0.2.3"]`})
 	expectWrites(t, f, 2)
 	expectPaths(t, f.JSON("allocate_ips", allocating(2)), paths{"data.#.ipAddress": `["192.0.2.4","192.0.2.5"]`})
+}
+
+// partlyAllocated reserves 192.0.2.2 and loses the write of 192.0.2.3.
+func partlyAllocated(t *testing.T) (*servertest.Fixture, object) {
+	t.Helper()
+	f := startLab(t, servertest.Options{Settings: config.Values{"MAX_CONCURRENCY": "1"}})
+	f.Tenant.Inject(demo.Fault{Method: "POST", Status: 504, Skip: 1, Times: 1})
+	return f, undoOf(f.JSON("allocate_ips", allocating(2)))
+}
+
+func putAddress(f *servertest.Fixture, ip string) string {
+	return f.Tenant.Put("ipaddresses", object{"ipSubnet": labSubnet, "ipAddress": ip, "state": "reserved"})
+}
+
+func TestAnAddressThatWasHandedOutIsNotHandedOutAgain(t *testing.T) {
+	t.Parallel()
+	f, _ := partlyAllocated(t)
+	putAddress(f, "192.0.2.3")
+	expectPaths(t, f.JSON("allocate_ips", allocating(2)), paths{"data.#.ipAddress": `["192.0.2.4","192.0.2.5"]`})
+	f.Fails("create_ipaddress", object{"ipSubnetId": labCIDR, "ipAddress": "192.0.2.4"}, fault.Conflict, "already exists")
+}
+
+func TestARepeatedAllocationChecksTheFirstInLumics(t *testing.T) {
+	t.Parallel()
+	untold := func() *servertest.Fixture {
+		f := startLab(t, servertest.Options{})
+		f.Tenant.Inject(demo.Fault{Method: "POST", Drop: true, AfterApply: true, Times: 1})
+		failReadsAfter(f, "ipaddresses$", 1)
+		f.Fails("allocate_ips", allocating(1), fault.OutcomeUnknown)
+		f.Tenant.ClearFaults()
+		f.Text("list_changes", nil)
+		return f
+	}
+	f := untold()
+	f.Tenant.Put("ipaddresses", object{"id": stored(f, "ipaddresses", `#(ipAddress=="192.0.2.2").id`).Str, "ipAddress": "192.0.2.99"})
+	f.Text("allocate_ips", allocating(1))
+	expectWrites(t, f, 2)
+
+	f = untold()
+	putAddress(f, "192.0.2.2")
+	contested := f.JSON("allocate_ips", allocating(1))
+	expectPaths(t, contested, paths{"complete": "false"})
+	servertest.Contains(t, contested.Get("notes").Raw, "Do not use 192.0.2.2")
+}
+
+func TestWhatLandsAfterAnUndoCanBeUndone(t *testing.T) {
+	t.Parallel()
+	f, undo := partlyAllocated(t)
+	f.Text("undo_change", undo)
+	servertest.Contains(t, f.Text("undo_change", undo), "already undone")
+	late := putAddress(f, "192.0.2.3")
+	expectPaths(t, f.JSON("undo_change", undo), paths{"data.#.id": `["` + late + `"]`})
+	servertest.Contains(t, f.Text("undo_change", undo), "already undone")
+}
+
+func TestAnAllocationWaitsForAChangeThatTakesAnAddress(t *testing.T) {
+	t.Parallel()
+	for _, method := range []string{"POST", "PATCH"} {
+		t.Run(method, func(t *testing.T) {
+			t.Parallel()
+			tenant := demo.New(demo.Options{Devices: 5})
+			var slow atomic.Bool
+			sending := make(chan struct{})
+			api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.Method == method && slow.CompareAndSwap(true, false) {
+					close(sending)
+					time.Sleep(300 * time.Millisecond)
+				}
+				tenant.ServeHTTP(w, r)
+			}))
+			defer api.Close()
+			options := servertest.Options{Tenant: tenant, Settings: config.Values{"BASE_URL": api.URL + "/api/v1", "CONFIG_DIR": t.TempDir()}}
+			f, other := startLab(t, options), servertest.Start(t, options)
+			tool, args := "update_ipaddress", object{"ipSubnetId": labCIDR, "ipAddressId": labAddress, "ipAddress": "192.0.2.2"}
+			if method == "POST" {
+				tool, args = "undo_change", undoOf(f.JSON("delete_ipaddress", object{"ipSubnetId": labCIDR, "ipAddressId": putAddress(f, "192.0.2.2"), "confirm": true}))
+			}
+			slow.Store(true)
+			var first sync.WaitGroup
+			first.Go(func() { f.Text(tool, args) })
+			<-sending
+			expectPaths(t, other.JSON("allocate_ips", allocating(1)), paths{"data.0.ipAddress": "192.0.2.3"})
+			first.Wait()
+		})
+	}
 }

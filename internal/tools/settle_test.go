@@ -167,3 +167,42 @@ func TestAWriteNeverTrustsTheCache(t *testing.T) {
 	f.Tenant.Put("devices", object{"id": labDevice, "location": "Cellar"})
 	expectPaths(t, f.JSON("update_device", object{"deviceId": "lab-switch", "location": "Lab"}), paths{"data.changes.0.from": "Cellar"})
 }
+
+func TestAColleaguesRecordIsNotTakenForALostCreate(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		tool, kind   string
+		ours, theirs object
+	}{
+		{"create_ipgroup", "ipgroups", object{"name": "new", "description": "ours"}, object{"name": "new", "description": "theirs"}},
+		{"create_ipsubnet", "ipsubnets", object{"network": "198.51.100.0/24", "vlan": "7"}, object{"network": "198.51.100.0", "cidr": 24}},
+		{"create_collector", "collectors", object{"name": "new"}, object{"name": "new", "createdBy": absentID}},
+		{"create_ipaddress", "ipaddresses", object{"ipSubnetId": labCIDR, "ipAddress": "192.0.2.7"}, object{"ipSubnet": labSubnet, "ipAddress": "192.0.2.7", "name": "theirs"}},
+	} {
+		f := startLab(t, servertest.Options{})
+		f.Tenant.Inject(demo.Fault{Method: "POST", Status: 504, Times: 1})
+		f.Fails(c.tool, c.ours, fault.NotApplied)
+		f.Tenant.Put(c.kind, c.theirs)
+		expectPaths(t, f.JSON("list_changes", nil), paths{"data.0.outcome": "not_applied"})
+	}
+}
+
+func TestALateWriteIsFoundAfterAnUpdateOfOtherFields(t *testing.T) {
+	t.Parallel()
+	f := startLab(t, servertest.Options{})
+	f.Tenant.Inject(demo.Fault{Method: "PATCH", Status: 504, Times: 1})
+	f.Tenant.Inject(demo.Fault{Method: "DELETE", Status: 504, Times: 1})
+	f.Fails("update_device", object{"deviceId": labDevice, "location": "Attic"}, fault.NotApplied)
+	f.Fails("delete_device", object{"deviceId": labRouter, "confirm": true}, fault.NotApplied)
+	f.Text("batch_update_devices", object{"deviceIds": []string{labDevice, labRouter}, "priority": 9, "confirm": true})
+	f.Tenant.Put("devices", object{"id": labDevice, "location": "Attic"})
+	f.Tenant.Remove("devices", labRouter)
+	expectPaths(t, f.JSON("list_changes", nil), paths{"data.#.outcome": `["applied","applied","applied"]`})
+}
+
+func TestABatchCannotMakeItsDevicesDuplicates(t *testing.T) {
+	t.Parallel()
+	f := startLab(t, servertest.Options{})
+	f.Fails("batch_update_devices", object{"deviceIds": []string{labDevice, labRouter}, "name": "x", "ipAddress": "192.0.2.77", "confirm": true}, fault.Conflict, "duplicate")
+	expectWrites(t, f, 0)
+}

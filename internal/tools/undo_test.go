@@ -165,6 +165,77 @@ func TestUndoSetsWhatACreateIgnored(t *testing.T) {
 	f := startLab(t, servertest.Options{Demo: demo.Options{Behaviour: demo.Behaviour{DeviceCreateIgnoresExtras: true}}})
 	before := servertest.Snapshot(f.Tenant)
 	deleted := f.JSON("delete_device", object{"deviceId": labDevice, "confirm": true})
-	expectPaths(t, f.JSON("undo_change", undoOf(deleted)), paths{"data.#.op": `["create","update"]`, "complete": "true"})
+	undo := f.JSON("undo_change", undoOf(deleted))
+	expectPaths(t, undo, paths{"data.#.op": `["create","update"]`, "complete": "true"})
 	servertest.ExpectSnapshot(t, f.Tenant, before)
+	expectPaths(t, f.JSON("undo_change", undoOf(undo)), paths{"data.#.op": `["delete"]`})
+}
+
+func TestUndoKeepsARecordThatSomeoneHasFilledIn(t *testing.T) {
+	t.Parallel()
+	f := startLab(t, servertest.Options{})
+	allocated := f.JSON("allocate_ips", allocating(1))
+	id := allocated.Get("data.0.id").Str
+	f.Tenant.Put("ipaddresses", object{"id": id, "name": "db-prod"})
+	f.Fails("undo_change", undoOf(allocated), fault.Conflict, "name", "db-prod")
+	// What a scan finds is no edit.
+	f.Tenant.Put("ipaddresses", object{"id": id, "name": "", "macAddress": "00:1a:2b:3c:4d:5e"})
+	f.Text("undo_change", undoOf(allocated))
+
+	created := f.JSON("create_ipsubnet", object{"network": "198.51.100.0/24"})
+	f.Tenant.Put("ipsubnets", object{"id": created.Get("data.id").Str, "vlan": "40"})
+	f.Fails("undo_change", undoOf(created), fault.Conflict, "vlan", "40")
+}
+
+func TestAnUndoThatWasCutShortStillSetsWhatACreateIgnored(t *testing.T) {
+	t.Parallel()
+	for name, faults := range map[string][]demo.Fault{
+		"update refused": {{Method: "PATCH", Status: 400}},
+		"create unseen":  {{Method: "POST", Status: 504, AfterApply: true}, {Method: "GET", Path: "/devices$", Status: 500, Skip: 1}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := startLab(t, servertest.Options{Demo: demo.Options{Behaviour: demo.Behaviour{DeviceCreateIgnoresExtras: true}}})
+			before := servertest.Snapshot(f.Tenant)
+			undo := undoOf(f.JSON("delete_device", object{"deviceId": labDevice, "confirm": true}))
+			for _, failure := range faults {
+				f.Tenant.Inject(failure)
+			}
+			if len(faults) == 1 {
+				expectPaths(t, f.JSON("undo_change", undo), paths{"complete": "false"})
+			} else {
+				f.Fails("undo_change", undo, fault.OutcomeUnknown)
+			}
+			f.Tenant.ClearFaults()
+			f.Text("undo_change", undo)
+			servertest.ExpectSnapshot(t, f.Tenant, before)
+		})
+	}
+}
+
+func TestUndoSaysThatATokenIsNotRestored(t *testing.T) {
+	t.Parallel()
+	f := startLab(t, servertest.Options{})
+	describe := func(text string) object {
+		return undoOf(f.JSON("update_device", object{"deviceId": labDevice, "description": text}))
+	}
+	f.Text("undo_change", describe("token "+f.Tenant.Token()))
+	describe("token " + f.Tenant.Token())
+	servertest.Contains(t, f.JSON("undo_change", describe("none")).Get("notes").Raw, "keeps no tokens", "description")
+}
+
+func TestUndoChecksWhereARecordEndsUp(t *testing.T) {
+	t.Parallel()
+	f := startLab(t, servertest.Options{})
+	moved := f.JSON("update_ipaddress", object{"ipSubnetId": labCIDR, "ipAddressId": labAddress, "ipAddress": "192.0.2.2"})
+	deleted := f.JSON("delete_ipaddress", object{"ipSubnetId": labCIDR, "ipAddressId": putAddress(f, "192.0.2.200"), "confirm": true})
+	f.Text("update_ipsubnet", object{"ipSubnetId": labCIDR, "cidr": 29})
+	for _, change := range []gjson.Result{moved, deleted} {
+		servertest.Contains(t, f.JSON("undo_change", undoOf(change)).Get("notes").Raw, "outside its subnet", "192.0.2.0/29")
+	}
+
+	inner := f.Tenant.Put("ipgroups", object{"name": "Shelf", "parent": labRack})
+	group := f.JSON("delete_ipgroup", object{"ipGroupId": labRack, "confirm": true})
+	f.Text("update_ipgroup", object{"ipGroupId": labGroup, "parent": inner})
+	f.Fails("undo_change", undoOf(group), fault.Conflict, "inside itself")
 }
