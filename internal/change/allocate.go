@@ -15,11 +15,11 @@ import (
 // replacementRounds is how often other addresses are sought for those that someone else took.
 const replacementRounds = 2
 
-func (w *work) planAllocation(ctx context.Context, unsettled []doubtful) error {
+func (w *work) planAllocation(ctx context.Context) error {
 	if adopted, err := w.adoptUntold(ctx); adopted || err != nil {
 		return err
 	}
-	for _, earlier := range unsettled {
+	for _, earlier := range w.journal.Within(lateLanding) {
 		w.promised = append(w.promised, addressesIn(filter(earlier.Steps, (*journal.Step).InDoubt))...)
 	}
 	free, err := ipam.FreeAddresses(ctx, w.company, w.Set.Subnet, w.Count, w.Contiguous, w.promised...)

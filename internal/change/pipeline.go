@@ -66,7 +66,7 @@ func (p Pipeline) Run(ctx context.Context, company *estate.Company, call Call) (
 		defer unlock()
 	}
 	unsettled := w.settleEarlier(ctx)
-	if err := w.plan(ctx, unsettled); err != nil {
+	if err := w.plan(ctx); err != nil {
 		return Report{}, err
 	}
 	if !call.DryRun && len(w.entry.Steps) > 0 && w.settledBy == "" {

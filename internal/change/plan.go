@@ -13,7 +13,7 @@ import (
 )
 
 // plan reads the call's targets, and works out its steps and their consequences.
-func (w *work) plan(ctx context.Context, unsettled []doubtful) error {
+func (w *work) plan(ctx context.Context) error {
 	switch w.Op {
 	case Revoke:
 		w.add(&journal.Step{Op: Revoke}, record.Record{})
@@ -24,7 +24,7 @@ func (w *work) plan(ctx context.Context, unsettled []doubtful) error {
 	case Delete:
 		return w.planDelete(ctx)
 	case Allocate:
-		return w.planAllocation(ctx, unsettled)
+		return w.planAllocation(ctx)
 	case Undo:
 		return w.planUndo(ctx)
 	}

@@ -140,7 +140,7 @@ type doubtful struct {
 // settleEarlier looks again at every change that was left unsettled, and returns those that still are.
 func (w *work) settleEarlier(call context.Context) (left []doubtful) {
 	ids, _ := w.journal.Unsettled() // A folder that cannot be read is reported by what writes or lists it.
-	if ids == nil || w.company.ID == "" {
+	if ids = filter(ids, w.maySettle); len(ids) == 0 || w.company.ID == "" {
 		return nil
 	}
 	ctx, cancel := share(call, settleShare)
@@ -164,6 +164,15 @@ func (w *work) settleEarlier(call context.Context) (left []doubtful) {
 		}
 	}
 	return left
+}
+
+// maySettle keeps a change from being judged with another user's credential, to which its records may not show.
+func (w *work) maySettle(id string) bool {
+	if !w.Private {
+		return true
+	}
+	entry, err := w.journal.Read(id)
+	return err != nil || entry.UserID == w.entry.UserID
 }
 
 func resettle(ctx context.Context, look *lookup, entry *journal.Entry, known evidence) (readErr error) {

@@ -81,7 +81,7 @@ func (j Journal) Claim(id string) *Claim {
 		return nil
 	}
 	var err error
-	if claim.Entry, err = j.read(id); err != nil {
+	if claim.Entry, err = j.Read(id); err != nil {
 		if errors.Is(err, fs.ErrNotExist) {
 			// This is done under the lock, for Begin to notice.
 			_ = os.Remove(claim.mark.Path())

@@ -77,7 +77,7 @@ func (j Journal) Since(first string) (entries []*Entry, err error) {
 	ids, err := j.ids(entrySuffix)
 	from, _ := slices.BinarySearch(ids, first)
 	for _, id := range ids[from:] {
-		if entry, failed := j.read(id); failed == nil {
+		if entry, failed := j.Read(id); failed == nil {
 			entries = append(entries, entry)
 		} else if err == nil && !errors.Is(failed, fs.ErrNotExist) {
 			err = failed
@@ -92,7 +92,8 @@ func (j Journal) Within(period time.Duration) []*Entry {
 	return entries
 }
 
-func (j Journal) read(id string) (*Entry, error) {
+// Read returns one change, whose id must have come from this journal.
+func (j Journal) Read(id string) (*Entry, error) {
 	path := j.path(id + entrySuffix)
 	text, err := disk.ReadText(path, MaxBytes)
 	if version := gjson.GetBytes(text, "version").Int(); version > Version {

@@ -3,6 +3,7 @@ package remote_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,6 +60,29 @@ func TestNothingCrossesBetweenCallers(t *testing.T) {
 		servertest.Contains(t, renewed.Text("list_changes", nil), `"user":"ann@example.com"`)
 		renewed.Text("undo_change", undo)
 	})
+}
+
+func TestOnlyItsOwnUserSettlesAChange(t *testing.T) {
+	t.Parallel()
+	s := start(t, options{settings: ownTokens})
+	as := func(name string) *servertest.Fixture {
+		return dial{URL: s.base + "/mcp", LumicsToken: s.join(name, demo.RoleAdmin)}.Connect(t)
+	}
+	ann, bob := as("ann"), as("bob")
+	ann.Text("create_ipsubnet", args{"network": "198.51.100.0/24"})
+	one := args{"ipSubnetId": "198.51.100.0/24", "count": 1}
+	s.tenant.Inject(demo.Fault{Method: "POST", Status: 504, Times: 1})
+	ann.Fails("allocate_ips", one, fault.NotApplied, "198.51.100.1")
+
+	before := len(s.tenant.Requests())
+	bob.Text("list_changes", nil)
+	if sent := s.tenant.Requests()[before:]; slices.ContainsFunc(sent, func(r demo.Request) bool { return strings.Contains(r.Path, "ipaddresses") }) {
+		t.Errorf("another's change was read back: %v", sent)
+	}
+	// The first write may yet land.
+	if got := bob.JSON("allocate_ips", one).Get("data.0.ipAddress").Str; got != "198.51.100.2" {
+		t.Errorf("allocated %s", got)
+	}
 }
 
 func TestSessionsAndApprovalsStayWithTheirCaller(t *testing.T) {
