@@ -26,7 +26,7 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]recor
 		return nil, err
 	}
 	w.settleEarlier(ctx)
-	entries, err := w.journal.Since("")
+	entries, err := w.journal.Select(func(h journal.Heading) bool { return w.sees(h.Author) || h.Undoes != "" })
 	if err != nil {
 		company.Doubt("A part of the journal is missing here: %v.", err)
 	}
@@ -49,11 +49,13 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]recor
 	return rows, nil
 }
 
-// visible gives the entries that this caller may see and undo.
+// sees reports whether this caller may see and undo an author's changes.
+func (w *work) sees(author journal.Author) bool {
+	return !w.Private || author.UserID == w.entry.UserID && author.Caller == w.entry.Caller
+}
+
 func (w *work) visible(entries []*journal.Entry) []*journal.Entry {
-	return filter(entries, func(entry *journal.Entry) bool {
-		return !w.Private || entry.UserID == w.entry.UserID && entry.Caller == w.entry.Caller
-	})
+	return filter(entries, func(entry *journal.Entry) bool { return w.sees(entry.Author) })
 }
 
 // undoneBy maps a change to the undo that finished reversing it, unless that was reversed in turn, or more of the change has landed since.

@@ -71,8 +71,9 @@ func (w *work) creatorOf(existing, fields record.Record) string {
 	if _, differing := difference(existing, fields); len(differing.Fields()) > 0 {
 		return ""
 	}
-	entries, _ := w.journal.Since("") // Without the entry, the repeat is refused as a duplicate.
-	for _, entry := range w.visible(entries) {
+	// Without the entry, the repeat is refused as a duplicate.
+	entries, _ := w.journal.Select(func(h journal.Heading) bool { return w.sees(h.Author) })
+	for _, entry := range entries {
 		if entry.Request == w.entry.Request && slices.ContainsFunc(entry.Steps, func(s *journal.Step) bool { return s.Op == Create && s.ID == existing.ID() }) {
 			return entry.ID
 		}

@@ -73,10 +73,17 @@ func (j Journal) Unsettled() ([]string, error) { return j.ids(openSuffix) }
 
 // Since returns the change with an id and all later ones, oldest first; "" gives all.
 // With an error, it still returns those that could be read.
-func (j Journal) Since(first string) (entries []*Entry, err error) {
+func (j Journal) Since(first string) ([]*Entry, error) {
 	ids, err := j.ids(entrySuffix)
+	if err != nil {
+		return nil, err
+	}
 	from, _ := slices.BinarySearch(ids, first)
-	for _, id := range ids[from:] {
+	return j.readAll(ids[from:])
+}
+
+func (j Journal) readAll(ids []string) (entries []*Entry, err error) {
+	for _, id := range ids {
 		if entry, failed := j.Read(id); failed == nil {
 			entries = append(entries, entry)
 		} else if err == nil && !errors.Is(failed, fs.ErrNotExist) {

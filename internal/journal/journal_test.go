@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -124,4 +125,36 @@ func TestSecretsAreFoundInAnyShape(t *testing.T) {
 	if kept.String() != `{"v3":["x",{},[{}]],"bypass":true,"note":"use [redacted]"}` || !slices.Equal(dropped, []string{"v3.authPass", "v3.pwd", "v3.psk", "note"}) {
 		t.Errorf("kept %s, dropped %v", kept, dropped)
 	}
+}
+
+func TestSelectFollowsTheFolder(t *testing.T) {
+	j := scratch(t)
+	write := func(user string) string {
+		claim := begin(t, j, "x")
+		claim.UserID = user
+		if err := claim.Save(); err != nil {
+			t.Fatal(err)
+		}
+		claim.Release(true)
+		return claim.ID
+	}
+	expect := func(unreadable bool, want ...string) {
+		t.Helper()
+		entries, err := j.Select(func(h Heading) bool { return h.UserID == "mine" })
+		var got []string
+		for _, entry := range entries {
+			got = append(got, entry.ID)
+		}
+		if !slices.Equal(got, want) || (err != nil) != unreadable {
+			t.Errorf("got %v, %v; want %v", got, err, want)
+		}
+	}
+	first, _ := write("mine"), write("theirs")
+	expect(false, first)
+	second := write("mine")
+	expect(false, first, second)
+	if err := errors.Join(os.Remove(j.path(first+entrySuffix)), os.WriteFile(j.path(write("theirs")+entrySuffix), []byte("{"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	expect(true, second)
 }
