@@ -9,6 +9,8 @@ services:
     env_file: .env
     environment:
       LUMICS_TRANSPORT: http
+      LUMICS_HTTP_HOST: 0.0.0.0
+      LUMICS_HTTP_PORT: 3000
       LUMICS_HTTP_ALLOWED_HOSTS: ${MCP_DOMAIN:?Set MCP_DOMAIN in .env to this server's public host name}
       LUMICS_READ_ONLY: ${LUMICS_READ_ONLY:-on}
     volumes:

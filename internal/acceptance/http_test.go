@@ -100,3 +100,10 @@ func BenchmarkTeam(b *testing.B) {
 			took[len(took)/2].Round(time.Millisecond), took[len(took)*99/100].Round(time.Millisecond), memoryMB(b, cmd.Process.Pid, "VmRSS"), memoryMB(b, cmd.Process.Pid, "VmHWM"))
 	}
 }
+
+func TestHTTPWarnsOfAMissingCredential(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t).with("LUMICS_TRANSPORT=http", "LUMICS_HTTP_PORT=0", "LUMICS_HTTP_AUTH_TOKEN="+servertest.Secret)
+	_, log := awaitOutput(t, m.command(binary), "serving on HTTP")
+	servertest.Contains(t, log.String(), "no Lumics credential")
+}

@@ -25,6 +25,12 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]recor
 	if err != nil {
 		return nil, err
 	}
+	if p.Private {
+		// The journal is on this machine, so nothing else would notice a token that has expired or been revoked.
+		if _, err := p.Estate.Me(ctx); fault.Is(err, fault.Unauthorized, fault.Forbidden) {
+			return nil, err
+		}
+	}
 	w.settleEarlier(ctx)
 	entries, err := w.journal.Select(func(h journal.Heading) bool { return w.sees(h.Author) || h.Undoes != "" })
 	if err != nil {

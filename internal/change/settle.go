@@ -166,13 +166,13 @@ func (w *work) settleEarlier(call context.Context) (left []doubtful) {
 	return left
 }
 
-// maySettle keeps a change from being judged with another user's credential, to which its records may not show.
+// maySettle leaves out other callers' changes, which this one must not see, and whose records may not show to its credential.
 func (w *work) maySettle(id string) bool {
 	if !w.Private {
 		return true
 	}
 	entry, err := w.journal.Read(id)
-	return err != nil || entry.UserID == w.entry.UserID
+	return err != nil || w.sees(entry.Author)
 }
 
 func resettle(ctx context.Context, look *lookup, entry *journal.Entry, known evidence) (readErr error) {

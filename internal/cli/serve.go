@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -36,6 +37,12 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 	front, err := a.Remote(cmd.Context(), remote.DefaultLimits)
 	if err != nil {
 		return err
+	}
+	if !cfg.HTTP.ClientTokens && a.source.Status(cmd.Context()).Origin == credential.NoOrigin {
+		log.Warn("every call will fail, since there is no Lumics credential: set LUMICS_TOKEN, or LUMICS_USERNAME and LUMICS_PASSWORD")
+	}
+	if cfg.HTTP.Resource != "" && !strings.HasSuffix(strings.TrimSuffix(cfg.HTTP.Resource, "/"), "/mcp") {
+		log.Warn("LUMICS_HTTP_RESOURCE does not end in /mcp, where this server answers: add that, unless a proxy rewrites the path")
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(cfg.HTTP.Host, strconv.Itoa(cfg.HTTP.Port)))
 	if err != nil {

@@ -35,6 +35,9 @@ type Status struct {
 	Warning string
 }
 
+// NoOrigin is the Origin when there is no credential.
+const NoOrigin = "none"
+
 // Fixed is one token that cannot be renewed. With no token, every call fails with the remedy.
 type Fixed struct {
 	Value  string
@@ -60,7 +63,7 @@ func (Fixed) Revoked(context.Context) {}
 // Status implements Source. It warns for the last tenth of a token's life, but for at least two hours and at most three days.
 func (f Fixed) Status(context.Context) Status {
 	if f.Value == "" {
-		return Status{Origin: "none"}
+		return Status{Origin: NoOrigin}
 	}
 	status, notice := Status{Origin: f.Origin, Expires: Expiry(f.Value)}, 2*time.Hour
 	if issued := claimedTime(f.Value, jwt.MapClaims.GetIssuedAt); !issued.IsZero() {

@@ -3,6 +3,7 @@ package remote
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -32,7 +33,11 @@ func (s *Server) authenticate(r *http.Request) (Identity, *refusal) {
 			return Identity{}, s.unauthorized("invalid_token", "The bearer token is not this server's LUMICS_HTTP_AUTH_TOKEN.")
 		}
 		subject, scopes, err := s.issuer.verify(r.Context(), bearer)
-		if err != nil {
+		if errors.Is(err, errNoKeys) {
+			// A 401 would send the user to sign in again. The cause may quote the issuer, so only the log has it.
+			s.issuer.outageLogged.Do(func() { s.log.Warn(err.Error()) })
+			return Identity{}, refuse(http.StatusServiceUnavailable, "The access token cannot be checked, since %v. Try again shortly.", errNoKeys)
+		} else if err != nil {
 			return Identity{}, s.unauthorized("invalid_token", "The access token was refused: "+credential.Redact(err.Error(), bearer)+".")
 		}
 		if !scopes[config.ReadScope] {

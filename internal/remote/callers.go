@@ -14,8 +14,20 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 )
 
-// maxAdmitting is how many new callers' Lumics tokens are tried at once.
-const maxAdmitting = 64
+const (
+	// maxAdmitting is how many new callers' Lumics tokens are tried at once.
+	maxAdmitting = 64
+	// rejectionLife is how long a token that Lumics refused is not tried again.
+	rejectionLife = 10 * time.Second
+)
+
+// identityKey is a digest of an Identity.
+type identityKey [sha256.Size]byte
+
+type rejection struct {
+	*refusal
+	until time.Time
+}
 
 // usage is what is open now.
 type usage struct{ calls, requests, sessions, identities int }
@@ -25,6 +37,8 @@ type person struct {
 	usage
 	name string
 	rate *rate.Limiter
+	// questions await an answer, oldest first.
+	questions []*question
 }
 
 // caller is one identity. It has its own MCP server and handlers, so no session or approval can cross to another.
@@ -46,18 +60,20 @@ type registry struct {
 	aborted context.Context
 	abort   context.CancelFunc
 
-	mu       sync.Mutex
-	all      usage
-	people   map[string]*person
-	callers  map[[sha256.Size]byte]*caller
-	sessions map[*session]bool
-	draining bool
+	mu        sync.Mutex
+	all       usage
+	people    map[string]*person
+	callers   map[identityKey]*caller
+	rejected  map[identityKey]rejection
+	sessions  map[*session]bool
+	questions int
+	draining  bool
 }
 
 func newRegistry(limits Limits, backend Backend, callTimeout time.Duration) *registry {
 	r := &registry{
 		limits: limits, backend: backend, callTimeout: callTimeout, admitting: make(chan struct{}, maxAdmitting),
-		people: map[string]*person{}, callers: map[[sha256.Size]byte]*caller{}, sessions: map[*session]bool{},
+		people: map[string]*person{}, callers: map[identityKey]*caller{}, rejected: map[identityKey]rejection{}, sessions: map[*session]bool{},
 	}
 	r.aborted, r.abort = context.WithCancel(context.Background())
 	return r
@@ -69,6 +85,9 @@ func (r *registry) enter(ctx context.Context, identity Identity) (*caller, *refu
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.callers[key] == nil {
+		if earlier := r.rejected[key]; time.Now().Before(earlier.until) {
+			return nil, earlier.refusal
+		}
 		r.mu.Unlock()
 		server, name, refused := r.admit(ctx, identity)
 		r.mu.Lock()
@@ -76,6 +95,7 @@ func (r *registry) enter(ctx context.Context, identity Identity) (*caller, *refu
 			refused = r.add(key, name, server)
 		}
 		if refused != nil {
+			r.remember(key, refused)
 			return nil, refused
 		}
 	}
@@ -83,13 +103,31 @@ func (r *registry) enter(ctx context.Context, identity Identity) (*caller, *refu
 	if refused := r.limits.Requests.check("open requests", c.person.requests, r.all.requests); refused != nil {
 		return nil, refused
 	}
-	if !c.person.rate.Allow() {
-		return nil, refuse(http.StatusTooManyRequests, "You are over the limit of %d requests a second for one caller. Slow down.", r.limits.PerSecond)
+	if refused := r.charge(c, 1); refused != nil {
+		return nil, refused
 	}
 	c.holds++
 	c.person.requests++
 	r.all.requests++
 	return c, nil
+}
+
+// remember keeps a client that loops on a bad token from passing each try on to Lumics.
+func (r *registry) remember(key identityKey, refused *refusal) {
+	if len(r.rejected) >= r.limits.Identities.All {
+		clear(r.rejected)
+	}
+	if refused.status == http.StatusForbidden {
+		r.rejected[key] = rejection{refused, time.Now().Add(rejectionLife)}
+	}
+}
+
+// charge counts messages against their sender's rate.
+func (r *registry) charge(c *caller, messages int) *refusal {
+	if messages > 0 && !c.person.rate.AllowN(time.Now(), messages) {
+		return refuse(http.StatusTooManyRequests, "You are over the limit of %d requests a second for one caller. Slow down.", r.limits.PerSecond)
+	}
+	return nil
 }
 
 func (r *registry) leave(c *caller) {
@@ -118,14 +156,14 @@ func (r *registry) admit(ctx context.Context, identity Identity) (_ *mcp.Server,
 		// A 401 would send an OAuth client to sign in again, which cannot help.
 		return nil, "", refuse(http.StatusForbidden, "%s", fault.From(err).Message)
 	case err != nil:
-		return nil, "", refuse(http.StatusServiceUnavailable, "Your Lumics token could not be tried (%s). Try again shortly.", fault.From(err).Code)
+		return nil, "", refuse(http.StatusServiceUnavailable, "Your Lumics token could not be tried: %s", fault.From(err).Message)
 	case identity.Subject != "":
 		return server, "subject " + identity.Subject, nil
 	}
 	return server, "user " + lumicsUser, nil
 }
 
-func (r *registry) add(key [sha256.Size]byte, name string, server *mcp.Server) *refusal {
+func (r *registry) add(key identityKey, name string, server *mcp.Server) *refusal {
 	p := r.people[name]
 	if p == nil {
 		p = &person{name: name, rate: rate.NewLimiter(rate.Limit(r.limits.PerSecond), r.limits.Burst)}
@@ -137,6 +175,7 @@ func (r *registry) add(key [sha256.Size]byte, name string, server *mcp.Server) *
 		return refused
 	}
 	server.AddReceivingMiddleware(r.counting(p))
+	server.AddSendingMiddleware(r.asking(p))
 	own := func(*http.Request) *mcp.Server { return server }
 	// checkSite does the work of the SDK's check of Host, which would refuse a proxy on this machine.
 	r.people[name], r.callers[key] = p, &caller{

@@ -11,11 +11,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 )
 
-const (
-	// answerWait bounds how long an older client's unanswered question keeps its call's place.
-	answerWait = 10 * time.Minute
-	drainPoll  = 20 * time.Millisecond
-)
+const drainPoll = 20 * time.Millisecond
 
 // working are the methods that reach Lumics.
 var working = []string{"tools/call", "resources/read", "completion/complete"}
@@ -35,10 +31,10 @@ func (r *registry) counting(p *person) mcp.Middleware {
 			if !slices.Contains(working, method) {
 				return next(ctx, method, request)
 			}
-			if refused := r.countCall(p, s, 1); refused != nil {
+			if refused := r.startCall(p, s); refused != nil {
 				return refused.result(method)
 			}
-			defer r.countCall(p, s, -1)
+			defer r.endCall(p, s)
 			ctx, cancel := context.WithTimeout(ctx, 2*r.callTimeout+answerWait)
 			defer cancel()
 			defer context.AfterFunc(r.aborted, cancel)()
@@ -47,15 +43,24 @@ func (r *registry) counting(p *person) mcp.Middleware {
 	}
 }
 
-// countCall starts a call, with 1, or ends one, with -1.
-func (r *registry) countCall(p *person, s *session, change int) *refusal {
+func (r *registry) startCall(p *person, s *session) *refusal {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if refused := r.limits.Calls.check("calls at once", p.calls, r.all.calls); change > 0 && refused != nil {
-		return refused
+	refused := r.limits.Calls.check("calls at once", p.calls, r.all.calls)
+	if refused == nil {
+		r.countCall(p, s, 1)
 	}
+	return refused
+}
+
+func (r *registry) endCall(p *person, s *session) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.countCall(p, s, -1)
+}
+
+func (r *registry) countCall(p *person, s *session, change int) {
 	p.calls, r.all.calls, s.calls, s.lastUsed = p.calls+change, r.all.calls+change, s.calls+change, time.Now()
-	return nil
 }
 
 // result is a refusal inside MCP, where the assistant can read it.
@@ -73,14 +78,17 @@ func (r *registry) isDraining() bool {
 	return r.draining
 }
 
-// drain refuses new calls, waits a limited time for those in flight, and closes every session.
+// drain refuses new calls, withdraws open questions, waits a limited time for the calls in flight, and closes every session.
 func (r *registry) drain(limit time.Duration) {
 	defer time.AfterFunc(limit, r.abort).Stop()
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.draining = true
+	for s := range r.sessions {
+		s.withdrawQuestions(errStopping)
+	}
 	// The first pause lets a call that was just accepted begin.
-	for first := true; first || r.all.calls > 0 && r.aborted.Err() == nil; first = false {
-		r.draining = true
+	for first := true; first || r.all.calls+r.questions > 0 && r.aborted.Err() == nil; first = false {
 		r.mu.Unlock()
 		time.Sleep(drainPoll)
 		r.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -21,9 +22,18 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	out := impatientWriter{w, s.limits.SlowClient}
 	defer out.extend()
 	if refused := s.dispatch(out, r); refused != nil {
-		s.log.Debug("refused", "status", refused.status, "why", refused.message)
-		refused.send(out)
+		s.turnAway(out, refused)
 	}
+}
+
+// turnAway also logs the reason, which a web assistant may never show. Anyone can cause one, so a flood goes to the debug level.
+func (s *Server) turnAway(w http.ResponseWriter, refused *refusal) {
+	log := s.log.Debug
+	if s.refusalsLogged.Allow() {
+		log = s.log.Info
+	}
+	log("refused", "status", refused.status, "why", refused.message)
+	refused.send(w)
 }
 
 func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) *refusal {
@@ -44,7 +54,11 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) *refusal {
 		return refused
 	}
 	// A batch is an array; Array takes a single message as a list of one.
-	for _, message := range gjson.ParseBytes(body).Array() {
+	messages := gjson.ParseBytes(body).Array()
+	if refused := s.callers.charge(c, len(messages)-1); refused != nil {
+		return refused
+	}
+	for _, message := range messages {
 		if refused := s.screen(message, identity); refused != nil {
 			return refused
 		}
@@ -52,20 +66,25 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) *refusal {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 
 	// One handler cannot serve both eras: a stateless one cannot ask older clients anything, and a stateful one refuses the new.
-	switch isSSE := r.URL.Path == "/sse"; {
-	case isSSE && r.Method == http.MethodGet:
+	switch {
+	case isSSE(r) && r.Method == http.MethodGet:
 		return s.openSession(w, r, c, c.sse)
-	case isSSE:
+	case isSSE(r):
 		c.sse.ServeHTTP(w, r)
 	case r.Header.Get("Mcp-Protocol-Version") >= firstSessionless:
 		c.stateless.ServeHTTP(w, r)
 	case r.Method == http.MethodPost && r.Header.Get("Mcp-Session-Id") == "":
 		return s.openSession(w, r, c, c.stateful)
+	case r.Method == http.MethodDelete:
+		s.callers.abandon(c, func(open *session) bool { return open.mcp.ID() == r.Header.Get("Mcp-Session-Id") })
+		fallthrough
 	default:
 		c.stateful.ServeHTTP(w, r)
 	}
 	return nil
 }
+
+func isSSE(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/sse") }
 
 func (s *Server) tooLarge() *refusal {
 	return refuse(http.StatusRequestEntityTooLarge, "The request is over the limit of %d kB.", s.limits.BodyBytes>>10)
@@ -86,7 +105,7 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *refu
 
 // screen gives the refusals that clients must see as an HTTP status. It is no guard: a caller's server lacks the tools that they may not use.
 func (s *Server) screen(message gjson.Result, identity Identity) *refusal {
-	// Answers and notices still pass, since the calls in flight may wait for them.
+	// Notices still pass, since one may cancel a call in flight.
 	if message.Get("id").Exists() && message.Get("method").Exists() && s.callers.isDraining() {
 		return stopping
 	}
@@ -106,6 +125,9 @@ func (s *Server) openSession(w http.ResponseWriter, r *http.Request, c *caller, 
 		return refused
 	}
 	defer s.callers.awaitEnd(opened)
+	if isSSE(r) {
+		context.AfterFunc(ctx, func() { s.callers.abandon(c, func(open *session) bool { return open == opened }) })
+	}
 	handler.ServeHTTP(w, r.WithContext(context.WithValue(ctx, sessionKey{}, opened)))
 	return nil
 }

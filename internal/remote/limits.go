@@ -19,6 +19,10 @@ type Limits struct {
 	PerSecond, Burst int
 	// Calls are being worked on; Requests are open, streams included; Identities are distinct tokens or scopes.
 	Calls, Requests, Sessions, Identities Share
+	// Questions is how many of one person's calls may await an answer. The oldest gives way.
+	Questions int
+	// KeyLife is how long the issuer's signing keys are trusted before they are fetched again.
+	KeyLife time.Duration
 }
 
 // Share is a limit for one person, and for all together.
@@ -27,7 +31,7 @@ type Share struct{ Each, All int }
 // DefaultLimits are those of the program.
 var DefaultLimits = Limits{
 	BodyBytes: 1 << 20, HeaderBytes: 32 << 10, SlowClient: 10 * time.Second, Idle: 30 * time.Minute, Spare: time.Minute,
-	PerSecond: 50, Burst: 300,
+	PerSecond: 50, Burst: 300, Questions: 64, KeyLife: 10 * time.Minute,
 	Calls: Share{16, 512}, Requests: Share{128, 8192}, Sessions: Share{64, 4096}, Identities: Share{16, 2048},
 }
 

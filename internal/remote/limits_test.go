@@ -22,7 +22,7 @@ func TestSizesAndSlowClients(t *testing.T) {
 		signed + "Content-Length: 999999\r\n\r\n":                                                  "413",
 		signed + "Transfer-Encoding: chunked\r\n\r\n1000\r\n" + strings.Repeat(" ", 4096) + "\r\n": "413",
 		signed + "Content-Length: 100\r\n\r\n{":                                                    "408",
-		head + "X-Long: " + strings.Repeat("x", 40<<10) + "\r\n\r\n":                               "431",
+		head + "X-Long: " + strings.Repeat("x", 33<<10) + "\r\n\r\n":                               "431",
 	} {
 		if reply := s.raw(request); !strings.HasPrefix(reply, "HTTP/1.1 "+want) {
 			t.Errorf("%.150q: want %s, got %q", request, want, reply)
@@ -102,4 +102,5 @@ func TestRateAndTokenLimits(t *testing.T) {
 		t.Error("no Retry-After")
 	}
 	s.expect(200, "POST /mcp", initialize, as("bob"))
+	s.expect(429, "POST /mcp", "["+ping+","+ping+","+ping+"]", as("cy"), "a second")
 }

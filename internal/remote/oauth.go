@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -31,21 +32,33 @@ type issuer struct {
 	cfg      config.HTTP
 	resource *url.URL
 	// scopes are those that can be of use under the settings.
-	scopes   []string
+	scopes       []string
+	newVerifier  func() *oidc.IDTokenVerifier
+	keyLife      time.Duration
+	outageLogged rate.Sometimes
+
+	mu       sync.Mutex
 	verifier *oidc.IDTokenVerifier
+	renewed  time.Time
 }
 
-func discover(ctx context.Context, cfg config.Config, transport http.RoundTripper) (*issuer, error) {
+// errNoKeys marks a token that could not be judged.
+var errNoKeys = errors.New("the issuer's signing keys cannot be fetched")
+
+func discover(ctx context.Context, cfg config.Config, transport http.RoundTripper, keyLife time.Duration) (*issuer, error) {
 	client := &http.Client{Timeout: issuerTimeout, Transport: paced{transport, rate.NewLimiter(1, 3)}}
-	provider, err := oidc.NewProvider(oidc.ClientContext(ctx, client), cfg.HTTP.Issuer)
+	ctx = oidc.ClientContext(ctx, client)
+	provider, err := oidc.NewProvider(ctx, cfg.HTTP.Issuer)
 	if err != nil {
-		return nil, fmt.Errorf("LUMICS_HTTP_ISSUER cannot be used (%s): give the issuer exactly as its /.well-known/openid-configuration does, with any final slash", fault.Clip(err.Error(), 400))
+		return nil, fmt.Errorf("LUMICS_HTTP_ISSUER cannot be used (%s): check that it is up, and that it is spelled exactly as its /.well-known/openid-configuration says, with any final slash", fault.Clip(err.Error(), 400))
 	}
-	i := &issuer{cfg: cfg.HTTP, scopes: []string{config.ReadScope}}
+	i := &issuer{cfg: cfg.HTTP, keyLife: keyLife, outageLogged: rate.Sometimes{Interval: time.Minute}, scopes: []string{config.ReadScope}}
 	if !cfg.ReadOnly {
 		i.scopes = append(i.scopes, config.WriteScope)
 	}
-	i.verifier = provider.Verifier(&oidc.Config{ClientID: cfg.HTTP.Resource, SupportedSigningAlgs: signingAlgorithms})
+	i.newVerifier = func() *oidc.IDTokenVerifier {
+		return provider.VerifierContext(context.WithoutCancel(ctx), &oidc.Config{ClientID: cfg.HTTP.Resource, SupportedSigningAlgs: signingAlgorithms})
+	}
 	i.resource, err = url.Parse(cfg.HTTP.Resource)
 	return i, err
 }
@@ -63,10 +76,24 @@ func (p paced) RoundTrip(r *http.Request) (*http.Response, error) {
 	return p.next.RoundTrip(r)
 }
 
+// currentVerifier is replaced from time to time, since one would go on trusting a key that the issuer has withdrawn.
+func (i *issuer) currentVerifier() *oidc.IDTokenVerifier {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if time.Since(i.renewed) >= i.keyLife {
+		i.verifier, i.renewed = i.newVerifier(), time.Now()
+	}
+	return i.verifier
+}
+
 // verify checks a token's signature, issuer, audience and expiry.
 func (i *issuer) verify(ctx context.Context, bearer string) (subject string, scopes map[string]bool, err error) {
-	token, err := i.verifier.Verify(ctx, bearer)
+	token, err := i.currentVerifier().Verify(ctx, bearer)
 	if err != nil {
+		// The library has no type for this error.
+		if cause, found := strings.CutPrefix(err.Error(), "failed to verify signature: fetching keys "); found {
+			return "", nil, fmt.Errorf("%w: %s", errNoKeys, fault.Clip(cause, 300))
+		}
 		return "", nil, errors.New(fault.Clip(strings.NewReplacer("oidc: ", "", "id token", "token").Replace(err.Error()), 300))
 	}
 	var claims json.RawMessage

@@ -15,7 +15,9 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/remote"
 	"github.com/lumics-mcp/lumics-mcp/internal/servertest"
 )
 
@@ -28,11 +30,18 @@ type provider struct {
 	key     *rsa.PrivateKey
 	keyID   string
 	handler atomic.Pointer[oidctest.Server]
+	down    atomic.Bool
 }
 
 func newProvider(t *testing.T) *provider {
 	p := &provider{t: t}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { p.handler.Load().ServeHTTP(w, r) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if p.down.Load() {
+			http.Error(w, "back at noon", http.StatusServiceUnavailable)
+			return
+		}
+		p.handler.Load().ServeHTTP(w, r)
+	}))
 	t.Cleanup(server.Close)
 	p.url = server.URL
 	p.rotate()
@@ -90,6 +99,36 @@ func TestAccessTokensAreChecked(t *testing.T) {
 	s.expect(401, "POST /mcp", initialize, bearing(old))
 	if strings.Contains(s.log.String(), strings.Split(old, ".")[2]) {
 		t.Error("a token is in the log")
+	}
+}
+
+func TestKeysAreFetchedAgain(t *testing.T) {
+	t.Parallel()
+	p := newProvider(t)
+	s := start(t, options{settings: p.settings(), limits: func(l *remote.Limits) { l.KeyLife = 0 }})
+	token := bearing(p.token(nil))
+	s.expect(200, "POST /mcp", initialize, token)
+	p.down.Store(true)
+	s.expect(503, "POST /mcp", initialize, token, "keys cannot be fetched. Try")
+	servertest.Contains(t, s.log.String(), "back at noon")
+	p.down.Store(false)
+	p.rotate()
+	s.expect(401, "POST /mcp", initialize, token)
+}
+
+func TestAnUnsettledChangeStaysWithItsSubject(t *testing.T) {
+	t.Parallel()
+	p := newProvider(t)
+	s := start(t, options{settings: p.settings()})
+	ann, bob := dial{URL: s.base + "/mcp", Bearer: p.token(nil)}.Connect(t), dial{URL: s.base + "/mcp", Bearer: p.token(jwt.MapClaims{"sub": "bob"})}.Connect(t)
+	s.tenant.Inject(demo.Fault{Method: "PATCH", Status: 504, Times: 1})
+	ann.Fails("update_device", args{"deviceId": s.tenant.Records("devices")[0]["id"], "location": "Attic"}, fault.NotApplied)
+	before := len(s.tenant.Requests())
+	bob.Text("list_changes", nil)
+	for _, request := range s.tenant.Requests()[before:] {
+		if strings.Contains(request.Path, "devices") {
+			t.Errorf("another's change was read back: %v", request)
+		}
 	}
 }
 

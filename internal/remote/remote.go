@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
@@ -20,6 +21,8 @@ const (
 	keepAlive = 3 * time.Minute
 	// lastWords is how long finished calls have to reach their clients at shutdown.
 	lastWords = 3 * time.Second
+	// headerSlack is what net/http allows beyond MaxHeaderBytes.
+	headerSlack = 4096
 )
 
 // Identity is what a request has proved about its sender.
@@ -36,11 +39,12 @@ type Backend func(context.Context, Identity) (server *mcp.Server, lumicsUser str
 
 // Server serves MCP over HTTP.
 type Server struct {
-	cfg     config.Config
-	limits  Limits
-	log     *slog.Logger
-	issuer  *issuer
-	callers *registry
+	cfg            config.Config
+	limits         Limits
+	log            *slog.Logger
+	issuer         *issuer
+	callers        *registry
+	refusalsLogged *rate.Limiter
 }
 
 // New checks the settings and, for OAuth, reads the issuer's metadata through transport.
@@ -48,9 +52,9 @@ func New(ctx context.Context, cfg config.Config, limits Limits, transport http.R
 	if err := cfg.HTTP.Check(); err != nil {
 		return nil, err
 	}
-	s = &Server{cfg: cfg, limits: limits, log: log, callers: newRegistry(limits, backend, cfg.CallTimeout)}
+	s = &Server{cfg: cfg, limits: limits, log: log, callers: newRegistry(limits, backend, cfg.CallTimeout), refusalsLogged: rate.NewLimiter(1, 20)}
 	if cfg.HTTP.Issuer != "" {
-		s.issuer, err = discover(ctx, cfg, transport)
+		s.issuer, err = discover(ctx, cfg, transport, limits.KeyLife)
 	}
 	return s, err
 }
@@ -58,7 +62,7 @@ func New(ctx context.Context, cfg config.Config, limits Limits, transport http.R
 // Serve answers until ctx ends, and then finishes the calls in flight.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler: s.routes(), MaxHeaderBytes: s.limits.HeaderBytes, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+		Handler: s.routes(), MaxHeaderBytes: s.limits.HeaderBytes - headerSlack, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
 		ReadTimeout: s.limits.SlowClient, WriteTimeout: s.limits.SlowClient, IdleTimeout: keepAlive,
 	}
 	failed := make(chan error, 1)
@@ -89,6 +93,7 @@ func (s *Server) routes() http.Handler {
 	guarded.HandleFunc("/mcp", s.serveMCP)
 	guarded.HandleFunc("/mcp/{$}", s.serveMCP)
 	guarded.HandleFunc("/sse", s.serveMCP)
+	guarded.HandleFunc("/sse/{$}", s.serveMCP)
 	guarded.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		refuse(http.StatusNotFound, "Nothing is here. The MCP endpoint is /mcp.").send(w)
 	})

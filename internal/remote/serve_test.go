@@ -112,6 +112,7 @@ func TestHostsAndOrigins(t *testing.T) {
 		s.expect(status, "POST /mcp", initialize, headers{"Host": host, "X-Forwarded-Host": "localhost"})
 	}
 	s.expect(403, "POST /mcp", initialize, headers{"Origin": s.base}, "LUMICS_HTTP_ALLOWED_ORIGINS")
+	servertest.Contains(t, s.log.String(), "level=INFO msg=refused", "other.example", "LUMICS_HTTP_ALLOWED_ORIGINS")
 
 	s = start(t, options{settings: config.Values{"HTTP_ALLOWED_HOSTS": "https://MCP.example/mcp, second.example:8443", "HTTP_ALLOWED_ORIGINS": "https://app.example:443/"}})
 	for host, status := range map[string]int{"mcp.example": 200, "mcp.example:444": 200, "second.example:8443": 200, "second.example": 403, "localhost": 403} {

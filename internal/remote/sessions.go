@@ -60,6 +60,17 @@ func (r *registry) awaitEnd(s *session) {
 	}()
 }
 
+// abandon withdraws the questions of a caller's sessions that their client is ending.
+func (r *registry) abandon(c *caller, ending func(*session) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, q := range c.person.questions {
+		if q.session.caller == c && ending(q.session) {
+			q.withdraw(errSessionEnded)
+		}
+	}
+}
+
 func (r *registry) close(s *session) {
 	if !r.sessions[s] {
 		return
@@ -68,6 +79,7 @@ func (r *registry) close(s *session) {
 	s.caller.holds--
 	s.caller.person.sessions--
 	r.all.sessions--
+	s.withdrawQuestions(errSessionEnded)
 	s.hangUp()
 	if started := s.mcp; started != nil {
 		// This waits for replies that are being written.

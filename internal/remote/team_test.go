@@ -33,7 +33,24 @@ func TestACallerNeverGetsTheServersToken(t *testing.T) {
 	if sent := s.tenant.Requests(); len(sent) > 0 {
 		t.Errorf("sent %v", sent)
 	}
-	s.expect(403, "POST /mcp", initialize, headers{"X-Lumics-Token": s.tenant.Mint(demo.Username, -time.Hour)}, "expired")
+	expired := headers{"X-Lumics-Token": s.tenant.Mint(demo.Username, -time.Hour)}
+	for range 3 {
+		s.expect(403, "POST /mcp", initialize, expired, "expired")
+	}
+	if sent := s.tenant.Requests(); len(sent) != 1 {
+		t.Errorf("a refused token was tried again: %v", sent)
+	}
+	s.tenant.Inject(demo.Fault{Status: 404})
+	s.expect(503, "POST /mcp", initialize, headers{"X-Lumics-Token": s.tenant.Token()}, "404")
+}
+
+func TestARefusedTokenNoLongerReadsTheJournal(t *testing.T) {
+	t.Parallel()
+	s := start(t, options{settings: ownTokens})
+	ann := dial{URL: s.base + "/mcp", LumicsToken: s.join("ann", demo.RoleAdmin)}.Connect(t)
+	ann.Text("list_changes", nil)
+	s.tenant.Inject(demo.Fault{Status: 401})
+	ann.Fails("list_changes", nil, fault.Unauthorized)
 }
 
 func TestNothingCrossesBetweenCallers(t *testing.T) {
