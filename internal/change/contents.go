@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 // contentsOf reads what depends on a record, parents first. Whether Lumics deletes those along with it is unknown.
@@ -83,12 +85,12 @@ func (w *work) descendantsOf(ctx context.Context, group record.Record) ([]journa
 }
 
 func (w *work) addressesUnder(call context.Context, subnets []record.Record) (held []journal.Held, _ error) {
-	ctx, cancel := share(call, 0.6)
+	ctx, cancel := task.Share(call, 0.6)
 	defer cancel()
 	var partial []record.Record
 	for _, list := range w.company.AddressLists(ctx, subnets) {
 		if list.Err != nil || !list.Whole && list.Doubt == "" && len(subnets) == 1 {
-			return nil, fault.From(firstError(list.Err, context.DeadlineExceeded)).Adding("Without the addresses of %s the delete could not be undone, so nothing was sent.", estate.Subnet.Label(list.Subnet))
+			return nil, fault.From(cmp.Or(list.Err, context.DeadlineExceeded)).Adding("Without the addresses of %s the delete could not be undone, so nothing was sent.", estate.Subnet.Label(list.Subnet))
 		}
 		if !list.Whole {
 			partial = append(partial, list.Subnet)
@@ -101,15 +103,6 @@ func (w *work) addressesUnder(call context.Context, subnets []record.Record) (he
 		w.warn("Not all addresses of %s could be read, and undo cannot restore the unread ones.", some(estate.Subnet, partial))
 	}
 	return held, nil
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // tally counts held records by kind, and names the first of each.

@@ -12,6 +12,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 // Pipeline carries out one caller's changes.
@@ -131,7 +132,7 @@ func (w *work) undoLockKey() string {
 }
 
 func (w *work) lock(ctx context.Context, key string) (unlock func(), err error) {
-	wait, cancel := share(ctx, 0.75)
+	wait, cancel := task.Share(ctx, 0.75)
 	defer cancel()
 	if unlock, err = w.journal.Lock(wait, key); err != nil && wait.Err() != nil {
 		return nil, fault.New(fault.Locked, "Another change like this one is still under way on this machine, so nothing was sent. Try again.")

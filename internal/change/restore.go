@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -58,7 +59,7 @@ func (u *undoing) restore(ctx context.Context, held journal.Held) (current recor
 	if set.Kind == estate.Address && !inNewSubnet {
 		subnet, err := u.look.record(ctx, estate.Subnets, place.Subnet.ID())
 		if err != nil || subnet.IsZero() {
-			return current, firstError(err, fault.New(fault.Conflict, "The subnet %s that held %s no longer exists, so nothing was sent. If it was deleted here, undo that change first.", estate.Subnet.Label(place.Subnet), name))
+			return current, cmp.Or[error](err, fault.New(fault.Conflict, "The subnet %s that held %s no longer exists, so nothing was sent. If it was deleted here, undo that change first.", estate.Subnet.Label(place.Subnet), name))
 		}
 		u.warnIfOutside(subnet, held.Record)
 	}

@@ -29,18 +29,10 @@ type reply struct {
 	asked record.Record
 }
 
-// share returns a context that ends after a part of the time that ctx has left.
-func share(ctx context.Context, part float64) (context.Context, context.CancelFunc) {
-	if deadline, bounded := ctx.Deadline(); bounded {
-		return context.WithTimeout(ctx, time.Duration(float64(time.Until(deadline))*part))
-	}
-	return context.WithCancel(ctx)
-}
-
 // perform sends steps in waves, each journalled first. It stops after a wave that
 // went wrong, or when time is short. It fails if the first wave cannot be journalled.
 func (w *work) perform(call context.Context, steps []*journal.Step) error {
-	ctx, cancel := share(call, sendShare)
+	ctx, cancel := task.Share(call, sendShare)
 	defer cancel()
 	for done := 0; done < len(steps); {
 		wave, started := w.nextWave(steps[done:]), time.Now()

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 const (
@@ -143,7 +145,7 @@ func (w *work) settleEarlier(call context.Context) (left []doubtful) {
 	if ids = filter(ids, w.maySettle); len(ids) == 0 || w.company.ID == "" {
 		return nil
 	}
-	ctx, cancel := share(call, settleShare)
+	ctx, cancel := task.Share(call, settleShare)
 	defer cancel()
 	entries, _ := w.journal.Since(ids[0])
 	var claims []*journal.Claim
@@ -203,7 +205,7 @@ func (w *work) checkUnsettled(unsettled []doubtful) error {
 		repeats := first.Op == Create && earlier.Request == w.entry.Request && earlier.Has(journal.Unknown)
 		if repeats || earlier.readErr != nil && (samePlace || time.Since(earlier.Time) < lateLanding) {
 			return fault.New(fault.OutcomeUnknown, "Nothing was sent, because the outcome of an earlier change (%s) is still unknown: %v. Check it in Lumics, or try again later.",
-				earlier.ID, reason(firstError(earlier.readErr, errListCut)))
+				earlier.ID, reason(cmp.Or(earlier.readErr, errListCut)))
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ type AddressList struct {
 // AddressLists reads the subnets' addresses in order, as far as MaxSubnetsRead
 // and the call's time allow. Whatever is missing joins the call's caveats.
 func (c *Company) AddressLists(ctx context.Context, subnets []record.Record) []AddressList {
-	ctx, cancel := Hurry(ctx)
+	ctx, cancel := task.Hurry(ctx)
 	defer cancel()
 	lists := make([]AddressList, len(subnets))
 	var done atomic.Int64

@@ -13,6 +13,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 // Estate is what one credential can see. It is safe for concurrent use.
@@ -139,7 +140,7 @@ func (e *Estate) RevokeTokens(ctx context.Context) (record.Value, error) {
 	if err != nil {
 		return record.Value{}, fault.From(err)
 	}
-	send, cancel := Hurry(ctx)
+	send, cancel := task.Hurry(ctx)
 	defer cancel()
 	reply, err := e.client.Do(send, lumics.RevokeTokens())
 	if err != nil && !fault.From(err).MayHaveApplied {

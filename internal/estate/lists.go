@@ -44,14 +44,6 @@ func (c *Company) Concurrency() int { return c.estate.cfg.MaxConcurrency }
 // CallTimeout is the time that a whole call may take.
 func (c *Company) CallTimeout() time.Duration { return c.estate.cfg.CallTimeout }
 
-// Hurry returns a context that ends a little before the call does, leaving time to finish a partial answer.
-func Hurry(ctx context.Context) (context.Context, context.CancelFunc) {
-	if deadline, bounded := ctx.Deadline(); bounded {
-		return context.WithTimeout(ctx, time.Until(deadline)*9/10)
-	}
-	return context.WithCancel(ctx)
-}
-
 // List is a whole collection, as far as can be told.
 type List struct {
 	Records []record.Record

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -30,7 +29,7 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 	if err != nil {
 		return Series{}, err
 	}
-	devices := slices.DeleteFunc(slices.Clone(all), func(d estate.Owned) bool { return moduleNames(d.Record, request.Module) == nil })
+	devices := slices.DeleteFunc(all, func(d estate.Owned) bool { return moduleNames(d.Record, request.Module) == nil })
 	if len(devices) == 0 {
 		return Series{}, fault.Invalid("No device has a module %q. lumics_list_metrics shows the modules that this tenant has.", fault.Clip(request.Module, 60))
 	}
@@ -45,7 +44,7 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 	var mu sync.Mutex
 	var read, failed, points int
 	var failure error
-	reading, stop := estate.Hurry(ctx)
+	reading, stop := task.Hurry(ctx)
 	defer stop()
 	task.Each(min(len(devices), maxFanOut), company.Concurrency(), func(i int) {
 		if reading.Err() != nil {
@@ -128,10 +127,7 @@ func (t totals) add(device Series) {
 		for _, property := range t.request.Properties {
 			values := map[int][]float64{}
 			for _, point := range track.Points {
-				value, ok := point.Number(property + "." + figure)
-				if !ok {
-					value, ok = point.Number(property)
-				}
+				value, ok := point.Figure(property, figure)
 				if !ok {
 					continue
 				}
@@ -169,7 +165,7 @@ func (t totals) series() (s Series) {
 	for _, at := range slices.Sorted(maps.Keys(t.buckets)) {
 		b := t.buckets[at]
 		point := Point{At: b.at}
-		for _, property := range slices.SortedFunc(maps.Keys(b.sums), strings.Compare) {
+		for _, property := range slices.Sorted(maps.Keys(b.sums)) {
 			value := b.sums[property]
 			if t.request.Sum == "" {
 				value /= b.terms[property]

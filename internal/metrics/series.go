@@ -31,6 +31,14 @@ func (p Point) Number(column string) (float64, bool) {
 	return 0, false
 }
 
+// Figure returns a rolled-up point's figure of a property, such as avg, or else its plain value.
+func (p Point) Figure(property, figure string) (float64, bool) {
+	if value, ok := p.Number(property + "." + figure); ok {
+		return value, true
+	}
+	return p.Number(property)
+}
+
 // Track is one item's points, in time order.
 type Track struct {
 	Item, Name, Type string

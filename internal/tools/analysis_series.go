@@ -81,10 +81,7 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference, item
 // numericSamples reads plain and rolled-up values alike.
 func numericSamples(track metrics.Track, property string) (samples []analysis.Sample) {
 	for _, point := range track.Points {
-		mean, ok := point.Number(property + ".avg")
-		if !ok {
-			mean, ok = point.Number(property)
-		}
+		mean, ok := point.Figure(property, "avg")
 		sample := analysis.Sample{At: point.At, Mean: mean, Min: mean, Max: mean, Count: point.Count}
 		if low, has := point.Number(property + ".min"); has {
 			sample.Min = min(low, mean)
