@@ -119,9 +119,8 @@ func (w *work) lockKey() string {
 
 // undoLockKey makes an undo that may bring addresses back take turns with whatever else takes them.
 func (w *work) undoLockKey() string {
-	id := fold(w.Targets[0])
-	if entries, _ := w.journal.Since(id); entries != nil && entries[0].ID == id {
-		switch first := entries[0].Steps[0]; kindOf(first) {
+	if entry, err := w.journal.Read(fold(w.Targets[0])); err == nil {
+		switch first := entry.Steps[0]; kindOf(first) {
 		case estate.Address:
 			return estate.Subnet.Label(first.Subnet)
 		case estate.Subnet:

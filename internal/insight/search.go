@@ -99,9 +99,13 @@ func (t term) subnetsToRead(company *estate.Company, subnets []record.Record) []
 func present(company *estate.Company, text string, hits []hit, lists map[*estate.Kind][]record.Record) render.Rows {
 	result := render.Rows{Summary: fmt.Sprintf("%s for %q", fault.Count(len(hits), "result"), fault.Clip(text, 60)), Total: len(hits)}
 	if len(hits) > maxHits {
+		byKind := map[*estate.Kind]int{}
+		for _, h := range hits {
+			byKind[h.kind]++
+		}
 		var counts []string
 		for _, kind := range kindOrder {
-			if n := len(hits) - len(slices.DeleteFunc(slices.Clone(hits), func(h hit) bool { return h.kind == kind })); n > 0 {
+			if n := byKind[kind]; n > 0 {
 				counts = append(counts, fault.Count(n, kind.Noun))
 			}
 		}

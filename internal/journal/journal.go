@@ -99,8 +99,11 @@ func (j Journal) Within(period time.Duration) []*Entry {
 	return entries
 }
 
-// Read returns one change, whose id must have come from this journal.
+// Read returns one change. The id may be a user's text.
 func (j Journal) Read(id string) (*Entry, error) {
+	if j.dir == "" || !validID.MatchString(id) {
+		return nil, fs.ErrNotExist
+	}
 	path := j.path(id + entrySuffix)
 	text, err := disk.ReadText(path, MaxBytes)
 	if version := gjson.GetBytes(text, "version").Int(); version > Version {

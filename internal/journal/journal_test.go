@@ -158,3 +158,15 @@ func TestSelectFollowsTheFolder(t *testing.T) {
 	}
 	expect(true, second)
 }
+
+func TestReadTakesOnlyAnID(t *testing.T) {
+	j := scratch(t)
+	claim := begin(t, j, "x")
+	claim.Release(true)
+	if _, err := j.Read(claim.ID); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := j.Read("../" + filepath.Base(j.dir) + "/" + claim.ID); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a path was followed: %v", err)
+	}
+}
