@@ -123,3 +123,12 @@ func callText(t testing.TB, session *mcp.ClientSession, tool string, args server
 	}
 	return result.Content[0].(*mcp.TextContent).Text
 }
+
+func readFile(t testing.TB, path ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}

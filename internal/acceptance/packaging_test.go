@@ -34,15 +34,6 @@ var snapshot = sync.OnceValues(func() (dist string, err error) {
 	return filepath.Join(clone, "dist"), nil
 })
 
-func readFile(t testing.TB, path ...string) string {
-	t.Helper()
-	content, err := os.ReadFile(filepath.Join(path...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
-
 func released(t *testing.T) (dist, version string) {
 	t.Helper()
 	dist, err := snapshot()
