@@ -19,7 +19,7 @@ builds:
     goos: [darwin, linux, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=false]
-    ldflags: -s -w -X github.com/lumics-mcp/lumics-mcp/internal/version.release={{ .Version }}
+    ldflags: -s -w -X github.com/lumics-mcp/lumics-mcp/internal/base/version.release={{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 # These hooks run after every build and before the checksums.

@@ -7,4 +7,4 @@ cp /etc/ssl/certs/ca-certificates.crt "$files/etc/ssl/certs/"
 cp LICENSE "$files/"
 go run ./bundle licenses "$files/THIRD_PARTY_LICENSES.txt"
 CGO_ENABLED=0 GOOS=linux GOARCH=$2 go build -trimpath -buildvcs=false -o "$files/lumics-mcp" \
-  -ldflags "-s -w -X github.com/lumics-mcp/lumics-mcp/internal/version.release=${3:-}" ./cmd/lumics-mcp
+  -ldflags "-s -w -X github.com/lumics-mcp/lumics-mcp/internal/base/version.release=${3:-}" ./cmd/lumics-mcp

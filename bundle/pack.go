@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/manual"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools/manual"
 )
 
 // member is a file of the bundle, and the pattern that finds it.

@@ -5,11 +5,11 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/ipam"
-	"github.com/lumics-mcp/lumics-mcp/internal/journal"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 )
 
 // replacementRounds is how often other addresses are sought for those that someone else took.

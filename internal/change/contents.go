@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/journal"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 // contentsOf reads what depends on a record, parents first. Whether Lumics deletes those along with it is unknown.

@@ -6,9 +6,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/journal"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
 // The operations of an Intent. Allocate and Undo are planned as steps of the others.

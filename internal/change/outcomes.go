@@ -3,9 +3,9 @@ package change
 import (
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/journal"
 )
 
 // maxNamed covers the largest batch or allocation.

@@ -7,12 +7,12 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/journal"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 // Pipeline carries out one caller's changes.

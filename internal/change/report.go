@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/journal"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
 // report says what came of the call. A change that was sent, and of which nothing is known to be applied, is an error.

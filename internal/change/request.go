@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
 // request is one step, or a batch's, as Lumics wants it, with the fields that each route needs besides those that change.

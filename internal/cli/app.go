@@ -10,15 +10,15 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/credential"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
-	"github.com/lumics-mcp/lumics-mcp/internal/server"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/mcpserver"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
-	"github.com/lumics-mcp/lumics-mcp/internal/version"
 )
 
 type globalFlags struct {
@@ -91,7 +91,7 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 }
 
 // Server returns an MCP server for the app.
-func (a *App) Server() *mcp.Server { return server.New(a.env, a.log) }
+func (a *App) Server() *mcp.Server { return mcpserver.New(a.env, a.log) }
 
 // Close stops the demo tenant, if there is one.
 func (a *App) Close() { a.close() }

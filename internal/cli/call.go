@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/server"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/mcpserver"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
@@ -85,7 +85,7 @@ func connect(ctx context.Context, cfg config.Config, stderr io.Writer, options *
 	if err != nil {
 		return localClient{}, err
 	}
-	session, err := server.Connect(ctx, a.Server(), options, nil)
+	session, err := mcpserver.Connect(ctx, a.Server(), options, nil)
 	return localClient{a, session}, err
 }
 

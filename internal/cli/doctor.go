@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/clients"
-	"github.com/lumics-mcp/lumics-mcp/internal/doctor"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/setup"
-	"github.com/lumics-mcp/lumics-mcp/internal/setup/tui"
-	"github.com/lumics-mcp/lumics-mcp/internal/survey"
-	"github.com/lumics-mcp/lumics-mcp/internal/version"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/apicheck"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/doctor"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/tui"
 )
 
 func newDoctor(flags *globalFlags) *cobra.Command {
@@ -94,10 +94,10 @@ func surveyAPI(cmd *cobra.Command, a *App, asJSON bool) error {
 	}
 	out, client := cmd.OutOrStdout(), a.endpoint.Client(a.source)
 	if asJSON {
-		return printJSON(out, map[string]any{"version": version.String(), "findings": survey.Run(cmd.Context(), client, company, func(survey.Finding) {})})
+		return printJSON(out, map[string]any{"version": version.String(), "findings": apicheck.Run(cmd.Context(), client, company, func(apicheck.Finding) {})})
 	}
 	fmt.Fprintf(out, "lumics-mcp %s on %s. This report comes from reads alone, and holds no secret, name or address.\n\n", version.String(), runtime.GOOS)
-	survey.Run(cmd.Context(), client, company, func(finding survey.Finding) {
+	apicheck.Run(cmd.Context(), client, company, func(finding apicheck.Finding) {
 		fmt.Fprintf(out, "%-9s  %s\n           %s\n", finding.Verdict, finding.Assumption, finding.Detail)
 	})
 	return nil

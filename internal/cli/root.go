@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/credential"
-	"github.com/lumics-mcp/lumics-mcp/internal/version"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 // gcPercent trades a little time for memory: the heap is mostly cached JSON, which the collector need not scan.

@@ -10,13 +10,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/credential"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/remote"
-	"github.com/lumics-mcp/lumics-mcp/internal/server"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/httpserver"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/mcpserver"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
-	"github.com/lumics-mcp/lumics-mcp/internal/version"
 )
 
 func serve(cmd *cobra.Command, flags globalFlags) error {
@@ -32,9 +32,9 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 	log := a.log.With("version", version.String(), "mode", tools.Mode(cfg), "tools", len(tools.Listed(cfg)), "demo", cfg.Demo)
 	if cfg.Transport == config.Stdio {
 		log.Info("serving on stdio")
-		return server.ServeStdio(cmd.Context(), a.Server(), cmd.InOrStdin(), cmd.OutOrStdout())
+		return mcpserver.ServeStdio(cmd.Context(), a.Server(), cmd.InOrStdin(), cmd.OutOrStdout())
 	}
-	front, err := a.Remote(cmd.Context(), remote.DefaultLimits)
+	front, err := a.Remote(cmd.Context(), httpserver.DefaultLimits)
 	if err != nil {
 		return err
 	}
@@ -53,17 +53,17 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 }
 
 // Remote returns the app's HTTP server.
-func (a *App) Remote(ctx context.Context, limits remote.Limits) (*remote.Server, error) {
-	return remote.New(ctx, a.env.Config, limits, a.endpoint.Transport(), a.serverFor, a.log)
+func (a *App) Remote(ctx context.Context, limits httpserver.Limits) (*httpserver.Server, error) {
+	return httpserver.New(ctx, a.env.Config, limits, a.endpoint.Transport(), a.serverFor, a.log)
 }
 
 // serverFor gives a caller an estate of their own, and so their own share of concurrent requests.
-func (a *App) serverFor(ctx context.Context, caller remote.Identity) (_ *mcp.Server, lumicsUser string, _ error) {
+func (a *App) serverFor(ctx context.Context, caller httpserver.Identity) (_ *mcp.Server, lumicsUser string, _ error) {
 	env, source := a.env, a.source
 	env.Config.LacksWriteScope = !caller.MayWrite
 	if env.Config.HTTP.ClientTokens {
 		env.Config.Token = caller.LumicsToken
-		source = credential.Fixed{Value: caller.LumicsToken, Origin: remote.TokenHeader, Remedy: "Send a new Lumics token in " + remote.TokenHeader + "."}
+		source = credential.Fixed{Value: caller.LumicsToken, Origin: httpserver.TokenHeader, Remedy: "Send a new Lumics token in " + httpserver.TokenHeader + "."}
 	}
 	env.Estate = estate.New(env.Config, a.endpoint, source, a.cache)
 	env.Changes.Estate, env.Changes.Caller = env.Estate, caller.Subject
@@ -75,5 +75,5 @@ func (a *App) serverFor(ctx context.Context, caller remote.Identity) (_ *mcp.Ser
 		}
 		lumicsUser = user.ID()
 	}
-	return server.New(env, a.log), lumicsUser, nil
+	return mcpserver.New(env, a.log), lumicsUser, nil
 }

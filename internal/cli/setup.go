@@ -11,10 +11,10 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/clients"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/setup"
-	"github.com/lumics-mcp/lumics-mcp/internal/setup/tui"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/tui"
 )
 
 type setupFlags struct {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/disk"
-	"github.com/lumics-mcp/lumics-mcp/internal/setup"
-	"github.com/lumics-mcp/lumics-mcp/internal/setup/tui"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/tui"
 )
 
 const (

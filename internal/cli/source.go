@@ -2,7 +2,7 @@ package cli
 
 import (
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 // remedies say how to add or replace a credential, where it came from.

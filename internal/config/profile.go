@@ -16,8 +16,8 @@ import (
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/disk"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 )
 
 // DefaultProfile is the profile that is used when none is named.

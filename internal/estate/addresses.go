@@ -5,9 +5,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 )
 
 // MaxSubnetsRead is the most subnets whose addresses one call reads.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
 // CacheBytes is the most that a Cache holds, over all its users.

@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
 // fetches loads a reply of about size bytes, and reports whether the cache lacked it.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 // DeviceItem is the item type of a device's own metrics.

@@ -8,12 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/credential"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 // Estate is what one credential can see. It is safe for concurrent use.

@@ -5,8 +5,8 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
 // Kind describes one kind of record.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
 // Owned is a device whose metrics may be read. The device metric routes name

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 )
 
 // Names holds the names of the records that a kind refers to.

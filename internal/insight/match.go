@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
 // rank is how well a record matches; lower is better.

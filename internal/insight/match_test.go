@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 )
 
 func TestRank(t *testing.T) {

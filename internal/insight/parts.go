@@ -4,11 +4,11 @@ package insight
 import (
 	"context"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
-	"github.com/lumics-mcp/lumics-mcp/internal/task"
 )
 
 // The module and the metrics that every tenant seen so far has.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/url"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 )
 
 // ListWith reads a list with exactly this query, which may be empty.

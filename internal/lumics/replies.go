@@ -3,8 +3,8 @@ package lumics
 import (
 	"context"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
 // List sends a request whose reply is an array of records.

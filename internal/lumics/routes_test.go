@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
 func TestRoutes(t *testing.T) {

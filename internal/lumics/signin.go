@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/credential"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 // SignIn is a credential.Minter. Its errors never quote Lumics, which might echo the password.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
 // leastRowsToShare is the fewest rows for which saying a common value once is shorter.

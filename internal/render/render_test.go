@@ -12,10 +12,10 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/metrics"
-	"github.com/lumics-mcp/lumics-mcp/internal/query"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 )
 

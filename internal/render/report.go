@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
 // Report is an answer in parts: a record of facts, then lists, the most important first.

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/analysis"
-	"github.com/lumics-mcp/lumics-mcp/internal/chart"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 )
 
 func analysisChart(devices []analyzedDevice, request metrics.Request, threshold *float64) chart.Chart {
@@ -17,7 +17,7 @@ func analysisChart(devices []analyzedDevice, request metrics.Request, threshold 
 	for _, device := range devices {
 		line := chart.Line{Name: strings.TrimSpace(device.name + " " + device.item)}
 		for _, s := range device.samples {
-			_, afterGap := slices.BinarySearchFunc(device.Gaps, s.At, func(gap analysis.Span, at time.Time) int { return gap.End.Compare(at) })
+			_, afterGap := slices.BinarySearchFunc(device.Gaps, s.At, func(gap stats.Span, at time.Time) int { return gap.End.Compare(at) })
 			line.Points = append(line.Points, chart.Point{At: s.At, Mean: s.Mean, Min: s.Min, Max: s.Max, AfterGap: afterGap})
 		}
 		drawing.Lines = append(drawing.Lines, line)

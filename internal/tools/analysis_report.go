@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/analysis"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/metrics"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 )
 
@@ -44,14 +44,14 @@ func analysisReport(company *estate.Company, devices []analyzedDevice, request m
 func (d analyzedDevice) caveats(company *estate.Company) {
 	switch points := len(d.samples); {
 	case points == 0:
-	case points < analysis.LeastToJudge:
+	case points < stats.LeastToJudge:
 		company.Note("%s has only %s, too few to judge a trend or what is unusual. Use a longer window.", d.name, fault.Count(points, "point"))
 	case !d.Trend.Known:
 		company.Note("Where trendPerDay is absent, the data is too thin to tell a trend from a daily cycle. Use lookback 7d or more.")
 	case d.Trend.Over.Start.After(d.samples[0].At):
 		company.Note("The trend of %s changed, so trendPerDay is that since %s.", d.name, record.Stamp(d.Trend.Over.Start))
 	}
-	if slices.ContainsFunc(d.samples, func(s analysis.Sample) bool { return s.Min != s.Max }) {
+	if slices.ContainsFunc(d.samples, func(s stats.Sample) bool { return s.Min != s.Max }) {
 		company.Note("Each point averages several readings: p95, deviation and last are of those averages; min, max and peak are of single readings.")
 	}
 }
@@ -76,22 +76,22 @@ func (d analyzedDevice) figures() record.Record {
 }
 
 func (d analyzedDevice) forecast(threshold float64) record.Record {
-	forecast := analysis.Forecast{Outlook: analysis.TooThin}
+	forecast := stats.Forecast{Outlook: stats.TooThin}
 	if len(d.samples) > 0 {
 		forecast = d.Forecast(threshold)
 	}
 	fields := []record.Field{record.Set("name", d.name), record.Set("outlook", forecast.Outlook)}
 	if !forecast.At.IsZero() {
-		column := map[analysis.Outlook]string{analysis.Crosses: "crossesOn", analysis.AlreadyAbove: "fallsBelowOn", analysis.TooFar: "notBefore"}[forecast.Outlook]
+		column := map[stats.Outlook]string{stats.Crosses: "crossesOn", stats.AlreadyAbove: "fallsBelowOn", stats.TooFar: "notBefore"}[forecast.Outlook]
 		fields = append(fields, record.Set(column, forecast.At.UTC().Format(time.DateOnly)))
 	}
-	if len(d.samples) > 0 && d.Max >= threshold && forecast.Outlook != analysis.AlreadyAbove {
+	if len(d.samples) > 0 && d.Max >= threshold && forecast.Outlook != stats.AlreadyAbove {
 		fields = append(fields, record.Set("reachedInWindow", true))
 	}
 	return record.Of(fields...)
 }
 
-func (d analyzedDevice) spanFields(span analysis.Span) []record.Field {
+func (d analyzedDevice) spanFields(span stats.Span) []record.Field {
 	return []record.Field{
 		record.Set("name", d.name), record.Set("start", record.Stamp(span.Start)), record.Set("end", record.Stamp(span.End)),
 		record.Set("minutes", int(span.Length().Round(time.Minute)/time.Minute)),
@@ -108,7 +108,7 @@ func largestFindings[T any](company *estate.Company, device, what string, all []
 }
 
 func (d analyzedDevice) unusual(company *estate.Company) (rows []record.Record) {
-	for _, stretch := range largestFindings(company, d.name, "unusual stretches", d.Unusual, func(s analysis.Stretch) float64 { return math.Abs(s.Peak - s.Usual) }) {
+	for _, stretch := range largestFindings(company, d.name, "unusual stretches", d.Unusual, func(s stats.Stretch) float64 { return math.Abs(s.Peak - s.Usual) }) {
 		direction := "high"
 		if stretch.Low {
 			direction = "low"
@@ -120,7 +120,7 @@ func (d analyzedDevice) unusual(company *estate.Company) (rows []record.Record) 
 }
 
 func (d analyzedDevice) gaps(company *estate.Company) (rows []record.Record) {
-	for _, gap := range largestFindings(company, d.name, "gaps", d.Gaps, func(s analysis.Span) float64 { return s.Length().Seconds() }) {
+	for _, gap := range largestFindings(company, d.name, "gaps", d.Gaps, func(s stats.Span) float64 { return s.Length().Seconds() }) {
 		rows = append(rows, record.Of(d.spanFields(gap)...))
 	}
 	return rows

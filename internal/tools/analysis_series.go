@@ -6,19 +6,19 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/analysis"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/metrics"
-	"github.com/lumics-mcp/lumics-mcp/internal/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 )
 
 // analyzedDevice is what one device's series shows.
 type analyzedDevice struct {
 	// name is unique among the devices of a call. item is the component's name, if there is one.
 	id, name, item string
-	samples        []analysis.Sample
-	analysis.Result
+	samples        []stats.Sample
+	stats.Result
 }
 
 // analyzeDevices leaves out, with a doubt, the devices that fail, unless all do.
@@ -74,15 +74,15 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference, item
 			device.item = cmp.Or(track.Name, track.Item)
 		}
 	}
-	device.Result = analysis.Analyze(device.samples, analysis.Span{Start: request.Window.From, End: request.Window.To})
+	device.Result = stats.Analyze(device.samples, stats.Span{Start: request.Window.From, End: request.Window.To})
 	return device, nil
 }
 
 // numericSamples reads plain and rolled-up values alike.
-func numericSamples(track metrics.Track, property string) (samples []analysis.Sample) {
+func numericSamples(track metrics.Track, property string) (samples []stats.Sample) {
 	for _, point := range track.Points {
 		mean, ok := point.Figure(property, "avg")
-		sample := analysis.Sample{At: point.At, Mean: mean, Min: mean, Max: mean, Count: point.Count}
+		sample := stats.Sample{At: point.At, Mean: mean, Min: mean, Max: mean, Count: point.Count}
 		if low, has := point.Number(property + ".min"); has {
 			sample.Min = min(low, mean)
 		}

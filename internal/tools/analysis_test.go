@@ -12,10 +12,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/chart"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/servertest"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 // analyzed analyzes CPU, unless more names another property, and returns the report, the view's data and the result.

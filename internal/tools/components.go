@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/query"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 )
 

@@ -4,11 +4,11 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/argument"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
 // A handler gets a company handle that can only read, and a write handler only

@@ -3,9 +3,9 @@ package tools
 import (
 	"context"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 )
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
-	"github.com/lumics-mcp/lumics-mcp/internal/version"
 )
 
 // companyLookup bounds the one request that get_server_info makes, so that it also answers when Lumics does not.

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/servertest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 // startBroken starts a tenant on which a path either fails or hangs until the call's deadline.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/argument"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/query"
-	"github.com/lumics-mcp/lumics-mcp/internal/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
 type listArgs struct {

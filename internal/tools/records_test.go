@@ -8,10 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/servertest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 // The records that startLab adds to the demo tenant.

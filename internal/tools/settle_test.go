@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
-	"github.com/lumics-mcp/lumics-mcp/internal/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/servertest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 // failReadsAfter makes reads of a path fail once the given number have passed.

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/argument"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
 // Prefix starts every tool's name.

@@ -1,0 +1,120 @@
+package query
+
+import (
+	"math"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+)
+
+// Condition is one test of one field.
+type Condition struct {
+	Field string
+	// operator is one of = ~ > >= < <= and "in"; negated makes != and !~ of the first two.
+	operator string
+	negated  bool
+	text     string
+	operand  key
+	mac      net.HardwareAddr
+	within   netip.Prefix
+}
+
+var conditionForm = regexp.MustCompile(`(?is)^\s*([^\s=!~<>]+)\s*(==|!=|!~|>=|<=|=|~|>|<|\sin\s)(.*)$`)
+
+// ParseCondition reads "field operator value". The value runs to the end of the text.
+func ParseCondition(text string) (Condition, error) {
+	parts := conditionForm.FindStringSubmatch(text)
+	if parts == nil {
+		return Condition{}, fault.Invalid("The condition %q is not a field, an operator and a value. Write it like location=Dallas, name~core, priority>=5 or ipAddress in 10.0.0.0/8.", fault.Clip(text, 100))
+	}
+	operator, negated := strings.CutPrefix(strings.ToLower(strings.TrimSpace(parts[2])), "!")
+	if operator == "==" {
+		operator = "="
+	}
+	value := strings.TrimSpace(parts[3])
+	if (operator == "=" || operator == "<") && parts[3] != "" && strings.ContainsAny(parts[3][:1], "<>~=") {
+		return Condition{}, fault.Invalid("The condition %q has no known operator. Use =, !=, ~, !~, >, >=, <, <= or in, and quote a value that starts with one.", fault.Clip(text, 100))
+	}
+	if len(value) >= 2 && value[0] == value[len(value)-1] && strings.ContainsAny(value[:1], `"'`) {
+		value = value[1 : len(value)-1]
+	}
+	c := Condition{Field: parts[1], operator: operator, negated: negated, text: strings.ToLower(value), operand: keyOfText(value)}
+	c.mac, _ = net.ParseMAC(value)
+	if operator == "in" {
+		var err error
+		if c.within, err = netip.ParsePrefix(value); err != nil {
+			return Condition{}, fault.Invalid("In the condition %q, \"in\" needs a range such as 10.0.0.0/8. For several values, ask once for each, or use groupBy.", fault.Clip(text, 100))
+		}
+	}
+	if value == "" && operator != "=" {
+		return Condition{}, fault.Invalid("The condition %q has no value after its operator. Add one; field= alone finds records without that field.", fault.Clip(text, 100))
+	}
+	return c, nil
+}
+
+// Holds tests a value, or else its alias: a reference is also known by its name.
+func (c Condition) Holds(value, alias record.Value) bool {
+	return (c.matches(value) || (alias.Exists() && c.matches(alias))) != c.negated
+}
+
+func (c Condition) matches(value record.Value) bool {
+	if isBlank(value) {
+		return c.operator == "=" && (c.text == "" || c.text == "null")
+	}
+	if value.IsArray() {
+		return slices.ContainsFunc(value.Array(), c.matches)
+	}
+	switch c.operator {
+	case "=":
+		return c.equals(value)
+	case "~":
+		return strings.Contains(strings.ToLower(value.String()), c.text)
+	case "in":
+		have := keyOf(value)
+		return have.class == addressClass && c.within.Contains(have.addr)
+	}
+	order, comparable := c.order(value)
+	return comparable && (order < 0 && c.operator[0] == '<' || order > 0 && c.operator[0] == '>' || order == 0 && strings.HasSuffix(c.operator, "="))
+}
+
+func (c Condition) equals(value record.Value) bool {
+	if strings.ToLower(strings.TrimSpace(value.String())) == c.text {
+		return true
+	}
+	if mac, err := net.ParseMAC(value.Str); c.mac != nil && err == nil {
+		return slices.Equal(mac, c.mac)
+	}
+	if c.operand.class == timeClass && len(c.text) == len("2006-01-02") {
+		return strings.HasPrefix(value.Str, c.text)
+	}
+	if value.Type != gjson.Number && c.operand.class != addressClass && c.operand.class != timeClass {
+		return false
+	}
+	order, comparable := c.order(value)
+	return comparable && order == 0
+}
+
+// order compares a value with the operand, if the two are of a kind.
+func (c Condition) order(value record.Value) (int, bool) {
+	have, want := keyOf(value), c.operand
+	if value.Type == gjson.Number {
+		number, err := strconv.ParseFloat(c.text, 64)
+		return have.compare(key{class: numberClass, number: number}), err == nil && !math.IsNaN(number)
+	}
+	if want.class == textClass {
+		return strings.Compare(strings.ToLower(value.String()), c.text), true
+	}
+	return have.compare(want), have.class == want.class
+}
+
+func isBlank(value record.Value) bool {
+	return value.Type == gjson.Null || value.Raw == `""` || value.Raw == "[]"
+}

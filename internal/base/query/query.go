@@ -1,0 +1,200 @@
+// Package query filters, sorts, groups and pages records, none of which Lumics can do.
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+// DefaultLimit is the size of a page unless another is asked for.
+const DefaultLimit = 100
+
+// Query is a question about a list.
+type Query struct {
+	Where []string
+	// Fields is nil for the kind's defaults, and empty for whole records.
+	Fields []string
+	SortBy string
+	// Direction is "asc", "desc" or, for the usual one, "".
+	Direction string
+	GroupBy   string
+	Offset    int
+	Limit     int
+}
+
+// Page is one page of an answer.
+type Page struct {
+	Noun string
+	Rows []record.Record
+	// Columns is nil for whole records.
+	Columns []string
+	// Total counts the matches on all pages.
+	Total  int
+	Offset int
+	Notes  []string
+}
+
+// Uses reports whether the answer depends on a field whose name starts so.
+func (q Query) Uses(field string) bool {
+	return slices.ContainsFunc(append([]string{q.SortBy, q.GroupBy}, q.Where...), func(text string) bool {
+		return strings.HasPrefix(strings.TrimSpace(text), field)
+	})
+}
+
+// Run answers a query. It does not change records.
+func Run(kind *estate.Kind, records []record.Record, q Query) (Page, error) {
+	checker := fieldChecker{kind, records}
+	matches, hint, err := filter(checker, q.Where)
+	if err != nil {
+		return Page{}, err
+	}
+	page := Page{Noun: kind.Noun, Offset: q.Offset}
+	if hint != "" {
+		page.Notes = []string{hint}
+	}
+	if q.GroupBy != "" {
+		page.Noun = "group"
+		matches, page.Columns, err = grouped(checker, matches, q)
+	} else {
+		matches, page.Columns, err = ordered(checker, matches, q)
+	}
+	if err != nil {
+		return Page{}, err
+	}
+	page.Total = len(matches)
+	if q.Offset > 0 && q.Offset >= page.Total {
+		page.Notes = append(page.Notes, fmt.Sprintf("offset %d is past the last of %d.", q.Offset, page.Total))
+	}
+	matches = matches[min(q.Offset, len(matches)):]
+	page.Rows = slices.Clone(matches[:min(cmp.Or(q.Limit, DefaultLimit), len(matches))])
+	if page.Columns != nil {
+		for i, r := range page.Rows {
+			page.Rows[i] = r.Select(page.Columns...)
+		}
+	}
+	return page, nil
+}
+
+// filter also explains an empty answer, by the values that the failing field does have.
+func filter(checker fieldChecker, where []string) (matches []record.Record, hint string, err error) {
+	matches = checker.records
+	for _, text := range where {
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		condition, err := ParseCondition(text)
+		if err != nil {
+			return nil, "", err
+		}
+		field, err := checker.check("where", condition.Field)
+		if err != nil {
+			return nil, "", err
+		}
+		alias := nameField(checker.kind, field)
+		var kept []record.Record
+		for _, r := range matches {
+			var name record.Value
+			if alias != "" {
+				name = r.Get(alias)
+			}
+			if condition.Holds(r.Get(field), name) {
+				kept = append(kept, r)
+			}
+		}
+		if len(kept) == 0 && len(matches) > 0 {
+			hint = fmt.Sprintf("Nothing matches %q. Among the %s before that condition, %s.", fault.Clip(text, 100),
+				fault.Count(len(matches), checker.kind.Noun), someValues(matches, cmp.Or(alias, field), condition.text))
+		}
+		matches = kept
+	}
+	return matches, hint, nil
+}
+
+func someValues(records []record.Record, field, wanted string) string {
+	var values []string
+	for _, r := range records {
+		if text := r.Text(field); text != "" {
+			values = append(values, fault.Clip(text, 40))
+		}
+	}
+	if values == nil {
+		return "none has " + field
+	}
+	slices.Sort(values)
+	return fmt.Sprintf("values of %s include %s", field, strings.Join(fault.Nearest(wanted, slices.Compact(values), 6), "; "))
+}
+
+func ordered(checker fieldChecker, matches []record.Record, q Query) (rows []record.Record, columns []string, err error) {
+	sortBy := checker.kind.Order
+	fields := q.Fields
+	if fields == nil {
+		fields = checker.kind.Defaults
+	}
+	if q.SortBy != "" {
+		if sortBy, err = checker.check("sortBy", q.SortBy); err != nil {
+			return nil, nil, err
+		}
+		if q.Fields == nil {
+			fields = append(slices.Clone(fields), sortBy)
+		}
+	}
+	if len(fields) > 0 {
+		if columns, err = checker.columns(fields); err != nil {
+			return nil, nil, err
+		}
+	}
+	return Sorted(matches, cmp.Or(nameField(checker.kind, sortBy), sortBy), q.Direction == "desc"), columns, nil
+}
+
+func grouped(checker fieldChecker, matches []record.Record, q Query) (rows []record.Record, columns []string, err error) {
+	field, err := checker.check("groupBy", q.GroupBy)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, err := checker.columns(slices.DeleteFunc(slices.Clone(q.Fields), func(f string) bool { return f == "count" })); err != nil {
+		return nil, nil, err
+	}
+	columns = slices.DeleteFunc([]string{field, nameField(checker.kind, field), "count"}, func(c string) bool { return c == "" })
+	rows = Count(matches, columns[:len(columns)-1]...)
+	switch {
+	case q.SortBy == "" || q.SortBy == "count":
+		return Sorted(rows, "count", q.Direction != "asc"), columns, nil
+	case slices.Contains(columns, q.SortBy):
+		return Sorted(rows, cmp.Or(nameField(checker.kind, q.SortBy), q.SortBy), q.Direction == "desc"), columns, nil
+	}
+	return nil, nil, fault.Invalid("With groupBy, sortBy can only be %s.", strings.Join(columns, " or "))
+}
+
+// Count gives a row for each value of the first field, ignoring case, with the other fields and a count, largest first.
+func Count(records []record.Record, fields ...string) []record.Record {
+	counts, samples := map[string]int{}, map[string]record.Record{}
+	for _, r := range records {
+		value := r.Get(fields[0])
+		group := ""
+		if !isBlank(value) {
+			group = strings.ToLower(strings.TrimSpace(value.String()))
+		}
+		// The least spelling stands for the group, whatever order Lumics sent.
+		if counts[group]++; counts[group] == 1 || value.Raw < samples[group].Get(fields[0]).Raw {
+			samples[group] = r
+		}
+	}
+	var rows []record.Record
+	for group, sample := range samples {
+		row := sample.Select(fields...)
+		if group == "" {
+			row = record.Of(record.Set(fields[0], nil))
+		}
+		rows = append(rows, row.With(record.Set("count", counts[group])))
+	}
+	slices.SortFunc(rows, func(a, b record.Record) int {
+		return cmp.Or(cmp.Compare(b.Get("count").Int(), a.Get("count").Int()), strings.Compare(a.Text(fields[0]), b.Text(fields[0])))
+	})
+	return rows
+}

@@ -1,0 +1,136 @@
+package query_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+var devices = []record.Record{
+	record.Parse(`{"id":"c","name":"edge","ipAddress":"2001:db8::1","location":"austin","version":"10.1","tags":["x","y"]}`),
+	record.Parse(`{"id":"a","name":"Core-1","ipAddress":"10.0.0.10","location":"Dallas, TX","priority":10,"version":"4.12","enabled":true,
+		"collector":"k1","collectorName":"West","mac":"aa:bb:cc:00:11:22","createdAt":"2026-07-01T09:00:00.000Z"}`),
+	record.Parse(`{"_id":"d","name":"fw","ipAddress":"192.168.0.1","priority":0}`),
+	record.Parse(`{"id":"b","name":"core-2","ipAddress":"10.0.0.9","location":"Austin","priority":9,"version":"4.9","enabled":false,
+		"collector":"k2","collectorName":"East","modules":{"snmp":{"port":161}},"createdAt":"2026-06-30T09:00:00.000Z"}`),
+}
+
+// conditions holds the ids that each condition matches.
+var conditions = map[string]string{
+	"location=dallas, tx": "a", `location == "AUSTIN"`: "bc", "location!=Austin": "ad", "location=": "d", "location!=": "abc",
+	"name~CORE": "ab", "name!~core": "cd", "priority>9": "a", "priority>=9": "ab", "priority<9": "d", "priority<=0": "d",
+	"priority=9.0": "b", "priority>high": "", "priority>nan": "", "enabled=false": "b", "version>4.9": "ac",
+	"ipAddress in 10.0.0.0/8": "ab", "ipAddress IN 2001:db8::/32": "c", "ipAddress<10.0.0.10": "b", "ipAddress=2001:0db8:0::1": "c",
+	"collector=west": "a", "collector=k2": "b", "collector!=West": "bcd", "collectorName=East": "b",
+	"mac=AABB.CC00.1122": "a", "createdAt=2026-07-01": "a", "createdAt<2026-07-01": "b",
+	"tags=y": "c", "modules.snmp.port=161": "b", "_id=d": "d", "description=x": "",
+}
+
+func run(t *testing.T, records []record.Record, q query.Query) (page query.Page, ids string) {
+	t.Helper()
+	page, err := query.Run(estate.Device, records, q)
+	if err != nil {
+		t.Fatalf("%+v: %v", q, err)
+	}
+	for _, row := range page.Rows {
+		ids += row.ID()
+	}
+	return page, ids
+}
+
+func TestConditions(t *testing.T) {
+	for condition, want := range conditions {
+		page, got := run(t, devices, query.Query{Where: []string{condition}})
+		if got != want || page.Total != len(want) || (want == "") != (len(page.Notes) > 0) {
+			t.Errorf("%s: got %q of %d with %q, want %q", condition, got, page.Total, page.Notes, want)
+		}
+	}
+}
+
+func TestOrder(t *testing.T) {
+	for want, q := range map[string]query.Query{
+		"abcd": {}, "badc": {SortBy: "ipAddress"}, "dbac": {SortBy: "priority"}, "abdc": {SortBy: "priority", Direction: "desc"},
+		"cabd": {SortBy: "version", Direction: "desc"}, "bacd": {SortBy: "collector"}, "bc": {Offset: 1, Limit: 2}, "": {Offset: 9},
+		"b": {Where: []string{"name~core", "location=Austin"}},
+	} {
+		if _, got := run(t, devices, q); got != want {
+			t.Errorf("%+v: got %q, want %q", q, got, want)
+		}
+	}
+}
+
+func TestGroupsAndFields(t *testing.T) {
+	for want, q := range map[string]query.Query{
+		`[{"location":"Austin","count":2},{"location":null,"count":1},{"location":"Dallas, TX","count":1}]`: {GroupBy: "location"},
+		`[{"collector":"k2","collectorName":"East","count":1}]`:                                             {GroupBy: "collector", SortBy: "collector", Limit: 1},
+		`[{"id":"b","modules.snmp.port":161}]`:                                                              {Fields: []string{"modules.snmp.port"}, Offset: 1, Limit: 1},
+		`[{"id":"d","name":"fw","ipAddress":"192.168.0.1","priority":0}]`:                                   {Fields: []string{}, Offset: 3},
+	} {
+		if page, _ := run(t, devices, q); record.JSON(page.Rows) != want {
+			t.Errorf("%+v: got %s, want %s", q, record.JSON(page.Rows), want)
+		}
+	}
+}
+
+func TestPagesAreStableInAnyInputOrder(t *testing.T) {
+	var records []record.Record
+	for i := range 60 {
+		records = append(records, record.Parse(fmt.Sprintf(`{"id":"%d ","name":"same","priority":%d}`, i, i%3)))
+	}
+	_, want := run(t, records, query.Query{SortBy: "priority"})
+	random, got := rand.New(rand.NewPCG(1, 2)), ""
+	for offset := 0; offset < len(records); offset += 7 {
+		random.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
+		before := slices.Clone(records)
+		_, ids := run(t, records, query.Query{SortBy: "priority", Offset: offset, Limit: 7})
+		if got += ids; !slices.Equal(before, records) {
+			t.Fatal("Run changed its input")
+		}
+	}
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	where := func(condition string) query.Query { return query.Query{Where: []string{condition}} }
+	for phrase, q := range map[string]query.Query{
+		"nearest are: location": where("locaton=x"), "not a field, an operator": where("Dallas"), "no known operator": where("priority=>5"),
+		"needs a range": where("location in a,b"), "no value": where("priority>"), "sortBy: no device": {SortBy: "nope"},
+		"groupBy: no device": {GroupBy: "nope"}, "fields: no device": {Fields: []string{"nope"}}, "With groupBy": {GroupBy: "location", SortBy: "name"},
+	} {
+		if _, err := query.Run(estate.Device, devices, q); !fault.Is(err, fault.InvalidInput) || !strings.Contains(err.Error(), phrase) {
+			t.Errorf("%+v: got %v, want %q", q, err, phrase)
+		}
+	}
+}
+
+func FuzzParseCondition(f *testing.F) {
+	for condition := range conditions {
+		f.Add(condition)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		condition, err := query.ParseCondition(text)
+		if err != nil {
+			if !fault.Is(err, fault.InvalidInput) {
+				t.Fatal(err)
+			}
+			return
+		}
+		if condition.Field == "" || !strings.Contains(text, condition.Field) {
+			t.Errorf("%q has the field %q", text, condition.Field)
+		}
+		for _, device := range devices {
+			for _, field := range device.Fields() {
+				condition.Holds(field.Value, record.Value{})
+			}
+		}
+	})
+}

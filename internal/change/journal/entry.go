@@ -1,0 +1,135 @@
+// Package journal keeps a file for each change, so that it can be listed, settled and undone.
+// docs/changes.md gives the format, which every later release must open.
+package journal
+
+import (
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+)
+
+// Version is the format that is written.
+const Version = 1
+
+// Op is what a step does.
+type Op string
+
+// The operations.
+const (
+	Create Op = "create"
+	Update Op = "update"
+	Delete Op = "delete"
+	// Discovery sets when one module of a device was last discovered.
+	Discovery Op = "discovery"
+	Revoke    Op = "revoke"
+)
+
+// Outcome is what came of a step, or of all of an entry's.
+type Outcome string
+
+// The outcomes.
+const (
+	NotSent Outcome = "not_sent"
+	// Pending is written just before a request is sent.
+	Pending Outcome = "pending"
+	Applied Outcome = "applied"
+	Refused Outcome = "refused"
+	// NotApplied means that the reply was lost and a read did not show the change.
+	NotApplied Outcome = "not_applied"
+	Unknown    Outcome = "outcome_unknown"
+	// Partial is an entry of which only some steps were applied.
+	Partial Outcome = "partial"
+)
+
+// Entry is one tool call's change.
+type Entry struct {
+	Version int       `json:"version"`
+	ID      string    `json:"id"`
+	Time    time.Time `json:"time"`
+	Company string    `json:"company"`
+	Author
+	Tool string `json:"tool"`
+	// Request is a digest of what was asked for, by which a repeat is known.
+	Request string `json:"request"`
+	Undoes  string `json:"undoes,omitempty"`
+	// Unseen is how many steps of the undone change were still in doubt, and so were not reversed.
+	Unseen int `json:"unseen,omitempty"`
+	// Batch means that updates to the same values are sent as one request.
+	Batch bool `json:"batch,omitempty"`
+	// Untold means that a step was applied, and the caller has heard of none that was.
+	Untold bool    `json:"untold,omitempty"`
+	Steps  []*Step `json:"steps"`
+}
+
+// Author is who made a change.
+type Author struct {
+	UserID string `json:"userId"`
+	User   string `json:"user"`
+	// Caller is the OAuth subject, when the server was reached over HTTP.
+	Caller string `json:"caller,omitempty"`
+}
+
+// Step is the change to one record.
+type Step struct {
+	Op Op `json:"op"`
+	Place
+	// ID is empty until a create is applied.
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Before is the whole record for a delete, and the fields that change for an update.
+	Before record.Record `json:"before,omitzero"`
+	// After is the fields of a create, or those that change for an update.
+	After record.Record `json:"after,omitzero"`
+	// Twins are the ids of the records that already duplicated this one.
+	Twins []string `json:"twins,omitempty"`
+	// Replaces is the id of the deleted record that a create brings back.
+	Replaces string `json:"replaces,omitempty"`
+	// Contents are the records that depended on a deleted one, parents first.
+	Contents []Held  `json:"contents,omitempty"`
+	Outcome  Outcome `json:"outcome"`
+}
+
+// Place is the collection that holds a record.
+type Place struct {
+	// Kind is an estate.Kind's Route.
+	Kind string `json:"kind,omitempty"`
+	// Subnet has the id, network and cidr of an address's subnet.
+	Subnet        record.Record `json:"subnet,omitzero"`
+	ComponentType string        `json:"componentType,omitempty"`
+}
+
+// Held is a record that a delete may have taken along.
+type Held struct {
+	Place
+	ID string `json:"id"`
+	// Record has the fields that can be restored.
+	Record record.Record `json:"record"`
+	Twins  []string      `json:"twins,omitempty"`
+	// Survived means that it was seen after the delete.
+	Survived bool `json:"survived,omitempty"`
+}
+
+// InDoubt reports whether the step was sent and may yet turn out to be applied.
+func (s *Step) InDoubt() bool {
+	return s.Outcome == Pending || s.Outcome == Unknown || s.Outcome == NotApplied
+}
+
+// Has reports whether any step has the outcome.
+func (e *Entry) Has(outcome Outcome) bool {
+	return slices.ContainsFunc(e.Steps, func(s *Step) bool { return s.Outcome == outcome })
+}
+
+// Outcome sums up the steps.
+func (e *Entry) Outcome() Outcome {
+	for _, outcome := range []Outcome{Pending, Unknown, Applied, NotApplied, Refused} {
+		switch {
+		case !e.Has(outcome):
+		case outcome == Applied && (e.Has(NotApplied) || e.Has(Refused) || e.Has(NotSent)):
+			return Partial
+		default:
+			return outcome
+		}
+	}
+	return NotSent
+}

@@ -1,0 +1,188 @@
+package apicheck
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/demo"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
+)
+
+var (
+	quick       = deadlines{usual: 30 * time.Second, summarize: 50 * time.Millisecond}
+	identifying = regexp.MustCompile(`[0-9a-f]{24}|\d+\.\d+\.\d+|://|@|eyJ|(?i:example|secret)|Calculated|snmp_`)
+)
+
+func connect(t *testing.T, tenant *demo.Tenant) *lumics.Client {
+	t.Helper()
+	server, err := tenant.Listen("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { server.Close() })
+	endpoint, err := lumics.NewEndpoint(config.Config{BaseURL: server.URL, Timeout: time.Minute, MaxConcurrency: 1}, "test", slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return endpoint.Client(credential.Fixed{Value: tenant.Token()})
+}
+
+// surveyed runs the survey, checks what must hold of every run, and returns a line for each finding.
+func surveyed(t *testing.T, tenant *demo.Tenant, allowed deadlines) string {
+	t.Helper()
+	var streamed []Finding
+	findings := run(t.Context(), connect(t, tenant), demo.CompanyID, func(f Finding) { streamed = append(streamed, f) }, allowed)
+	if len(findings) != len(probes) || !slices.Equal(findings, streamed) {
+		t.Errorf("%d probes gave %d findings and streamed %d", len(probes), len(findings), len(streamed))
+	}
+	if n := len(tenant.Requests()); n > MaxRequests {
+		t.Errorf("sent %d requests", n)
+	}
+	for _, request := range tenant.Requests() {
+		if request.Method != http.MethodGet || strings.HasPrefix(request.Path, "/me/token") {
+			t.Errorf("sent %s %s", request.Method, request.Path)
+		}
+	}
+	var lines strings.Builder
+	for _, f := range findings {
+		fmt.Fprintf(&lines, "%s: %s: %s\n", f.Assumption, f.Verdict, f.Detail)
+	}
+	report := lines.String()
+	if leak := identifying.FindString(report); leak != "" {
+		t.Errorf("the report holds %q:\n%s", leak, report)
+	}
+	for _, kind := range []string{devices, collectors, subnets, groups, addresses} {
+		for _, r := range tenant.Records(kind) {
+			for _, field := range []string{"id", "name", "ipAddress", "network", "dnsName", "macAddress", "location"} {
+				if text, _ := r[field].(string); text != "" && strings.Contains(report, text) {
+					t.Errorf("the report holds the %s %q", field, text)
+				}
+			}
+		}
+	}
+	return report
+}
+
+func wantLines(t *testing.T, report string, lines ...string) {
+	t.Helper()
+	for _, line := range lines {
+		if !strings.Contains(report, line) {
+			t.Errorf("no %q in:\n%s", line, report)
+		}
+	}
+}
+
+func TestTheServiceAsItWasSeen(t *testing.T) {
+	tenant := demo.New(demo.Options{Record: true})
+	report := surveyed(t, tenant, quick)
+	wantLines(t, report,
+		"a high limit is accepted: holds", "a ceiling: unsettled", "a default limit: unsettled",
+		"names the company: holds", "unseen company gives: learned: an id of no company gave an empty list",
+		"addresses name their id: learned: _id in the list", "mint another: unsettled",
+		"its value: learned: its key", "its window: learned: echoed as asked",
+		"without lastMetric: holds", "500 with lastMetric: holds", "promptly: holds",
+		fmt.Sprintf("token is: learned: %d bytes", len(tenant.Token())))
+	if strings.Contains(report, ": differs:") || strings.Count(report, ": unsettled:") != 3 {
+		t.Errorf("want no difference and 3 unsettled:\n%s", report)
+	}
+}
+
+func TestTheOtherSideOfEachSwitch(t *testing.T) {
+	for _, tc := range []struct {
+		behaviour demo.Behaviour
+		want      string
+	}{
+		{demo.Behaviour{DefaultLimit: 20}, "a default limit: learned: 20 records"},
+		{demo.Behaviour{LimitCeiling: 25}, "a ceiling: learned: devices are cut at 25"},
+		{demo.Behaviour{LimitCeiling: 25}, "address list: differs"},
+		{demo.Behaviour{RefuseLimitAbove: 100}, "accepted: differs: limit 500 was refused and 100 accepted"},
+		{demo.Behaviour{RefuseLimitAbove: 50}, "accepted: unsettled"},
+		{demo.Behaviour{ForeignCompanyForbidden: true}, "gives: learned: an id of no company gave 403"},
+		{demo.Behaviour{MeWithoutCompany: true}, "names the company: differs"},
+		{demo.Behaviour{BearerCannotMint: true}, "mint another: unsettled"},
+		{demo.Behaviour{ModuleByValue: true}, "its value: learned: its value"},
+		{demo.Behaviour{OmitWindowEcho: true}, "its window: learned: not echoed"},
+		{demo.Behaviour{CompanyMetricsDown: true}, "without lastMetric: differs: 500"},
+		{demo.Behaviour{CompanyMetricsDown: true}, "500 with lastMetric: unsettled"},
+		{demo.Behaviour{TokenPadding: 3000}, "token is: learned: 4"},
+		{demo.Behaviour{}, "promptly: learned: it answered: 12 rows of type summed"},
+	} {
+		t.Run(tc.want, func(t *testing.T) {
+			tc.behaviour.SummarizeAnswers = true
+			tenant := demo.New(demo.Options{Devices: 40, Record: true, Behaviour: tc.behaviour})
+			wantLines(t, surveyed(t, tenant, deadlines{quick.usual, quick.usual}), tc.want)
+		})
+	}
+}
+
+func TestAnEmptyTenantSettlesNothingAboutItsLists(t *testing.T) {
+	tenant := demo.New(demo.Options{Devices: 1, Record: true})
+	for _, kind := range []string{devices, collectors, subnets, groups} {
+		for _, r := range tenant.Records(kind) {
+			tenant.Remove(kind, r["id"].(string))
+		}
+	}
+	report := surveyed(t, tenant, quick)
+	wantLines(t, report, "a ceiling: unsettled", "on addresses: unsettled", "no paging: unsettled", "requires properties: unsettled")
+	if strings.Contains(report, ": differs:") {
+		t.Error(report)
+	}
+}
+
+func TestFaults(t *testing.T) {
+	for _, tc := range []struct {
+		fault demo.Fault
+		want  []string
+	}{
+		{demo.Fault{Path: "/collectors", Status: 500, Body: `{"error":"secret"}`}, []string{"on collectors: unsettled: the list could not be read: 500 server_error", "promptly: holds"}},
+		{demo.Fault{Path: "/summaries/", Status: 500}, []string{"by class: unsettled", "requires properties: holds"}},
+		{demo.Fault{Path: "/no-such-route", Status: 404, Body: "<html>secret"}, []string{"JSON 404: differs"}},
+		{demo.Fault{Path: "/admingroups/", Body: `[{"name":"secret"}]`}, []string{"form is served: learned: served"}},
+		{demo.Fault{Path: "^/metrics/", Body: `{"type":"secret","data":[]}`}, []string{"type unknown", "requires dataPoints: differs", "is a 400: differs"}},
+		{demo.Fault{Path: "/devices$", Skip: 1, Body: `[{"id":"secret"},{}]`}, []string{"on devices: differs"}},
+		{demo.Fault{Body: `{"secret":"secret"}`}, []string{"accepted: unsettled"}},
+	} {
+		t.Run(tc.want[0], func(t *testing.T) {
+			tenant := demo.New(demo.Options{Devices: 40, Record: true})
+			tenant.Inject(tc.fault)
+			wantLines(t, surveyed(t, tenant, quick), tc.want...)
+		})
+	}
+}
+
+func TestARefusedTokenSettlesNothing(t *testing.T) {
+	tenant := demo.New(demo.Options{Devices: 3, Record: true})
+	tenant.Inject(demo.Fault{Status: http.StatusUnauthorized})
+	if report := surveyed(t, tenant, quick); strings.Count(report, ": unsettled:") != len(probes) {
+		t.Error(report)
+	}
+}
+
+func TestAHangingProbeDoesNotStopTheRest(t *testing.T) {
+	tenant := demo.New(demo.Options{Devices: 3, Record: true})
+	tenant.Inject(demo.Fault{Path: "/no-such-route", Hang: true})
+	wantLines(t, surveyed(t, tenant, deadlines{time.Second, quick.summarize}), "JSON 404: unsettled: timeout", "missing device is a 404: holds")
+}
+
+func TestACancelledRunSendsNothing(t *testing.T) {
+	tenant := demo.New(demo.Options{Devices: 3, Record: true})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, f := range Run(ctx, connect(t, tenant), demo.CompanyID, nil) {
+		if f.Verdict != Unsettled {
+			t.Errorf("got %+v", f)
+		}
+	}
+	if n := len(tenant.Requests()); n > 0 {
+		t.Errorf("sent %d requests", n)
+	}
+}

@@ -1,0 +1,74 @@
+package apicheck
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+)
+
+func failure(err error) reply {
+	f := fault.From(err)
+	return reply{code: f.Code, status: f.Status, html: strings.Contains(f.Message, "(an HTML error page)")}
+}
+
+func (v Verdict) because(format string, args ...any) Finding {
+	return Finding{Verdict: v, Detail: fmt.Sprintf(format, args...)}
+}
+
+func holdsIf(held bool) Verdict {
+	if held {
+		return Holds
+	}
+	return Differs
+}
+
+// unread is the finding when something that a probe needs could not be read.
+func unread(what string, r reply) Finding {
+	return Unsettled.because("%s could not be read: %s", what, r.outcome())
+}
+
+// answered is whether the reply is about the request, and not the network, the load or the credential.
+func (r reply) answered() bool {
+	switch r.code {
+	case "", fault.BadRequest, fault.NotFound:
+		return true
+	}
+	return r.status == 500
+}
+
+// expect judges a reply that should have failed with a status.
+func expect(status int, r reply) Finding {
+	if !r.answered() {
+		return Unsettled.because("%s", r.outcome())
+	}
+	return holdsIf(r.status == status).because("%s", r.outcome())
+}
+
+func elements(array record.Value) []record.Value {
+	if !array.IsArray() {
+		return nil
+	}
+	return array.Array()
+}
+
+func idOf(r record.Value) string { return cmp.Or(r.Get("id").Str, r.Get("_id").Str) }
+
+func idsOf(records []record.Value) map[string]bool {
+	ids := map[string]bool{}
+	for _, r := range records {
+		ids[idOf(r)] = true
+	}
+	return ids
+}
+
+func count(values []record.Value, matches func(record.Value) bool) (n int) {
+	for _, value := range values {
+		if matches(value) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,164 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+)
+
+// Mark is how a line of an outcome reads.
+type Mark int
+
+// The marks.
+const (
+	Plain Mark = iota
+	Done
+	Warning
+	Failed
+)
+
+// Line is one line of an outcome.
+type Line struct {
+	Mark Mark
+	Text string
+}
+
+// Outcome is what a run has to say at its end.
+type Outcome []Line
+
+// Add appends a line.
+func (o *Outcome) Add(mark Mark, format string, args ...any) {
+	*o = append(*o, Line{mark, fmt.Sprintf(format, args...)})
+}
+
+// Failed reports whether any part failed.
+func (o Outcome) Failed() bool {
+	return slices.ContainsFunc(o, func(line Line) bool { return line.Mark == Failed })
+}
+
+// Login saves the credential and the profile, and touches no client.
+func (s Setup) Login(ctx context.Context, a Answers, identity Identity) (outcome Outcome, err error) {
+	warnings, err := s.Save(ctx, a, identity)
+	if err != nil {
+		return nil, err
+	}
+	outcome.Add(Done, "Signed in as %s", identity)
+	switch {
+	case a.Method == Demo || a.Method == Keep:
+	case a.Store == config.File:
+		outcome.Add(Done, "The token is in a file that only you can read, in %s", s.Short(s.Config.ConfigDir.Path("credentials")))
+	case a.Method == Password && a.StaySignedIn:
+		outcome.Add(Done, "Your password is in the keyring, and tokens are renewed as needed")
+	default:
+		outcome.Add(Done, "The token is in the keyring")
+	}
+	if !identity.Expires.IsZero() {
+		outcome.Add(Done, "It expires on %s. Renew it with: %s", identity.Expires.Local().Format("2 Jan 2006 at 15:04"), s.Config.Command("login"))
+	}
+	if time.Until(identity.Expires) > LongLifetime {
+		warnings = append(warnings, LongLifetimeWarning)
+	}
+	for _, warning := range warnings {
+		outcome.Add(Warning, "%s", warning)
+	}
+	return outcome, nil
+}
+
+// Apply saves the profile, edits the clients and starts the entry. An error means that nothing changed.
+func (s Setup) Apply(ctx context.Context, a Answers, identity Identity, changes []ClientChange) (Outcome, error) {
+	outcome, err := s.Login(ctx, a, identity)
+	if err != nil {
+		return nil, err
+	}
+	edits, ready := s.edit(ctx, changes, "has the entry")
+	s.remember(ctx, &edits, ready, true)
+	outcome = append(outcome, edits...)
+	entry := s.Entry()
+	if len(ready) > 0 {
+		entries, _ := ready[0].Entries(s.Machine)
+		if at := slices.IndexFunc(entries, func(e clients.Entry) bool { return e.Name == entry.Name }); at >= 0 {
+			entry = entries[at]
+		}
+	}
+	if listed, err := Try(ctx, entry); err != nil {
+		outcome.Add(Failed, "The entry does not work: %s\nRun: %s", Explain(err), s.Config.Command("doctor"))
+	} else if a.ReadOnly() {
+		outcome.Add(Done, "The server starts, lists %d read-only tools and answers get_me", listed)
+	} else {
+		outcome.Add(Done, "The server starts, lists %d tools, with changes allowed, and answers get_me", listed)
+	}
+	if warning := a.OverLimit(); warning != "" {
+		outcome.Add(Warning, "%s Choose fewer with: %s --toolsets devices,metrics", warning, s.Config.Command("setup"))
+	}
+	if a.Snippet || len(a.Clients) == 0 {
+		outcome.Add(Plain, "\nFor another client, add this to its MCP settings:\n%s", clients.Snippet(s.Entry()))
+	}
+	for i, client := range ready {
+		if i == 0 {
+			outcome.Add(Plain, "\nNext:")
+		}
+		outcome.Add(Plain, "  %s: %s", client.Name, client.Restart)
+	}
+	outcome.Add(Plain, "\nThen ask: \"Which devices had the highest CPU today?\"")
+	return outcome, nil
+}
+
+// Remove takes the entry out of clients.
+func (s Setup) Remove(ctx context.Context, from []clients.Client, changes []ClientChange) Outcome {
+	outcome, _ := s.edit(ctx, changes, "no longer has the entry")
+	if changes == nil {
+		outcome.Add(Plain, "No client has an entry %s of ours.", s.Entry().Name)
+	}
+	if len(s.Saved.Clients) > 0 {
+		s.remember(ctx, &outcome, from, false)
+	}
+	if s.Saved.Credential.ID != "" {
+		outcome.Add(Plain, "The credential is still saved. To forget it: %s", s.Config.Command("logout"))
+	}
+	return outcome
+}
+
+// remember notes in the profile which clients should have the entry.
+func (s Setup) remember(ctx context.Context, outcome *Outcome, changed []clients.Client, hasEntry bool) {
+	_, err := s.Config.ConfigDir.Update(ctx, s.Config.Profile, func(profile *config.Profile) {
+		for _, client := range changed {
+			if profile.Clients = slices.DeleteFunc(profile.Clients, func(id string) bool { return id == client.ID }); hasEntry {
+				profile.Clients = append(profile.Clients, client.ID)
+			}
+		}
+		slices.Sort(profile.Clients)
+	})
+	if err != nil {
+		outcome.Add(Warning, "The profile's list of clients was not updated: %v", err)
+	}
+}
+
+// edit applies each change that can be made, and returns the clients that are now as planned.
+func (s Setup) edit(ctx context.Context, changes []ClientChange, state string) (outcome Outcome, ready []clients.Client) {
+	for _, change := range changes {
+		var backup string
+		err := change.Err
+		if err == nil && change.Edit.Changed() {
+			backup, err = change.Edit.Apply(ctx)
+		}
+		switch {
+		case err != nil:
+			outcome.Add(Failed, "%s was left alone: %v", change.Client.Name, err)
+			continue
+		case !change.Edit.Changed():
+			outcome.Add(Done, "%s already %s", change.Client.Name, state)
+		case backup != "":
+			outcome.Add(Done, "%s %s (backup: %s)", change.Client.Name, state, s.Short(backup))
+		default:
+			outcome.Add(Done, "%s %s", change.Client.Name, state)
+		}
+		if ready = append(ready, change.Client); change.Edit.Changed() && change.Client.MustQuitFirst(ctx, s.Machine) {
+			outcome.Add(Warning, "%s is running, and may write its old settings back. Quit it, from the tray too, and run this again.", change.Client.Name)
+		}
+	}
+	return outcome, ready
+}

@@ -1,0 +1,159 @@
+// Package setup is the wizard's steps, usable without a terminal. Its screens are in setup/tui.
+package setup
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+)
+
+// Token lifetimes.
+const (
+	DefaultLifetime = 24 * time.Hour
+	LongLifetime    = 30 * 24 * time.Hour
+	// LongLifetimeWarning goes with a lifetime above LongLifetime.
+	LongLifetimeWarning = "A token that lives over 30 days is a lasting risk: if it leaks, the only remedy is to revoke every token of this user."
+)
+
+// Method is how the user signs in.
+type Method string
+
+// The methods.
+const (
+	Keep     Method = "keep"
+	Password Method = "password"
+	Token    Method = "token"
+	Demo     Method = "demo"
+)
+
+// Answers is everything that the wizard asks, or the flags give.
+type Answers struct {
+	Method                    Method
+	Token, Username, Password string
+	Lifetime                  time.Duration
+	StaySignedIn              bool
+	Store                     config.Store
+	// Settings are the profile's.
+	Settings config.Values
+	Clients  []clients.Client
+	// Snippet asks for an entry to paste into an unlisted client.
+	Snippet bool
+	// Replaces are the TypeScript server's entries that were imported.
+	Replaces []Legacy
+}
+
+// Setup is one run for one profile.
+type Setup struct {
+	// Config gives the profile's name and folder.
+	Config  config.Config
+	Machine clients.Machine
+	// Command is the path that entries start.
+	Command string
+	// Saved is the profile as it was; Exists is false for a new one.
+	Saved  config.Profile
+	Exists bool
+	// DryRun keeps the run from saving anything.
+	DryRun bool
+}
+
+// New starts a run from what is saved.
+func New(cfg config.Config, machine clients.Machine) (Setup, error) {
+	if cfg.ConfigDir = cmp.Or(cfg.ConfigDir, config.DefaultFolder()); cfg.ConfigDir == "" {
+		return Setup{}, config.ErrNoFolder
+	}
+	profiles, err := cfg.ConfigDir.Profiles()
+	saved, exists := profiles[cfg.Profile]
+	return Setup{Config: cfg, Machine: machine, Saved: saved, Exists: exists}, err
+}
+
+// Defaults are the answers that a run starts from: the saved ones, under the settings given to this run.
+func (s Setup) Defaults(given config.Values) Answers {
+	saved := s.Saved.Credential
+	a := Answers{
+		Method: Password, Username: saved.Username, Lifetime: DefaultLifetime, StaySignedIn: saved.StaySignedIn,
+		Store: cmp.Or(saved.Store, config.Keyring), Settings: s.Saved.Settings.With(),
+	}
+	if !s.Exists {
+		a.Settings["READ_ONLY"] = "on"
+	}
+	if saved.ID != "" {
+		a.Method = Keep
+	}
+	// The gates and the mode are left out, so that a variable in one shell cannot open them for good.
+	for _, name := range []string{"BASE_URL", "PROXY", "CA_FILE", "COMPANY_ID", "TOOLSETS", "DEMO"} {
+		if value := given.Get(name); value != "" {
+			a.Settings[name] = value
+		}
+	}
+	if isDemo, _ := config.ParseBool(a.Settings.Get("DEMO")); isDemo {
+		a.Method = Demo
+	}
+	a.Clients = s.clientsWithEntry()
+	if a.Clients == nil {
+		a.Clients = slices.DeleteFunc(slices.Clone(clients.All), func(c clients.Client) bool { return !c.Installed(s.Machine) })
+	}
+	return a
+}
+
+func (s Setup) clientsWithEntry() (found []clients.Client) {
+	for _, client := range clients.All {
+		entries, _ := client.Entries(s.Machine) // Planning reports a file that does not parse.
+		if slices.Contains(s.Saved.Clients, client.ID) || slices.ContainsFunc(entries, func(e clients.Entry) bool { return e.IsOurs() && e.Name == s.Entry().Name }) {
+			found = append(found, client)
+		}
+	}
+	return found
+}
+
+// Entry is what a client starts. It names the folder, since some clients clear the environment.
+func (s Setup) Entry() clients.Entry {
+	return clients.Entry{
+		Name: clients.EntryName(s.Config.Profile), Command: s.Command,
+		Args: []string{"serve", "--profile", s.Config.Profile, "--config-dir", string(s.Config.ConfigDir)},
+	}
+}
+
+// ReadOnly reports the mode chosen.
+func (a Answers) ReadOnly() bool {
+	readOnly, _ := config.ParseBool(a.Settings.Get("READ_ONLY"))
+	return readOnly
+}
+
+// SetReadOnly chooses the mode.
+func (a Answers) SetReadOnly(readOnly bool) {
+	if a.Settings["READ_ONLY"] = "off"; readOnly {
+		a.Settings["READ_ONLY"] = "on"
+	}
+}
+
+// Config checks the settings, and returns them parsed and as they are saved. A
+// proxy from this shell's environment is saved too, since a client may not pass it on.
+func (a Answers) Config() (config.Config, config.Values, error) {
+	values := config.Values{}
+	for name := range a.Settings {
+		if value := a.Settings.Get(name); value != "" && name != "DEMO" {
+			values[name] = value
+		}
+	}
+	if a.Method == Demo {
+		values["DEMO"] = "on"
+	}
+	cfg, err := config.Parse(values)
+	if err != nil {
+		return cfg, nil, err
+	}
+	if request, err := http.NewRequest(http.MethodGet, cfg.BaseURL, nil); err == nil && cfg.Proxy == nil && !cfg.Demo {
+		cfg.Proxy, _ = http.ProxyFromEnvironment(request)
+	}
+	if values["BASE_URL"] = cfg.BaseURL; cfg.CAFile != "" {
+		values["CA_FILE"] = cfg.CAFile
+	}
+	if cfg.Proxy != nil {
+		values["PROXY"] = cfg.Proxy.String()
+	}
+	return cfg, values, nil
+}

@@ -1,0 +1,58 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
+)
+
+// Unattended runs the wizard's steps on answers that are already complete. With loginOnly it touches no client.
+func (s Setup) Unattended(ctx context.Context, a Answers, loginOnly bool) (outcome Outcome, err error) {
+	if a.NeedsKeyring() {
+		if err := credential.ProbeKeyring(ctx); err != nil {
+			return nil, withWayOut(err)
+		}
+	}
+	identity, err := s.SignIn(ctx, a)
+	if err == nil {
+		identity, err = s.CheckCompany(ctx, a, identity)
+	}
+	if err != nil {
+		return nil, errors.New(Explain(err))
+	}
+	if loginOnly {
+		outcome, err = s.Login(ctx, a, identity)
+		return outcome, withWayOut(err)
+	}
+	changes := s.PlanClients(a)
+	outcome.Add(Plain, "%s\n", strings.TrimSpace(s.DescribeProfile(a)+"\n\n"+s.DescribeClients(changes)))
+	if s.DryRun {
+		return append(outcome, DryRunOutcome(changes)...), nil
+	}
+	applied, err := s.Apply(ctx, a, identity, changes)
+	if err != nil {
+		return nil, withWayOut(err)
+	}
+	return append(outcome, applied...), nil
+}
+
+// DryRunOutcome ends a dry run, which fails if the real one would.
+func DryRunOutcome(changes []ClientChange) (outcome Outcome) {
+	for _, change := range changes {
+		if change.Err != nil {
+			outcome.Add(Failed, "%s would be left alone.", change.Client.Name)
+		}
+	}
+	outcome.Add(Plain, "Dry run: nothing was changed.")
+	return outcome
+}
+
+func withWayOut(err error) error {
+	if errors.Is(err, credential.ErrKeyring) {
+		return fmt.Errorf("%w. Nothing was changed. To keep the token in a file that only you can read, add --store file", err)
+	}
+	return err
+}

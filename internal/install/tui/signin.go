@@ -1,0 +1,258 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"charm.land/huh/v2"
+	"github.com/pkg/browser"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
+)
+
+// Choices of the first screen that lead to a method.
+const (
+	viaBrowser setup.Method = "browser"
+	advanced   setup.Method = "advanced"
+)
+
+// Choices of lifetime that are not one.
+const (
+	staySignedIn time.Duration = -1
+	otherLength  time.Duration = -2
+)
+
+const day = 24 * time.Hour
+
+func (w *wizard) baseURL() string {
+	return cmp.Or(w.answers.Settings.Get("BASE_URL"), config.DefaultBaseURL)
+}
+
+func (w *wizard) offerImport() (step, error) {
+	legacy := w.setup.FindLegacy(clients.All)
+	if w.LoginOnly || legacy == nil {
+		return w.askMethod, nil
+	}
+	wanted := !w.setup.Exists
+	err := w.ask(signInStage, yesOrNo("Import it?", &wanted, "Import its settings and token, and replace it", "Start afresh").saying(fmt.Sprintf(
+		"%s has an entry for the TypeScript server, %q. Importing moves its token out of that plain-text file and into the keyring.", legacy[0].Client.Name, legacy[0].Entry.Name)))
+	if err != nil {
+		return nil, err
+	}
+	if !wanted {
+		if w.answers.Replaces != nil {
+			w.answers = w.setup.Defaults(w.Given)
+		}
+		return w.askMethod, nil
+	}
+	if w.answers.Import(legacy, w.Given); w.answers.Method != setup.Token {
+		return w.askMethod, nil
+	}
+	return func() (step, error) {
+		next, err := w.signIn(w.askMethod)
+		if w.problem != "" {
+			w.problem, w.answers.Method, w.answers.Token = "The imported token does not work. "+w.problem, setup.Password, ""
+		}
+		return next, err
+	}, nil
+}
+
+func (w *wizard) askMethod() (step, error) {
+	options := []huh.Option[setup.Method]{
+		huh.NewOption("Email and password", setup.Password),
+		huh.NewOption("Paste a token", setup.Token),
+		huh.NewOption("Open the page that shows a token, then paste it (for single sign-on)", viaBrowser),
+	}
+	if !w.LoginOnly {
+		options = append(options, huh.NewOption("Try the demo, without an account", setup.Demo))
+		if w.setup.Saved.Credential.ID != "" {
+			options = slices.Insert(options, 0, huh.NewOption("Keep the saved sign-in", setup.Keep))
+		}
+	}
+	choice := w.answers.Method
+	options = append(options, huh.NewOption("Advanced: URL, proxy, certificates", advanced))
+	if err := w.ask(signInStage, choose("How will you sign in?", &choice, options...).saying("Connect your AI assistant to Lumics at "+w.baseURL())); err != nil {
+		return nil, err
+	}
+	if choice == advanced {
+		return w.askSetting("BASE_URL", "The API's URL", "Leave it empty for "+config.DefaultBaseURL,
+			w.askSetting("PROXY", "Proxy", "Such as http://proxy.example.com:8080. Leave it empty for none.",
+				w.askSetting("CA_FILE", "Certificate authority file", "A PEM file, if your network inspects TLS. Leave it empty for none.", w.askMethod))), nil
+	}
+	switch w.answers.Method = choice; choice {
+	case setup.Password:
+		return w.askEmail, nil
+	case viaBrowser:
+		w.answers.Method = setup.Token
+		return w.askLifetime(w.openTokenPage), nil
+	case setup.Token:
+		return w.askToken, nil
+	}
+	return func() (step, error) { return w.signIn(nil) }, nil
+}
+
+func (w *wizard) askSetting(name, title, help string, next step) step {
+	return func() (step, error) {
+		value := w.answers.Settings.Get(name)
+		check := func(text string) error {
+			if _, err := config.Parse(config.Values{name: text}); err != nil {
+				return errors.New("It" + strings.TrimPrefix(err.Error(), config.Prefix+name) + ".")
+			}
+			return nil
+		}
+		question := enter(title, &value, check)
+		if strings.Contains(value, "@") {
+			question = enterSecret(title, &value, check)
+		}
+		err := w.ask(signInStage, question.saying(help))
+		if check(value) == nil {
+			w.answers.Settings[name] = value
+		}
+		return next, err
+	}
+}
+
+func required(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("This cannot be empty.")
+	}
+	return nil
+}
+
+func (w *wizard) askEmail() (step, error) {
+	return w.askPassword, w.ask(signInStage, enter("Email", &w.answers.Username, required).saying("The one that you sign in to Lumics with."))
+}
+
+func (w *wizard) askPassword() (step, error) {
+	return w.askLifetime(func() (step, error) { return w.signIn(nil) }),
+		w.ask(signInStage, enterSecret("Password", &w.answers.Password, required).saying("For "+w.answers.Username+". It is not kept, unless you ask to stay signed in."))
+}
+
+func (w *wizard) askLifetime(next step) step {
+	return func() (step, error) {
+		a := &w.answers
+		options := []huh.Option[time.Duration]{huh.NewOption("A day", day), huh.NewOption("A week", 7*day), huh.NewOption("30 days", 30*day)}
+		choice := a.Lifetime
+		if !slices.Contains([]time.Duration{day, 7 * day, 30 * day}, choice) {
+			choice = otherLength
+		}
+		if options = append(options, huh.NewOption("Another length", otherLength)); a.Method == setup.Password && a.Store == config.Keyring {
+			if options = append(options, huh.NewOption("Stay signed in: keep my password in the keyring", staySignedIn)); a.StaySignedIn {
+				choice = staySignedIn
+			}
+		}
+		err := w.ask(signInStage, choose("How long should the token last?", &choice, options...).saying("Keep it as short as is workable. When it ends, run: "+w.setup.Config.Command("login")))
+		if a.StaySignedIn = choice == staySignedIn; choice > 0 {
+			a.Lifetime = choice
+		}
+		if choice == otherLength {
+			return w.askOtherLength(next), err
+		}
+		return next, err
+	}
+}
+
+func (w *wizard) askOtherLength(next step) step {
+	text := fmt.Sprintf("%gh", w.answers.Lifetime.Hours())
+	return func() (step, error) {
+		err := w.ask(signInStage, enter("Lifetime", &text, func(text string) (err error) {
+			if _, err = config.ParseDuration(text); err != nil {
+				err = fmt.Errorf("That %w.", err)
+			}
+			return err
+		}).saying("Such as 8h, 14d or 2w."))
+		if err != nil {
+			return nil, err
+		}
+		if w.answers.Lifetime, _ = config.ParseDuration(text); w.answers.Lifetime <= setup.LongLifetime {
+			return next, nil
+		}
+		return func() (step, error) {
+			sure := false
+			if err := w.ask(signInStage, yesOrNo("Keep it that long?", &sure, "Yes", "Choose a shorter one").saying("! "+setup.LongLifetimeWarning)); err != nil || !sure {
+				return nil, cmp.Or(err, errBack)
+			}
+			return next, nil
+		}, nil
+	}
+}
+
+func (w *wizard) openTokenPage() (step, error) {
+	browser.Stdout, browser.Stderr = io.Discard, io.Discard
+	go func() { _ = browser.OpenURL(lumics.TokenPage(w.baseURL(), w.answers.Lifetime)) }() // The next screen shows the address too.
+	return w.askToken, nil
+}
+
+func (w *wizard) askToken() (step, error) {
+	question := enterSecret("Token", &w.answers.Token, func(text string) (err error) {
+		if _, err = config.CleanToken(text); err != nil {
+			err = fmt.Errorf("The token %w.", err)
+		}
+		return err
+	})
+	return func() (step, error) { return w.signIn(nil) }, w.ask(signInStage, question.saying(
+		"Sign in to Lumics in your browser, open this page, and paste all that it shows:\n"+lumics.TokenPage(w.baseURL(), w.answers.Lifetime)))
+}
+
+// signIn tests the credential. A refusal returns to the secret's question, and any other failure to
+// the first screen, where the URL can be changed; or else either returns to onFailure.
+func (w *wizard) signIn(onFailure step) (_ step, err error) {
+	w.terminal.wait("Signing in...")
+	if w.identity, err = w.setup.SignIn(w.ctx, w.answers); err == nil {
+		return w.checkCompany, nil
+	}
+	w.problem = setup.Explain(err)
+	switch refused := fault.Is(err, fault.Unauthorized); {
+	case onFailure != nil:
+		return onFailure, nil
+	case refused && w.answers.Method == setup.Password:
+		w.answers.Password, w.history = "", []step{w.askMethod, w.askEmail}
+		return w.askPassword, nil
+	case refused && w.answers.Method == setup.Token:
+		w.answers.Token, w.history = "", []step{w.askMethod}
+		return w.askToken, nil
+	case refused:
+		w.answers.Method = setup.Password
+	}
+	w.history = nil
+	return w.askMethod, nil
+}
+
+func (w *wizard) checkCompany() (step, error) {
+	if w.identity.Company == "" && w.answers.Settings.Get("COMPANY_ID") == "" {
+		return w.askCompany, nil
+	}
+	w.terminal.wait("Checking the company...")
+	identity, err := w.setup.CheckCompany(w.ctx, w.answers, w.identity)
+	if err != nil {
+		w.problem = setup.Explain(err)
+		return w.askCompany, nil
+	}
+	if w.identity, w.notice = identity, "Signed in as "+identity.String(); w.LoginOnly {
+		return w.chooseStore, nil
+	}
+	return w.askMode, nil
+}
+
+func (w *wizard) askCompany() (step, error) {
+	id := w.answers.Settings.Get("COMPANY_ID")
+	err := w.ask(signInStage, enter("Company id", &id, func(text string) error {
+		if _, err := config.ParseCompanyID(text); err != nil {
+			return errors.New("A company id is 24 hexadecimal digits.")
+		}
+		return nil
+	}).saying("Which company should "+w.identity.User+" work in? Your Lumics administrator has its 24-digit id."))
+	if err == nil {
+		w.answers.Settings["COMPANY_ID"], w.identity.Company = id, ""
+	}
+	return w.checkCompany, err
+}

@@ -1,0 +1,102 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
+)
+
+// step is one screen or piece of work. It returns the next, or nil at the end.
+type step func() (step, error)
+
+// Options says what a run of the wizard is for.
+type Options struct {
+	// LoginOnly stops after the credential.
+	LoginOnly bool
+	// Given are the settings from flags and the environment.
+	Given      config.Values
+	Accessible bool
+}
+
+type wizard struct {
+	Options
+	ctx      context.Context
+	setup    setup.Setup
+	terminal terminal
+	answers  setup.Answers
+	identity setup.Identity
+	outcome  setup.Outcome
+	keyring  func() (struct{}, error)
+
+	// notice and problem go on the next screen.
+	notice, problem string
+	// history holds the steps that have asked something, for going back.
+	history []step
+	asked   bool
+}
+
+func open(ctx context.Context, title string, stages, accessible bool) (context.Context, terminal) {
+	if accessible || os.Getenv("ACCESSIBLE") != "" || os.Getenv("TERM") == "dumb" {
+		return ctx, openLineByLine(title)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	return ctx, openFullScreen(title, stages, cancel)
+}
+
+// Run asks its questions, starting from answers, and applies them. The terminal is restored before it returns.
+func Run(ctx context.Context, s setup.Setup, answers setup.Answers, options Options) (setup.Outcome, error) {
+	w := &wizard{Options: options, setup: s, answers: answers}
+	title := "lumics-mcp setup"
+	if options.LoginOnly {
+		title = "lumics-mcp login"
+	}
+	w.ctx, w.terminal = open(ctx, title, !options.LoginOnly, options.Accessible)
+	defer w.terminal.close()
+	w.keyring = task.Start(func() (struct{}, error) {
+		if answers.Store != config.Keyring {
+			return struct{}{}, nil
+		}
+		return struct{}{}, credential.ProbeKeyring(w.ctx)
+	})
+	for current := step(w.offerImport); current != nil; {
+		w.asked = false
+		next, err := current()
+		switch {
+		case w.ctx.Err() != nil && w.outcome == nil:
+			return nil, ErrCancelled
+		case errors.Is(err, errBack) && len(w.history) == 0:
+		case errors.Is(err, errBack):
+			current, w.history = w.history[len(w.history)-1], w.history[:len(w.history)-1]
+		case err != nil:
+			return nil, err
+		default:
+			if w.asked {
+				w.history = append(w.history, current)
+			}
+			current = next
+		}
+	}
+	return w.outcome, nil
+}
+
+func (w *wizard) ask(at stage, question screen) error {
+	question.stage, question.notice, question.problem = at, w.notice, w.problem
+	w.notice, w.problem, w.asked = "", "", true
+	return w.terminal.ask(w.ctx, question)
+}
+
+// Confirm shows a change and asks whether to make it.
+func Confirm(ctx context.Context, title, text string, accessible bool) error {
+	ctx, terminal := open(ctx, title, false, accessible)
+	defer terminal.close()
+	agreed := true
+	if err := terminal.ask(ctx, yesOrNo("Make these changes?", &agreed, "Apply", "Cancel").saying(text)); err != nil || !agreed {
+		return ErrCancelled
+	}
+	return nil
+}

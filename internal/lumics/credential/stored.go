@@ -1,0 +1,130 @@
+package credential
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+)
+
+// Stored is a profile's credential. It looks at the profile on each use, so a
+// new login needs no restart, and opens the keyring only when that has changed.
+type Stored struct {
+	// Config is what the server was started with.
+	Config config.Config
+	Mint   Minter
+	// Missing is the sentence that says how to add a credential when there is no profile.
+	Missing string
+	// Started is the profile's settings as they were at the start.
+	Started config.Values
+
+	flight singleflight.Group
+	mu     sync.Mutex
+	loaded config.Credential
+	source Source
+}
+
+func (s *Stored) current(ctx context.Context) (Source, error) {
+	cfg := s.Config
+	profiles, err := cfg.ConfigDir.Profiles()
+	if err != nil {
+		return nil, fault.New(fault.NotConfigured, "%v.", err)
+	}
+	profile, found := profiles[cfg.Profile]
+	saved, login := profile.Credential, "Run `"+cfg.Command("login")+"` in a terminal; no restart is needed."
+	switch {
+	case !found, saved.ID == "" && cfg.Bundle:
+		return Fixed{Remedy: s.Missing}, nil
+	case saved.ID == "":
+		return Fixed{Remedy: login}, nil
+	case saved.BaseURL != cfg.BaseURL:
+		return nil, fault.New(fault.NotConfigured, "The saved credential is for %s and is never sent elsewhere, but this server is set to %s. Unset LUMICS_BASE_URL, or restart the client if setup has changed the address.", saved.BaseURL, cfg.BaseURL)
+	case s.narrowed(profile.Settings):
+		return nil, fault.New(fault.NotConfigured, "Setup has changed the company or made the profile read-only since this server started. Restart the client.")
+	}
+	s.mu.Lock()
+	source, known := s.source, s.loaded == saved
+	s.mu.Unlock()
+	if known {
+		return source, nil
+	}
+	select {
+	case opened := <-s.flight.DoChan(saved.ID, func() (any, error) { return s.open(context.WithoutCancel(ctx), saved, login) }):
+		source, _ := opened.Val.(Source)
+		return source, opened.Err
+	case <-ctx.Done():
+		return nil, fault.New(fault.NotConfigured, "The keyring has not answered yet. Answer its dialog if there is one, and try again.")
+	}
+}
+
+// narrowed reports whether the profile now allows less than this server, which read its settings once, would do with the credential.
+func (s *Stored) narrowed(now config.Values) bool {
+	changed := func(name string) bool { return now.Get(name) != s.Started.Get(name) }
+	readOnly, _ := config.ParseBool(now.Get("READ_ONLY"))
+	return changed("READ_ONLY") && readOnly && !s.Config.ReadOnly || changed("COMPANY_ID") && now.Get("COMPANY_ID") != s.Config.CompanyID
+}
+
+func (s *Stored) open(ctx context.Context, saved config.Credential, login string) (Source, error) {
+	cfg := s.Config
+	secret, err := Vault{cfg.ConfigDir, cfg.Profile}.Load(ctx, saved)
+	if errors.Is(err, ErrKeyring) {
+		return nil, fault.New(fault.NotConfigured, "The credential is in the keyring, but %v. Unlock it and try again, or run `%s --store file`.", err, cfg.Command("login"))
+	} else if err != nil {
+		return nil, fault.New(fault.NotConfigured, "The saved credential cannot be used: %v. %s", err, login)
+	}
+	origin := "profile " + cfg.Profile + " (" + string(saved.Store) + ")"
+	var source Source = Fixed{Value: secret, Origin: origin, Remedy: login}
+	if saved.StaySignedIn {
+		source = &SignIn{
+			Username: saved.Username, Password: secret, Origin: origin + ", renewed by signing in", Remedy: login,
+			Mint: s.Mint, Block: BlockFor(cfg.ConfigDir, saved.BaseURL, saved.Username), Saved: true,
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.loaded != saved {
+		s.loaded, s.source = saved, source
+	}
+	return s.source, nil
+}
+
+// Token implements Source.
+func (s *Stored) Token(ctx context.Context) (string, error) {
+	source, err := s.current(ctx)
+	if err != nil {
+		return "", err
+	}
+	return source.Token(ctx)
+}
+
+// Refused implements Source.
+func (s *Stored) Refused(ctx context.Context, token string) error {
+	source, err := s.current(ctx)
+	if err != nil {
+		return err
+	}
+	if fixed, isFixed := source.(Fixed); isFixed && fixed.Value != token {
+		return nil
+	}
+	return source.Refused(ctx, token)
+}
+
+// Revoked implements Source.
+func (s *Stored) Revoked(ctx context.Context) {
+	if source, err := s.current(ctx); err == nil {
+		source.Revoked(ctx)
+	}
+}
+
+// Status implements Source.
+func (s *Stored) Status(ctx context.Context) Status {
+	source, err := s.current(ctx)
+	if err != nil {
+		return Status{Origin: "unusable"}
+	}
+	return source.Status(ctx)
+}

@@ -1,0 +1,142 @@
+package credential
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/zalando/go-keyring"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+)
+
+// KeyringDeadline leaves a person time to answer a keychain's dialog. Without one, a silent bus would hang.
+const KeyringDeadline = 20 * time.Second
+
+const (
+	keyringService = "lumics-mcp"
+	secretVersion  = 1
+	maxSecretBytes = 128 << 10
+)
+
+var (
+	// ErrKeyring wraps any failure to use the keyring, for which a file is the way out.
+	ErrKeyring  = errors.New("the keyring cannot be used")
+	errNoSecret = errors.New("it is no longer there")
+)
+
+// Vault keeps one profile's secret, bound to its base URL.
+type Vault struct {
+	Folder  config.Folder
+	Profile string
+}
+
+type secretFile struct {
+	Version int    `json:"version"`
+	BaseURL string `json:"baseUrl"`
+	Token   string `json:"token"`
+}
+
+// account holds the URL, so that a profile edited to name another finds nothing.
+func (v Vault) account(saved config.Credential) string {
+	return v.Profile + " " + saved.ID + " " + saved.BaseURL
+}
+
+// Path is where the file store keeps a secret.
+func (v Vault) Path(saved config.Credential) string {
+	return v.Folder.Path("credentials", filepath.Base(v.Profile+"-"+saved.ID+".json"))
+}
+
+// ProbeKeyring reports whether a keyring answers.
+func ProbeKeyring(ctx context.Context) error {
+	_, err := withKeyring(ctx, func() (string, error) { return keyring.Get(keyringService, "probe") })
+	if errors.Is(err, errNoSecret) {
+		return nil
+	}
+	return err
+}
+
+// withKeyring gives a deadline to a library that takes no context.
+func withKeyring(ctx context.Context, use func() (string, error)) (string, error) {
+	type outcome struct {
+		secret string
+		err    error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		secret, err := use()
+		done <- outcome{secret, err}
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case <-time.After(KeyringDeadline):
+		return "", fmt.Errorf("%w: it did not answer within %s", ErrKeyring, KeyringDeadline)
+	case got := <-done:
+		switch {
+		case got.err == nil:
+			return got.secret, nil
+		case errors.Is(got.err, keyring.ErrNotFound):
+			return "", errNoSecret
+		case errors.Is(got.err, keyring.ErrSetDataTooBig):
+			return "", fmt.Errorf("%w: the secret is too long for it", ErrKeyring)
+		}
+		return "", fmt.Errorf("%w: it is locked or absent, as is usual over SSH, in WSL and on servers", ErrKeyring)
+	}
+}
+
+// Save stores a secret. A password goes nowhere but the keyring.
+func (v Vault) Save(ctx context.Context, saved config.Credential, secret string) error {
+	if saved.Store == config.Keyring {
+		_, err := withKeyring(ctx, func() (string, error) { return "", keyring.Set(keyringService, v.account(saved), secret) })
+		return err
+	}
+	if saved.StaySignedIn {
+		return errors.New("a password is kept only in the keyring, so staying signed in needs one")
+	}
+	text, err := json.Marshal(secretFile{secretVersion, saved.BaseURL, secret})
+	if err != nil {
+		return err
+	}
+	return disk.WritePrivate(v.Path(saved), text)
+}
+
+// Load reads a secret.
+func (v Vault) Load(ctx context.Context, saved config.Credential) (string, error) {
+	if saved.Store == config.Keyring {
+		return withKeyring(ctx, func() (string, error) { return keyring.Get(keyringService, v.account(saved)) })
+	}
+	text, err := disk.ReadText(v.Path(saved), maxSecretBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", errNoSecret
+	} else if err != nil {
+		return "", err
+	}
+	var file secretFile
+	switch err := json.Unmarshal(text, &file); {
+	case err != nil || file.Version != secretVersion || file.Token == "":
+		return "", fmt.Errorf("%s is damaged, or from a newer lumics-mcp", v.Path(saved))
+	case file.BaseURL != saved.BaseURL:
+		return "", fmt.Errorf("it was saved for %s", file.BaseURL)
+	}
+	return file.Token, nil
+}
+
+// Delete forgets a secret, if it is there.
+func (v Vault) Delete(ctx context.Context, saved config.Credential) (err error) {
+	if saved.Store == config.Keyring {
+		_, err = withKeyring(ctx, func() (string, error) { return "", keyring.Delete(keyringService, v.account(saved)) })
+	} else {
+		err = os.Remove(v.Path(saved))
+	}
+	if errors.Is(err, errNoSecret) || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

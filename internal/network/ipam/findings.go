@@ -1,0 +1,116 @@
+package ipam
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+)
+
+// The audit's thresholds.
+const (
+	// NearlyFull is the fraction of a subnet's usable addresses from which it is running out.
+	NearlyFull = 0.9
+	// StaleScan is the age past which a scan says little about the present.
+	StaleScan = 30 * day
+	// LongDead is how long an address must have been down to be worth reclaiming.
+	LongDead = 90 * day
+)
+
+// Thresholds states them for a reader.
+func Thresholds() string {
+	return fmt.Sprintf("Thresholds: nearly full from %.0f%%, a scan stale after %s, an address dead after %s down.", NearlyFull*100, age(StaleScan), age(LongDead))
+}
+
+// problem is a kind of finding. The lower is the worse.
+type problem int
+
+const (
+	duplicateAddress problem = iota
+	overlap
+	invalidSubnet
+	outsideSubnet
+	duplicateMAC
+	nearlyFull
+	missingDevice
+	staleScan
+	neverScanned
+	deadAddress
+)
+
+var problems = [...]struct{ name, severity string }{
+	duplicateAddress: {"duplicate_address", "high"},
+	overlap:          {"overlap", "high"},
+	invalidSubnet:    {"invalid_subnet", "high"},
+	outsideSubnet:    {"outside_subnet", "medium"},
+	duplicateMAC:     {"duplicate_mac", "medium"},
+	nearlyFull:       {"nearly_full", "medium"},
+	missingDevice:    {"missing_device", "medium"},
+	staleScan:        {"stale_scan", "low"},
+	neverScanned:     {"never_scanned", "low"},
+	deadAddress:      {"dead_address", "low"},
+}
+
+// Finding is one thing wrong.
+type Finding struct {
+	problem problem
+	// weight orders findings of a kind, the greatest first.
+	weight float64
+	// subnets are those concerned, the one to show first.
+	subnets []*ledger
+	addr    netip.Addr
+	detail  string
+	// ids are those of the records to correct.
+	ids []string
+}
+
+// FindingColumns are the fields that a finding's row may have.
+var FindingColumns = []string{"severity", "kind", "subnet", "vrf", "ipAddress", "detail", "ids"}
+
+// maxListed is the most records that one finding names.
+const maxListed = 5
+
+func (f Finding) subnet() network {
+	if len(f.subnets) == 0 {
+		return network{}
+	}
+	return f.subnets[0].network
+}
+
+// Row is the finding as a result shows it.
+func (f Finding) Row() record.Record {
+	fields := []record.Field{record.Set("severity", problems[f.problem].severity), record.Set("kind", problems[f.problem].name)}
+	if subnet := f.subnet(); !subnet.IsZero() {
+		fields = append(fields, record.Set("subnet", subnet.cidr()))
+		if subnet.vrf != "" {
+			fields = append(fields, record.Set("vrf", subnet.Text("vrf")))
+		}
+	}
+	if f.addr.IsValid() {
+		fields = append(fields, record.Set("ipAddress", f.addr))
+	}
+	return record.Of(append(fields, record.Set("detail", f.detail), record.Set("ids", f.ids[:min(len(f.ids), maxListed)]))...)
+}
+
+func worstFirst(a, b Finding) int {
+	return cmp.Or(cmp.Compare(a.problem, b.problem), cmp.Compare(b.weight, a.weight),
+		a.subnet().prefix.Addr().Compare(b.subnet().prefix.Addr()), a.addr.Compare(b.addr), slices.Compare(a.ids, b.ids))
+}
+
+// Tally counts findings by kind, worst first, as in "1 overlap, 3 dead_address".
+func Tally(findings []Finding) string {
+	var counts [len(problems)]int
+	for _, f := range findings {
+		counts[f.problem]++
+	}
+	var parts []string
+	for kind, count := range counts {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, problems[kind].name))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,87 @@
+package ipam
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+const day = 24 * time.Hour
+
+// SameVRF reports whether two subnets share an address space. Case is ignored, and a blank VRF is one of its own.
+func SameVRF(a, b record.Record) bool { return vrfKey(a.Text("vrf")) == vrfKey(b.Text("vrf")) }
+
+func vrfKey(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// network is a subnet's record with its range and VRF read.
+type network struct {
+	record.Record
+	// prefix is invalid if the record gives no range.
+	prefix netip.Prefix
+	vrf    string
+}
+
+func networkOf(subnet record.Record) network {
+	prefix, ok := estate.Prefix(subnet)
+	if !ok {
+		prefix, _ = ParseSubnet(subnet.Text("network"), subnet.Text("netmask"), nil, -1)
+	}
+	return network{subnet, prefix, vrfKey(subnet.Text("vrf"))}
+}
+
+// networksOf orders subnets by address, each before those inside it.
+func networksOf(subnets []record.Record) []network {
+	networks := make([]network, len(subnets))
+	for i, subnet := range subnets {
+		networks[i] = networkOf(subnet)
+	}
+	slices.SortFunc(networks, func(a, b network) int {
+		if a.prefix != b.prefix {
+			return cmp.Or(a.prefix.Addr().Compare(b.prefix.Addr()), cmp.Compare(a.prefix.Bits(), b.prefix.Bits()))
+		}
+		return cmp.Or(cmp.Compare(a.vrf, b.vrf), cmp.Compare(a.ID(), b.ID()))
+	})
+	return networks
+}
+
+func (n network) cidr() string {
+	if n.prefix.IsValid() {
+		return n.prefix.String()
+	}
+	return fault.Clip(estate.Subnet.Label(n.Record), 60)
+}
+
+// label tells a subnet from the same range in another VRF.
+func (n network) label() string {
+	if n.vrf == "" {
+		return n.cidr()
+	}
+	return fmt.Sprintf("%s (VRF %s)", n.cidr(), fault.Clip(n.Text("vrf"), 40))
+}
+
+// some names the first few subnets and counts the rest.
+func some(networks []network) string {
+	labels := make([]string, len(networks))
+	for i, n := range networks {
+		labels[i] = n.label()
+	}
+	return fault.Some(labels, 5)
+}
+
+// age writes a duration in its largest sensible unit.
+func age(d time.Duration) string {
+	switch {
+	case d >= 2*day:
+		return fault.Count(int(d/day), "day")
+	case d >= time.Hour:
+		return fault.Count(int(d/time.Hour), "hour")
+	}
+	return fault.Count(int(max(0, d)/time.Minute), "minute")
+}

@@ -1,0 +1,153 @@
+package metrics
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+const (
+	// routeShare is the part of a call's time that one try of a company-wide route gets: ten seconds by default.
+	routeShare    = 5
+	maxDataPoints = 5000
+	// rawWindow is the longest window whose every sample is fetched just to find the last.
+	rawWindow = 2 * time.Hour
+)
+
+var intervals = map[string]time.Duration{"minute": time.Minute, "fiveMin": 5 * time.Minute, "hour": time.Hour, "day": day}
+
+// CompanySeries reads every item's series, or with summarize one series over them all.
+// The routes for that often fail, so it then tries a plainer request, and then each device's own route.
+func CompanySeries(ctx context.Context, company *estate.Company, summarize bool, request Request) (Series, error) {
+	if err := request.check(); err != nil {
+		return Series{}, err
+	}
+	request.ItemType = company.ItemType(ctx, request.ItemType)
+	attempts := []Request{request}
+	if plain, possible := request.plain(summarize); possible && request.breaksRoute() {
+		attempts = append(attempts, plain)
+	}
+	var failure error
+	for i, attempt := range attempts {
+		reply, err := tryRoute(ctx, company, summarize, attempt)
+		if failure = err; fault.Is(err, fault.ServerError, fault.Timeout) {
+			continue
+		} else if err != nil {
+			return Series{}, explain(ctx, company, request, err)
+		}
+		series := Series{Window: request.Window}
+		if err := series.add(reply, request.Properties); err != nil {
+			return Series{}, err
+		}
+		series.review(ctx, company, attempt, reply)
+		if !summarize {
+			series.nameAll(ctx, company)
+		}
+		if i > 0 {
+			series.emulate(company, request)
+			company.Note("The company-wide route fails with these options, so it was asked without them and they were applied here. This covers %s.", series.coverage())
+		}
+		return series, nil
+	}
+	series, err := fromDevices(ctx, company, summarize, request)
+	if err != nil && !fault.Is(err, fault.InvalidInput, fault.BadRequest) {
+		return Series{}, fault.From(failure).Adding("Reading device by device failed too (%s). lumics_get_metric_summary ranks devices by another route, and lumics_get_device_metrics reads one.", fault.From(err).Code)
+	}
+	return series, explain(ctx, company, request, err)
+}
+
+func tryRoute(call context.Context, company *estate.Company, summarize bool, request Request) (record.Record, error) {
+	route := fmt.Sprint("/", request.Module, "/", summarize, "/", request.breaksRoute())
+	if company.Failing(route) {
+		return record.Record{}, fault.New(fault.ServerError, "Lumics's company-wide metric route failed a moment ago.")
+	}
+	ctx, cancel := context.WithTimeout(call, company.CallTimeout()/routeShare)
+	defer cancel()
+	reply, err := company.Series(ctx, request.Module, summarize, request.query())
+	if fault.Is(err, fault.ServerError, fault.Timeout) && call.Err() == nil {
+		company.MarkFailing(route)
+	}
+	return reply, err
+}
+
+// breaksRoute reports whether the request has a parameter that is known to give a 500.
+func (r Request) breaksRoute() bool {
+	return isTrue(r.LastMetric) || r.IsMonitored != nil || r.MinIntervals != nil || r.Limit != nil || r.Interval == "minute" || r.Interval == "fiveMin"
+}
+
+// plain returns the request without those parameters, if emulate can then supply their effect.
+func (r Request) plain(summarize bool) (_ Request, possible bool) {
+	if r.DataPoints == 0 {
+		r.DataPoints = DefaultDataPoints
+	}
+	if r.MinIntervals != nil {
+		r.DataPoints = max(r.DataPoints, *r.MinIntervals)
+	}
+	if step := intervals[r.Interval]; step > 0 && step < time.Hour {
+		r.DataPoints, r.Interval = int((r.Window.Length()+step-1)/step), ""
+	}
+	needsItems := isTrue(r.LastMetric) || r.IsMonitored != nil
+	possible = r.DataPoints <= maxDataPoints && (!summarize || !needsItems) && (!isTrue(r.LastMetric) || r.Window.Length() <= rawWindow)
+	if isTrue(r.LastMetric) {
+		r.Aggregate = new(false)
+	}
+	r.LastMetric, r.IsMonitored, r.MinIntervals, r.Limit = nil, nil, nil, nil
+	return r, possible
+}
+
+// emulate applies the parameters that plain left out.
+func (s *Series) emulate(company *estate.Company, request Request) {
+	if isTrue(request.IsMonitored) {
+		if slices.ContainsFunc(s.Tracks, func(t Track) bool { return t.Name == "" }) {
+			company.Doubt("isMonitored could not be applied to the items without a name, whose records were not found.")
+		}
+		s.Tracks = slices.DeleteFunc(s.Tracks, func(t Track) bool { return t.unmonitored })
+	}
+	for i, track := range s.Tracks {
+		if isTrue(request.LastMetric) {
+			s.Tracks[i].Points = track.Points[len(track.Points)-1:]
+		}
+	}
+	s.applyLimit(company, request.Limit)
+}
+
+func (s *Series) applyLimit(company *estate.Company, limit *int) {
+	if limit == nil || s.Size() <= *limit {
+		return
+	}
+	company.Doubt("limit=%d keeps only the first of %d rows. Leave limit out.", *limit, s.Size())
+	left := *limit
+	for i, track := range s.Tracks {
+		s.Tracks[i].Points = track.Points[:min(left, len(track.Points))]
+		left -= len(s.Tracks[i].Points)
+	}
+	s.Tracks = slices.DeleteFunc(s.Tracks, func(t Track) bool { return len(t.Points) == 0 })
+}
+
+func (s *Series) nameAll(ctx context.Context, company *estate.Company) {
+	if len(s.Tracks) == 0 {
+		return
+	}
+	devices, err := company.Peek(ctx, estate.Devices)
+	if err != nil {
+		company.Note("The devices' names could not be read (%s).", fault.From(err).Code)
+	}
+	s.name(ctx, company, devices.Records)
+}
+
+func (s Series) coverage() string {
+	devices := map[string]bool{}
+	for _, track := range s.Tracks {
+		if track.Item == "" {
+			return "the whole company"
+		}
+		devices[cmp.Or(track.Device, track.Item)] = true
+	}
+	return "the " + fault.Count(len(devices), "device") + " with data"
+}

@@ -1,0 +1,128 @@
+package metrics
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+// Modules returns the keys of a device's modules.
+func Modules(device record.Record) (keys []string) {
+	device.Get("modules").ForEach(func(key, _ record.Value) bool {
+		keys = append(keys, key.Str)
+		return true
+	})
+	return keys
+}
+
+// moduleNames returns what Lumics may call a device's module, the name given
+// first: nobody knows whether it means the map's key or its "module" value.
+func moduleNames(device record.Record, module string) []string {
+	for _, key := range Modules(device) {
+		value := device.Text("modules." + key + ".module")
+		switch {
+		case strings.EqualFold(module, key) && (value == "" || value == key):
+			return []string{key}
+		case strings.EqualFold(module, key):
+			return []string{key, value}
+		case strings.EqualFold(module, value):
+			return []string{value, key}
+		}
+	}
+	return nil
+}
+
+// DeviceSeries reads a device's series, or those of one item, given by id or name.
+func DeviceSeries(ctx context.Context, company *estate.Company, device estate.Owned, item string, request Request) (Series, error) {
+	if err := request.check(); err != nil {
+		return Series{}, err
+	}
+	request.ItemType = company.ItemType(ctx, request.ItemType)
+	itemID, err := findItem(ctx, company, device, item, request)
+	if err != nil {
+		return Series{}, err
+	}
+	reply, err := deviceReply(ctx, device, itemID, request)
+	if err != nil {
+		return Series{}, explain(ctx, company, request, err)
+	}
+	series := Series{Window: request.Window}
+	if err := series.add(reply, request.Properties); err != nil {
+		return Series{}, err
+	}
+	series.review(ctx, company, request, reply)
+	series.name(ctx, company, []record.Record{device.Record})
+	for i := range series.Tracks {
+		if track := &series.Tracks[i]; track.Item != device.ID() {
+			track.Device, track.DeviceName = device.ID(), device.Text("name")
+		}
+	}
+	return series, nil
+}
+
+func deviceReply(ctx context.Context, device estate.Owned, itemID string, request Request) (record.Record, error) {
+	names := moduleNames(device.Record, request.Module)
+	if have := Modules(device.Record); names == nil && have != nil {
+		return record.Record{}, fault.Invalid("%s has no module %q, so it has no such metrics. Its modules are: %s.",
+			estate.Device.Label(device.Record), fault.Clip(request.Module, 60), strings.Join(have, ", "))
+	}
+	if names == nil {
+		names = []string{request.Module}
+	}
+	reply, err := device.Series(ctx, names[0], itemID, request.query())
+	if len(names) > 1 && (isRefusal(err) || fault.Is(err, fault.ServerError) || err == nil && !reply.Get("data.0").Exists()) {
+		other, otherErr := device.Series(ctx, names[1], itemID, request.query())
+		// No rows under one name prove nothing while the other name fails.
+		if other.Get("data.0").Exists() || err == nil && !isRefusal(otherErr) {
+			return other, otherErr
+		}
+	}
+	return reply, err
+}
+
+func isRefusal(err error) bool { return fault.Is(err, fault.BadRequest, fault.NotFound) }
+
+// findItem gives the id of the device itself, or of one of its components that has the metric.
+func findItem(ctx context.Context, company *estate.Company, device estate.Owned, item string, request Request) (string, error) {
+	switch item = strings.TrimSpace(item); {
+	case item == "":
+		return "", nil
+	case strings.EqualFold(item, device.ID()) || strings.EqualFold(item, device.Text("name")) || item == device.Text("ipAddress"):
+		return device.ID(), nil
+	case config.IsID(item):
+		return strings.ToLower(item), nil
+	}
+	reply, err := deviceReply(ctx, device, "", Request{Module: request.Module, Properties: request.Properties, Window: request.Window, LastMetric: new(true)})
+	if err != nil {
+		return "", err
+	}
+	var items Series
+	for _, row := range reply.Get("data").Array() {
+		id := record.IDOf(row.Get("item"))
+		if !slices.ContainsFunc(items.Tracks, func(t Track) bool { return t.Item == id }) {
+			items.Tracks = append(items.Tracks, Track{Item: id, Type: row.Get("type").Str})
+		}
+	}
+	items.name(ctx, company, []record.Record{device.Record})
+	var matches, all []string
+	var id string
+	for _, track := range items.Tracks {
+		described := track.Name + " (id " + track.Item + ", " + track.Type + ")"
+		if all = append(all, described); strings.EqualFold(track.Name, item) {
+			id, matches = track.Item, append(matches, described)
+		}
+	}
+	switch len(matches) {
+	case 1:
+		return id, nil
+	case 0:
+		return "", fault.New(fault.NotFound, "%s has no item called %q with %s in this window. It has: %s. lumics_list_components lists its components.",
+			estate.Device.Label(device.Record), fault.Clip(item, 100), strings.Join(request.Properties, ", "), fault.Some(append(all, "itself"), 12))
+	}
+	return "", fault.New(fault.Ambiguous, "%q matches %s. Give the id of the one that is meant.", item, fault.Some(matches, 10))
+}

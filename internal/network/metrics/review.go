@@ -1,0 +1,109 @@
+package metrics
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+// hintTime bounds the look-up of real metric names, which only improves a note.
+const hintTime = 10 * time.Second
+
+// review says what a 200 from Lumics hides: a wrong name, a cut, or another window.
+func (s *Series) review(ctx context.Context, company *estate.Company, request Request, reply record.Record) {
+	slices.SortFunc(s.Values, func(a, b string) int {
+		asked := func(column string) int {
+			return slices.IndexFunc(request.Properties, func(p string) bool { return len(under([]string{column}, p)) > 0 })
+		}
+		if order := asked(a) - asked(b); order != 0 {
+			return order
+		}
+		return compareColumns(a, b)
+	})
+	if request.Limit != nil && s.rows >= *request.Limit {
+		company.Doubt("Lumics stopped at limit=%d and sends rows in no order, so any part of the window may be missing. Leave limit out.", *request.Limit)
+	}
+	if from, to := reply.Get("fromMs").Int(), reply.Get("toMs").Int(); from > 0 && to > from {
+		served := Window{time.UnixMilli(from), time.UnixMilli(to)}
+		if served.From.Sub(s.Window.From).Abs()+served.To.Sub(s.Window.To).Abs() > s.Window.Length()/20 {
+			company.Note("Lumics answered for %s instead of %s.", served, s.Window)
+		}
+	}
+	if s.rows == 0 {
+		company.Note("Lumics has no %s samples for this from %s. That is not a value of zero: the item may be disabled, unreachable or new, or moduleType or itemType may be wrong.", request.Module, s.Window)
+		return
+	}
+	if request.Sum == "" && reply.Text("type") == "summed" {
+		company.Note("Without sum, each .sum figure is the average over the items, not their total.")
+	}
+	empty := slices.DeleteFunc(slices.Clone(request.Properties), func(property string) bool { return len(under(s.Values, property)) > 0 })
+	if len(empty) > 0 {
+		company.Doubt("No row has a value for %s, which is how Lumics answers a wrong metric name, or one that these items lack. %s",
+			fault.Some(empty, 5), suggestNames(ctx, company, request.Module, empty[0]))
+	}
+}
+
+func suggestNames(ctx context.Context, company *estate.Company, module, wrong string) string {
+	ctx, cancel := context.WithTimeout(ctx, hintTime)
+	defer cancel()
+	now := time.Now().Truncate(time.Second)
+	summary, err := Summarize(ctx, company, module, "", Window{now.Add(-time.Hour), now})
+	if err != nil || len(summary.Properties()) == 0 {
+		return "Lumics does not reveal this module's metric names: look them up on a chart in Lumics."
+	}
+	return "This tenant's nearest device metrics are " + strings.Join(fault.Nearest(wrong, summary.Properties(), 5), ", ") + "; Lumics does not reveal those of components."
+}
+
+// explain adds the remedy to Lumics's refusal of an item type.
+func explain(ctx context.Context, company *estate.Company, request Request, err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure := fault.From(err); failure.Code == fault.BadRequest && strings.Contains(failure.Message, "Unknown component") {
+		return failure.Adding("The nearest item types are: %s.", strings.Join(company.NearestItemTypes(ctx, request.ItemType), ", "))
+	}
+	return err
+}
+
+// name gives each track its item's name and its device's, and sorts the tracks by them.
+func (s *Series) name(ctx context.Context, company *estate.Company, devices []record.Record) {
+	items := map[string]record.Record{}
+	learn := func(records []record.Record) {
+		for _, r := range records {
+			items[r.ID()] = r
+		}
+	}
+	learn(devices)
+	read := map[string]bool{estate.DeviceItem: true, "": true}
+	for i := range s.Tracks {
+		track := &s.Tracks[i]
+		if track.Item != "" && items[track.Item].IsZero() && !read[track.Type] {
+			read[track.Type] = true
+			components, err := componentsOf(ctx, company, track.Type)
+			if err != nil {
+				company.Note("The names of the %s items could not be read (%s).", track.Type, fault.From(err).Code)
+			}
+			learn(components)
+		}
+		item := items[track.Item]
+		track.Name, track.unmonitored = item.Text("name"), item.Get("isMonitored").Raw == "false"
+		if owner := items[item.Ref("device")]; !owner.IsZero() {
+			track.Device, track.DeviceName = owner.ID(), owner.Text("name")
+		}
+	}
+	sortTracks(s.Tracks)
+}
+
+func componentsOf(ctx context.Context, company *estate.Company, itemType string) ([]record.Record, error) {
+	plural := company.ComponentTypeOf(ctx, itemType)
+	if plural == "" {
+		return nil, fault.New(fault.NotFound, "No definition has the item type %s.", itemType)
+	}
+	list, err := company.Peek(ctx, estate.Set{Kind: estate.Component, ComponentType: plural})
+	return list.Records, err
+}

@@ -1,0 +1,68 @@
+// Package stats describes a series: its figures, gaps, unusual stretches and trend. It does no I/O.
+package stats
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+const (
+	day = 24 * time.Hour
+	// LeastToJudge is the fewest samples in which unusual stretches or a trend are sought.
+	LeastToJudge = 10
+)
+
+// Sample is one reading, or a bucket of them that starts at At.
+type Sample struct {
+	At             time.Time
+	Mean, Min, Max float64
+	// Count is how many readings it stands for. Zero means one.
+	Count int
+}
+
+// Span is a stretch of time.
+type Span struct{ Start, End time.Time }
+
+// Length is how long the span is.
+func (s Span) Length() time.Duration { return s.End.Sub(s.Start) }
+
+// Figures sum up a series. P95 and Deviation are those of the samples' means.
+type Figures struct{ Min, Mean, P95, Max, Deviation, Last float64 }
+
+// Result is what a series shows.
+type Result struct {
+	Figures
+	Gaps    []Span
+	Unusual []Stretch
+	Trend   Trend
+}
+
+// Analyze describes samples in time order, taken over a window that ends no later than now.
+// Without samples, the whole window is a gap.
+func Analyze(samples []Sample, window Span) Result {
+	if len(samples) == 0 {
+		return Result{Gaps: []Span{window}}
+	}
+	step := usualStep(samples)
+	return Result{
+		Figures: figuresOf(samples), Gaps: gapsIn(samples, window, step),
+		Unusual: unusualIn(samples, step), Trend: trendOf(curveOf(samples, func(s Sample) float64 { return s.Mean })),
+	}
+}
+
+func figuresOf(samples []Sample) Figures {
+	f := Figures{Min: math.Inf(1), Max: math.Inf(-1), Last: samples[len(samples)-1].Mean}
+	means := make([]float64, len(samples))
+	var readings, squares float64
+	for i, s := range samples {
+		weight, offset := float64(max(1, s.Count)), s.Mean-f.Mean
+		readings += weight
+		f.Mean += offset * (weight / readings)
+		squares += weight * offset * (s.Mean - f.Mean)
+		f.Min, f.Max, means[i] = min(f.Min, s.Min), max(f.Max, s.Max), s.Mean
+	}
+	slices.Sort(means)
+	f.P95, f.Deviation = means[(len(means)*95+99)/100-1], math.Sqrt(max(0, squares)/readings)
+	return f
+}

@@ -1,0 +1,98 @@
+package httpserver
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// Limits bound what callers can take. docs/http.md states them.
+type Limits struct {
+	BodyBytes   int64
+	HeaderBytes int
+	// SlowClient is the time to send a whole request, and to take each part of a reply.
+	SlowClient time.Duration
+	// Idle ends a session. One that has been idle for Spare gives way to its owner's next, at the limit.
+	Idle, Spare time.Duration
+	// PerSecond and Burst are one person's rate of requests.
+	PerSecond, Burst int
+	// Calls are being worked on; Requests are open, streams included; Identities are distinct tokens or scopes.
+	Calls, Requests, Sessions, Identities Share
+	// Questions is how many of one person's calls may await an answer. The oldest gives way.
+	Questions int
+	// KeyLife is how long the issuer's signing keys are trusted before they are fetched again.
+	KeyLife time.Duration
+}
+
+// Share is a limit for one person, and for all together.
+type Share struct{ Each, All int }
+
+// DefaultLimits are those of the program.
+var DefaultLimits = Limits{
+	BodyBytes: 1 << 20, HeaderBytes: 32 << 10, SlowClient: 10 * time.Second, Idle: 30 * time.Minute, Spare: time.Minute,
+	PerSecond: 50, Burst: 300, Questions: 64, KeyLife: 10 * time.Minute,
+	Calls: Share{16, 512}, Requests: Share{128, 8192}, Sessions: Share{64, 4096}, Identities: Share{16, 2048},
+}
+
+// check refuses one more of something.
+func (s Share) check(what string, each, all int) *refusal {
+	switch {
+	case each >= s.Each:
+		return refuse(http.StatusTooManyRequests, "You are at the limit of %d %s for one caller. Try again when one has ended.", s.Each, what)
+	case all >= s.All:
+		return refuse(http.StatusServiceUnavailable, "This server is at its limit of %d %s. Try again shortly.", s.All, what)
+	}
+	return nil
+}
+
+// refusal is an answer that ends a request before MCP sees it.
+type refusal struct {
+	status  int
+	message string
+	// code is OAuth's name for it, and challenge the WWW-Authenticate header.
+	code, challenge string
+}
+
+var stopping = refuse(http.StatusServiceUnavailable, "This server is stopping. Try again shortly.")
+
+func refuse(status int, format string, args ...any) *refusal {
+	return &refusal{status: status, message: fmt.Sprintf(format, args...), code: http.StatusText(status)}
+}
+
+func (r *refusal) send(w http.ResponseWriter) {
+	if r.challenge != "" {
+		w.Header().Set("WWW-Authenticate", r.challenge)
+	}
+	if r.status == http.StatusTooManyRequests || r.status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	// Otherwise the server would wait for the unread body before it answers.
+	w.Header().Set("Connection", "close")
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(r.status)
+	_ = json.NewEncoder(w).Encode(map[string]string{"error": r.code, "error_description": r.message}) // The client may have left.
+}
+
+// impatientWriter gives a client a limited time for each part of a reply, however long the whole takes.
+type impatientWriter struct {
+	http.ResponseWriter
+	patience time.Duration
+}
+
+func (w impatientWriter) extend() {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(w.patience)) // It fails only on a closed connection.
+}
+
+func (w impatientWriter) Write(part []byte) (int, error) {
+	w.extend()
+	return w.ResponseWriter.Write(part)
+}
+
+func (w impatientWriter) FlushError() error {
+	w.extend()
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+func (w impatientWriter) Flush() { _ = w.FlushError() }

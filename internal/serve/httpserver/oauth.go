@@ -1,0 +1,137 @@
+package httpserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"github.com/tidwall/gjson"
+	"golang.org/x/time/rate"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+)
+
+const (
+	metadataPath  = "/.well-known/oauth-protected-resource"
+	issuerTimeout = 10 * time.Second
+)
+
+var signingAlgorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
+
+// issuer is the one OAuth provider whose tokens are trusted.
+type issuer struct {
+	cfg      config.HTTP
+	resource *url.URL
+	// scopes are those that can be of use under the settings.
+	scopes       []string
+	newVerifier  func() *oidc.IDTokenVerifier
+	keyLife      time.Duration
+	outageLogged rate.Sometimes
+
+	mu       sync.Mutex
+	verifier *oidc.IDTokenVerifier
+	renewed  time.Time
+}
+
+// errNoKeys marks a token that could not be judged.
+var errNoKeys = errors.New("the issuer's signing keys cannot be fetched")
+
+func discover(ctx context.Context, cfg config.Config, transport http.RoundTripper, keyLife time.Duration) (*issuer, error) {
+	client := &http.Client{Timeout: issuerTimeout, Transport: paced{transport, rate.NewLimiter(1, 3)}}
+	ctx = oidc.ClientContext(ctx, client)
+	provider, err := oidc.NewProvider(ctx, cfg.HTTP.Issuer)
+	if err != nil {
+		return nil, fmt.Errorf("LUMICS_HTTP_ISSUER cannot be used (%s): check that it is up, and that it is spelled exactly as its /.well-known/openid-configuration says, with any final slash", fault.Clip(err.Error(), 400))
+	}
+	i := &issuer{cfg: cfg.HTTP, keyLife: keyLife, outageLogged: rate.Sometimes{Interval: time.Minute}, scopes: []string{config.ReadScope}}
+	if !cfg.ReadOnly {
+		i.scopes = append(i.scopes, config.WriteScope)
+	}
+	i.newVerifier = func() *oidc.IDTokenVerifier {
+		return provider.VerifierContext(context.WithoutCancel(ctx), &oidc.Config{ClientID: cfg.HTTP.Resource, SupportedSigningAlgs: signingAlgorithms})
+	}
+	i.resource, err = url.Parse(cfg.HTTP.Resource)
+	return i, err
+}
+
+// paced spaces out requests. The keys are fetched again for any token that they do not verify, and anyone can send one.
+type paced struct {
+	next    http.RoundTripper
+	limiter *rate.Limiter
+}
+
+func (p paced) RoundTrip(r *http.Request) (*http.Response, error) {
+	if err := p.limiter.Wait(r.Context()); err != nil {
+		return nil, err
+	}
+	return p.next.RoundTrip(r)
+}
+
+// currentVerifier is replaced from time to time, since one would go on trusting a key that the issuer has withdrawn.
+func (i *issuer) currentVerifier() *oidc.IDTokenVerifier {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if time.Since(i.renewed) >= i.keyLife {
+		i.verifier, i.renewed = i.newVerifier(), time.Now()
+	}
+	return i.verifier
+}
+
+// verify checks a token's signature, issuer, audience and expiry.
+func (i *issuer) verify(ctx context.Context, bearer string) (subject string, scopes map[string]bool, err error) {
+	token, err := i.currentVerifier().Verify(ctx, bearer)
+	if err != nil {
+		// The library has no type for this error.
+		if cause, found := strings.CutPrefix(err.Error(), "failed to verify signature: fetching keys "); found {
+			return "", nil, fmt.Errorf("%w: %s", errNoKeys, fault.Clip(cause, 300))
+		}
+		return "", nil, errors.New(fault.Clip(strings.NewReplacer("oidc: ", "", "id token", "token").Replace(err.Error()), 300))
+	}
+	var claims json.RawMessage
+	if err := token.Claims(&claims); err != nil || token.Subject == "" {
+		return "", nil, errors.New("it names no subject")
+	}
+	scopes = map[string]bool{}
+	// RFC 9068 says scope, as text. Okta and Entra say scp, and some give a list.
+	for _, claim := range gjson.GetManyBytes(claims, "scope", "scp") {
+		for _, value := range claim.Array() {
+			for scope := range strings.FieldsSeq(value.Str) {
+				scopes[scope] = true
+			}
+		}
+	}
+	return token.Subject, scopes, nil
+}
+
+func (i *issuer) challenge(scopes []string) string {
+	metadata := url.URL{Scheme: i.resource.Scheme, Host: i.resource.Host, Path: metadataPath + strings.TrimSuffix(i.resource.Path, "/")}
+	return fmt.Sprintf(`Bearer resource_metadata="%s", scope="%s"`, metadata.String(), strings.Join(scopes, " "))
+}
+
+func (i *issuer) lacking(scope string) *refusal {
+	needed := []string{config.ReadScope}
+	if scope != config.ReadScope {
+		needed = append(needed, scope)
+	}
+	refused := refuse(http.StatusForbidden, "The access token lacks the scope %s. Connect again and allow it, or ask who runs your sign-in to grant it.", scope)
+	refused.code, refused.challenge = "insufficient_scope", i.challenge(needed)+`, error="insufficient_scope"`
+	return refused
+}
+
+// serveMetadata follows RFC 9728. The SDK's handler would let every origin read it.
+func (i *issuer) serveMetadata(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(oauthex.ProtectedResourceMetadata{ // The client may have left.
+		Resource: i.cfg.Resource, ResourceName: "Lumics", AuthorizationServers: []string{i.cfg.Issuer},
+		ScopesSupported: i.scopes, BearerMethodsSupported: []string{"header"},
+	})
+}

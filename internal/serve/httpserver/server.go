@@ -1,0 +1,115 @@
+// Package httpserver is the HTTP listener: who may call it, and how much.
+package httpserver
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+)
+
+const (
+	// keepAlive outlasts a proxy's usual two minutes, so that the proxy closes an idle connection first.
+	keepAlive = 3 * time.Minute
+	// lastWords is how long finished calls have to reach their clients at shutdown.
+	lastWords = 3 * time.Second
+	// headerSlack is what net/http allows beyond MaxHeaderBytes.
+	headerSlack = 4096
+)
+
+// Identity is what a request has proved about its sender.
+type Identity struct {
+	// Subject is empty for the shared secret.
+	Subject string
+	// LumicsToken is set when callers bring their own.
+	LumicsToken string
+	MayWrite    bool
+}
+
+// Backend makes one caller's own MCP server. With a LumicsToken, it also says whose that is, or fails.
+type Backend func(context.Context, Identity) (server *mcp.Server, lumicsUser string, err error)
+
+// Server serves MCP over HTTP.
+type Server struct {
+	cfg            config.Config
+	limits         Limits
+	log            *slog.Logger
+	issuer         *issuer
+	callers        *registry
+	refusalsLogged *rate.Limiter
+}
+
+// New checks the settings and, for OAuth, reads the issuer's metadata through transport.
+func New(ctx context.Context, cfg config.Config, limits Limits, transport http.RoundTripper, backend Backend, log *slog.Logger) (s *Server, err error) {
+	if err := cfg.HTTP.Check(); err != nil {
+		return nil, err
+	}
+	s = &Server{cfg: cfg, limits: limits, log: log, callers: newRegistry(limits, backend, cfg.CallTimeout), refusalsLogged: rate.NewLimiter(1, 20)}
+	if cfg.HTTP.Issuer != "" {
+		s.issuer, err = discover(ctx, cfg, transport, limits.KeyLife)
+	}
+	return s, err
+}
+
+// Serve answers until ctx ends, and then finishes the calls in flight.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: s.routes(), MaxHeaderBytes: s.limits.HeaderBytes - headerSlack, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+		ReadTimeout: s.limits.SlowClient, WriteTimeout: s.limits.SlowClient, IdleTimeout: keepAlive,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	sweep := time.NewTicker(s.limits.Idle / 30)
+	defer sweep.Stop()
+	for ctx.Err() == nil {
+		select {
+		case err := <-failed:
+			return err
+		case <-sweep.C:
+			s.callers.sweep()
+		case <-ctx.Done():
+		}
+	}
+	s.log.Info("finishing the calls in flight")
+	s.callers.drain(s.cfg.CallTimeout + time.Second)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+	defer cancel()
+	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}
+
+func (s *Server) routes() http.Handler {
+	guarded := http.NewServeMux()
+	guarded.HandleFunc("/mcp", s.serveMCP)
+	guarded.HandleFunc("/mcp/{$}", s.serveMCP)
+	guarded.HandleFunc("/sse", s.serveMCP)
+	guarded.HandleFunc("/sse/{$}", s.serveMCP)
+	guarded.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		refuse(http.StatusNotFound, "Nothing is here. The MCP endpoint is /mcp.").send(w)
+	})
+	if s.issuer != nil {
+		guarded.HandleFunc("GET "+metadataPath, s.issuer.serveMetadata)
+		guarded.HandleFunc("GET "+metadataPath+"/", s.issuer.serveMetadata)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", s.checkSite(guarded))
+	// Probes come by address, so Host is not checked.
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		if s.callers.isDraining() {
+			stopping.send(w)
+			return
+		}
+		_, _ = io.WriteString(w, "ok\n")
+	})
+	return mux
+}

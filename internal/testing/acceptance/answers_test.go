@@ -1,0 +1,99 @@
+package acceptance
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/demo"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
+)
+
+const (
+	maxMedianChars = 4000
+	liveLatency    = 1500 * time.Millisecond
+)
+
+// mistakes compares a JSON result with the answer.
+func (q question) mistakes(result string) (wrong []string) {
+	for path, want := range q.want {
+		got := gjson.Get(result, "data."+path)
+		right := got.String() == fmt.Sprint(want)
+		switch want := want.(type) {
+		case float64:
+			right = math.Abs(got.Num-want) <= want/50
+		case time.Time:
+			date, _ := time.Parse(time.DateOnly, got.Str)
+			right = date.Add(12*time.Hour).Sub(want).Abs() < 36*time.Hour
+		case []string:
+			right = slices.EqualFunc(got.Array(), want, func(a gjson.Result, b string) bool { return a.Str == b })
+		}
+		if !right {
+			wrong = append(wrong, fmt.Sprintf("%s is %s, want %v", path, got.Raw, want))
+		}
+	}
+	return wrong
+}
+
+func median(values []int) int { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func TestOperatorsQuestionsTakeOneCall(t *testing.T) {
+	t.Parallel()
+	tenant := demo.New(demo.Options{Devices: 2000})
+	m := newMachine(t).signedIn(tenant)
+	compact, exact := connect(t, m.command(binary), ""), connect(t, m.with("LUMICS_OUTPUT_FORMAT=json").command(binary), "")
+	var sizes []int
+	for _, q := range questions(tenant) {
+		result := callText(t, exact, q.tool, q.args)
+		if wrong := q.mistakes(result); wrong != nil || !gjson.Get(result, "complete").Bool() {
+			t.Errorf("%s %q\n%s", q.text, wrong, result)
+		}
+		sizes = append(sizes, len(callText(t, compact, q.tool, q.args)))
+	}
+	if median(sizes) >= maxMedianChars {
+		t.Errorf("the median result has %d characters", median(sizes))
+	}
+}
+
+// BenchmarkQuestions prints the table of docs/performance.md. Each question gets a new server, so nothing is cached.
+func BenchmarkQuestions(b *testing.B) {
+	for _, devices := range []int{2000, 20_000} {
+		b.Run(fmt.Sprint(devices), func(b *testing.B) {
+			for b.Loop() {
+				var table strings.Builder
+				var sizes []int
+				right := 0
+				for i := range len(questions(demo.New(demo.Options{}))) {
+					row, size, isRight := timeQuestion(b, devices, i)
+					if sizes = append(sizes, size); isRight {
+						right++
+					}
+					table.WriteString(row)
+				}
+				fmt.Print("\n", table.String())
+				b.ReportMetric(float64(right), "right")
+				b.ReportMetric(float64(median(sizes)), "median-chars")
+			}
+		})
+	}
+}
+
+func timeQuestion(b *testing.B, devices, index int) (row string, size int, right bool) {
+	tenant := demo.New(demo.Options{Devices: devices, Latency: liveLatency, Record: true})
+	q, m := questions(tenant)[index], newMachine(b).signedIn(tenant)
+	exact := connect(b, m.with("LUMICS_OUTPUT_FORMAT=json").command(binary), servertest.Modern)
+	defer exact.Close()
+	started := time.Now()
+	result := callText(b, exact, q.tool, q.args)
+	took, requests := time.Since(started), len(tenant.Requests())
+
+	compact := connect(b, m.command(binary), servertest.Modern)
+	defer compact.Close()
+	size, right = len(callText(b, compact, q.tool, q.args)), q.mistakes(result) == nil
+	return fmt.Sprintf("| %s | `%s` | %d | %d | %.1f | right: %t, complete: %s |\n", q.text, q.tool, size, requests, took.Seconds(), right, gjson.Get(result, "complete")), size, right
+}

@@ -1,0 +1,54 @@
+// Package manual writes the pages, and the bundle's manifest, that are derived from the code. Its test
+// fails when they drift, and rewrites them with: go test ./internal/tools/manual -update
+package manual
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools"
+)
+
+// Marker divides a page: what follows it is generated.
+const Marker = "<!-- The rest of this page is generated: go test ./internal/tools/manual -update -->\n"
+
+func cell(text string) string {
+	return strings.NewReplacer("|", `\|`, "<", "&lt;").Replace(text)
+}
+
+// Settings is the table of settings.
+func Settings() string {
+	var page strings.Builder
+	page.WriteString("\n| Variable | Default | Meaning |\n|---|---|---|\n")
+	for _, setting := range config.Settings {
+		fallback := ""
+		if setting.Default != "" {
+			fallback = "`" + setting.Default + "`"
+		}
+		fmt.Fprintf(&page, "| `%s%s` | %s | %s |\n", config.Prefix, setting.Name, fallback, cell(setting.Help))
+	}
+	return page.String()
+}
+
+// Tools is the reference of every tool.
+func Tools() string {
+	var page strings.Builder
+	for _, tool := range tools.All() {
+		fmt.Fprintf(&page, "\n### %s%s\n\n%s\n\nClass: %s.", tools.Prefix, tool.Name, tool.Description, tool.Class)
+		if tool.Toolset != "" {
+			fmt.Fprintf(&page, " Toolset: `%s`.", tool.Toolset)
+		}
+		if tool.Gate != nil {
+			fmt.Fprintf(&page, " Needs `%s%s`.", config.Prefix, tool.Gate.Setting)
+		}
+		page.WriteString("\n")
+		for i, parameter := range tool.Parameters() {
+			if i == 0 {
+				page.WriteString("\n| Argument | Type | |\n|---|---|---|\n")
+			}
+			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", parameter.Name, parameter.Type(), cell(parameter.Help()))
+		}
+	}
+	return page.String()
+}

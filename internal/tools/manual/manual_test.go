@@ -1,0 +1,62 @@
+package manual
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated files")
+
+const root = "../../.."
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(root, path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func checkGenerated(t *testing.T, path, want string) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(filepath.Join(root, path), []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(read(t, path), want); diff != "" {
+		t.Errorf("%s has drifted; run go test ./internal/tools/manual -update\n%s", path, diff)
+	}
+}
+
+func TestGeneratedPagesAreCurrent(t *testing.T) {
+	for path, generated := range map[string]string{"docs/settings.md": Settings(), "docs/tools.md": Tools()} {
+		written, _, _ := strings.Cut(read(t, path), Marker)
+		checkGenerated(t, path, written+Marker+generated)
+	}
+}
+
+func TestManifestIsCurrent(t *testing.T) { checkGenerated(t, "manifest.json", Manifest("0.0.0-dev")) }
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	readme := read(t, "README.md")
+	for _, page := range append(pages, filepath.Join(root, "README.md")) {
+		path, _ := filepath.Rel(root, page)
+		if path = filepath.ToSlash(path); path != "README.md" && !strings.Contains(readme, "("+path+")") {
+			t.Errorf("the README does not list %s", path)
+		}
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(read(t, path), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+}
