@@ -5,8 +5,10 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
@@ -16,7 +18,7 @@ import (
 const replacementRounds = 2
 
 func (w *work) planAllocation(ctx context.Context) error {
-	if adopted, err := w.adoptUntold(ctx); adopted || err != nil {
+	if adopted, err := w.adoptUnreported(ctx); adopted || err != nil {
 		return err
 	}
 	for _, earlier := range w.journal.Within(lateLanding) {
@@ -37,10 +39,10 @@ func (w *work) planAllocation(ctx context.Context) error {
 	return nil
 }
 
-// adoptUntold answers a repeated request with the addresses of the first, if its caller never heard that it got them.
-func (w *work) adoptUntold(ctx context.Context) (adopted bool, _ error) {
+// adoptUnreported answers a repeated request with the addresses of the first, if its caller never heard that it got them.
+func (w *work) adoptUnreported(ctx context.Context) (adopted bool, _ error) {
 	for _, entry := range slices.Backward(w.visible(w.journal.Within(lateLanding))) {
-		if !entry.Untold || entry.Request != w.entry.Request || w.DryRun {
+		if !entry.Unreported || entry.Request != w.entry.Request || w.DryRun {
 			continue
 		}
 		recorded, contested, err := w.recheck(ctx, reserved(entry.Steps))
@@ -54,13 +56,13 @@ func (w *work) adoptUntold(ctx context.Context) (adopted bool, _ error) {
 		if claim == nil {
 			continue
 		}
-		claim.Untold = false
+		claim.Unreported = false
 		saved := claim.Save() == nil
 		claim.Release(saved && !slices.ContainsFunc(claim.Steps, (*journal.Step).InDoubt))
 		w.settledBy, w.entry.Steps = entry.ID, claim.Steps
-		w.company.Note("These are the addresses of an earlier call whose reply was lost. If you have used them and need more, ask again.")
+		w.say(caveat.State.About(entry.ID, "These are the addresses of an earlier call whose reply was lost. If you have used them and need more, ask again."))
 		if contested != nil {
-			w.company.Doubt("Do not use %s, which someone elsewhere took too. Undo this change to give ours up, then ask again.", namesOf(contested, maxNamed))
+			w.say(caveat.Unapplied.About(entry.ID, "Do not use %s, which someone elsewhere took too. Undo this change to give ours up, then ask again.", namesOf(contested, maxNamed)))
 		}
 		return true, nil
 	}
@@ -116,7 +118,7 @@ func reserved(steps []*journal.Step) []*journal.Step {
 func (w *work) secureAllocation(ctx context.Context) {
 	for round := 0; len(reserved(w.entry.Steps)) > 0 || !slices.ContainsFunc(w.entry.Steps, w.halts); round++ {
 		if err := w.yieldContested(ctx); err != nil {
-			w.company.Doubt("The addresses could not be read back (%s), so someone elsewhere may have taken the same ones. Check with lumics_audit_ipam.", fault.From(err).Code)
+			w.say(caveat.Unread.About("addresses", "The addresses could not be read back (%s), so someone elsewhere may have taken the same ones.", fault.From(err).Code).Advising(remedy.AuditAddresses))
 			return
 		}
 		missing := w.Count - len(reserved(w.entry.Steps))
@@ -137,7 +139,7 @@ func (w *work) yieldContested(ctx context.Context) error {
 		return err
 	}
 	if list.Doubt != "" {
-		w.company.Doubt("Someone elsewhere may have taken the same addresses. %s", list.Doubt)
+		w.say(caveat.Cut.About("addresses", "Someone elsewhere may have taken the same addresses. %s", list.Doubt))
 	}
 	for _, step := range reserved(w.entry.Steps) {
 		ours := step.After.With(record.Set("id", step.ID))

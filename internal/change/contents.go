@@ -8,6 +8,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -51,7 +52,7 @@ func (w *work) usersOf(ctx context.Context, collector record.Record) ([]journal.
 	}
 	if devices = filter(devices, func(device record.Record) bool { return !w.deletes(device.ID()) }); devices != nil {
 		return nil, fault.New(fault.Conflict, "The collector %s still polls %s, so nothing was sent: %s. Move them to another collector first.",
-			quote(estate.Collector.Label(collector)), fault.Count(len(devices), "device"), some(estate.Device, devices))
+			quote(estate.Collector.Label(collector)), words.Count(len(devices), "device"), some(estate.Device, devices))
 	}
 	subnets, err := w.referring(ctx, estate.Subnets, "collector", collector.ID())
 	held := w.hold(ctx, estate.Subnets, subnets)
@@ -89,10 +90,10 @@ func (w *work) addressesUnder(call context.Context, subnets []record.Record) (he
 	defer cancel()
 	var partial []record.Record
 	for _, list := range w.company.AddressLists(ctx, subnets) {
-		if list.Err != nil || !list.Whole && list.Doubt == "" && len(subnets) == 1 {
+		if list.Err != nil || !list.Complete && list.Doubt == "" && len(subnets) == 1 {
 			return nil, fault.From(cmp.Or(list.Err, context.DeadlineExceeded)).Adding("Without the addresses of %s the delete could not be undone, so nothing was sent.", estate.Subnet.Label(list.Subnet))
 		}
-		if !list.Whole {
+		if !list.Complete {
 			partial = append(partial, list.Subnet)
 		}
 		set := estate.AddressesOf(list.Subnet)
@@ -116,10 +117,10 @@ func tally(contents []journal.Held) string {
 			}
 		}
 		if labels != nil {
-			parts = append(parts, fault.Count(len(labels), kind.Noun)+" ("+fault.Some(labels, 3)+")")
+			parts = append(parts, words.Count(len(labels), kind.Noun)+" ("+words.Some(labels, 3)+")")
 		}
 	}
-	return fault.Some(parts, len(parts))
+	return words.Some(parts, len(parts))
 }
 
 func (w *work) warnOfContents(kind *estate.Kind, contents []journal.Held) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
@@ -73,7 +75,7 @@ func checkFields(ctx context.Context, company *estate.Company, set estate.Set, f
 
 // checkAncestry refuses a move that would cut a group off from the top level.
 func checkAncestry(ctx context.Context, company *estate.Company, group record.Record, parent string) error {
-	groups, err := company.Peek(ctx, estate.Groups)
+	groups, err := company.ListWithDoubt(ctx, estate.Groups)
 	if err != nil {
 		return err
 	}
@@ -116,7 +118,7 @@ func checkForms(set estate.Set, fields, current record.Record) (record.Record, e
 		fields = fields.With(record.Set("macAddress", spelling))
 	}
 	if user := fields.Get("user"); user.Str != "" && !config.IsID(user.Str) {
-		return fields, fault.Invalid("user must be a 24-digit id, since Lumics has no list of users to find a name in. lumics_get_me shows your own.")
+		return fields, fault.Invalid("user must be a 24-digit id, since Lumics has no list of users to find a name in.").Advising(remedy.FindOwnUser, "")
 	} else if user.Raw == `""` {
 		fields = fields.With(record.Set("user", nil))
 	}
@@ -164,7 +166,7 @@ func mergeProperties(current, asked []record.Value) ([]record.Record, error) {
 	for _, property := range asked {
 		id := strings.ToLower(property.Get("customProperty").Str)
 		if !config.IsID(id) {
-			return nil, fault.Invalid("customProperty %q must be a 24-digit id, since Lumics has no list of them. Copy it from a record that has the property.", fault.Clip(id, 60))
+			return nil, fault.Invalid("customProperty %q must be a 24-digit id, since Lumics has no list of them. Copy it from a record that has the property.", words.Clip(id, 60))
 		}
 		value := record.Field{Name: "value", Value: property.Get("value")}
 		if at := slices.IndexFunc(merged, func(r record.Record) bool { return r.Ref("customProperty") == id }); at >= 0 {

@@ -5,14 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
-// Kind describes the records that History gives.
-var Kind = &estate.Kind{
+// HistorySchema describes the records that History gives.
+var HistorySchema = query.Schema{
 	Noun: "change", Order: "id",
 	Documented: strings.Fields(`id time user userId caller company tool summary outcome undoes undoneBy
 		steps steps.op steps.kind steps.id steps.name steps.before steps.after steps.outcome`),
@@ -34,7 +37,7 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]recor
 	w.settleEarlier(ctx)
 	entries, err := w.journal.Select(func(h journal.Heading) bool { return w.sees(h.Author) || h.Undoes != "" })
 	if err != nil {
-		company.Doubt("A part of the journal is missing here: %v.", err)
+		caveat.Add(ctx, caveat.Unread.About("journal", "A part of the journal is missing here: %v.", err))
 	}
 	undone := undoneBy(entries)
 	var rows []record.Record
@@ -83,7 +86,7 @@ func unseen(entry *journal.Entry) int { return len(filter(entry.Steps, (*journal
 func summaryOf(entry *journal.Entry) string {
 	summary := describe(entry.Steps[0], estate.Names{})
 	if more := len(entry.Steps) - 1; more > 0 {
-		summary = fault.Clip(summary, 120) + ", and " + fault.Count(more, "more step")
+		summary = words.Clip(summary, 120) + ", and " + words.Count(more, "more step")
 	}
-	return fault.Clip(summary, 160)
+	return words.Clip(summary, 160)
 }

@@ -34,13 +34,13 @@ func (l *lookup) list(ctx context.Context, set estate.Set) (*listing, error) {
 	if known := l.lists[l.company.Route(set).Path()]; known != nil {
 		return known, known.err
 	}
-	list, err := l.company.Peek(ctx, set)
+	list, err := l.company.ListWithDoubt(ctx, set)
 	if set.Kind == estate.Address && (list.Doubt != "" || err != nil) {
 		// The subnet's own count may clear a doubt, and one that is gone has no addresses.
 		if subnet, failed := l.record(ctx, estate.Subnets, set.Subnet.ID()); failed == nil && subnet.IsZero() {
 			list, err = estate.List{}, nil
 		} else if failed == nil && err == nil {
-			list, err = l.company.Peek(ctx, estate.AddressesOf(subnet))
+			list, err = l.company.ListWithDoubt(ctx, estate.AddressesOf(subnet))
 		}
 	}
 	return l.remember(set, list, err), err

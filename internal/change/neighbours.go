@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 )
@@ -56,7 +57,7 @@ func (w *work) checkRange(ctx context.Context, subnet, changed record.Record) er
 		return !prefix.Contains(addr)
 	})
 	if outside != nil {
-		w.warn("The new range leaves %s outside the subnet: %s.", fault.Count(len(outside), "address"), some(estate.Address, outside))
+		w.warn("The new range leaves %s outside the subnet: %s.", words.Count(len(outside), "address"), some(estate.Address, outside))
 	}
 	return err
 }
@@ -76,8 +77,8 @@ func some(kind *estate.Kind, records []record.Record) string {
 	for i, r := range records {
 		labels[i] = fmt.Sprintf("%s (id %s)", quote(kind.Label(r)), r.ID())
 	}
-	return fault.Some(labels, 3)
+	return words.Some(labels, 3)
 }
 
 // quote keeps a name from posing as part of a message.
-func quote(name string) string { return fmt.Sprintf("%q", fault.Clip(name, 80)) }
+func quote(name string) string { return fmt.Sprintf("%q", words.Clip(name, 80)) }

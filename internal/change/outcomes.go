@@ -3,7 +3,10 @@ package change
 import (
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -16,7 +19,7 @@ func namesOf(steps []*journal.Step, most int) string {
 	for i, step := range steps {
 		names[i] = step.Name
 	}
-	return fault.Some(names, most)
+	return words.Some(names, most)
 }
 
 func (w *work) stepsWith(outcome journal.Outcome) []*journal.Step {
@@ -36,15 +39,14 @@ func (w *work) explain(steps []*journal.Step) *fault.Error {
 		return &cause
 	case first.Outcome == journal.Unknown:
 		cause.Code = fault.OutcomeUnknown
-		return cause.Adding("It is still unknown for %s, since %s. Do not repeat it yet: lumics_list_changes looks again (changeId %s).", namesOf(steps, maxNamed), reason(answer.readErr), w.entry.ID)
+		return cause.Adding("It is still unknown for %s, since %s.", namesOf(steps, maxNamed), reason(answer.readErr)).Advising(remedy.LookAgain, w.entry.ID)
 	case first.Outcome == journal.NotApplied:
 		if cause.Code == fault.OutcomeUnknown {
 			cause.Code = fault.NotApplied
 		}
 		return cause.Adding("A read afterwards does not show it for %s, though a slow write may still land. It was not sent again; if you ask again, the first is looked for (changeId %s).", namesOf(steps, maxNamed), w.entry.ID)
 	case first.Replaces != "" && cause.Code == fault.Forbidden:
-		return cause.Adding("Undoing a delete means creating the %s again, and some roles may delete but not create. The journal keeps the record: someone whose role may create can run `lumics-mcp undo %s` with this config folder, or copy it from lumics_list_changes.",
-			kindOf(first).Noun, w.entry.Undoes)
+		return cause.Adding("Undoing a delete means creating the %s again, and some roles may delete but not create.", kindOf(first).Noun).Advising(remedy.UndoAsAnotherRole, w.entry.Undoes)
 	}
 	return &cause
 }
@@ -63,20 +65,20 @@ func (w *work) noteOutcomes() {
 		switch {
 		case steps == nil:
 		case steps[0].InDoubt():
-			w.company.Doubt("%v", w.explain(steps))
+			w.say(caveat.Unapplied.About(w.entry.ID, "%v", w.explain(steps)).Because(w.explain(steps)))
 		default:
-			w.company.Doubt("Not applied: %s. %s", namesOf(steps, maxNamed), w.explain(steps).Message)
+			w.say(caveat.Unapplied.About(w.entry.ID, "Not applied: %s. %s", namesOf(steps, maxNamed), w.explain(steps).Message).Because(w.explain(steps)))
 		}
 	}
 	if w.Op == Undo && w.entry.Outcome() != journal.Applied {
-		w.company.Doubt("To go on with the rest, undo change %s again.", w.entry.Undoes)
+		w.say(caveat.Unapplied.About(w.entry.ID, "To go on with the rest, undo change %s again.", w.entry.Undoes))
 	}
 	if slices.ContainsFunc(w.stepsWith(journal.Applied), func(s *journal.Step) bool { return w.replies[s].err != nil }) {
-		w.company.Note("Lumics's reply was lost or unclear, but a read afterwards shows the change. It was sent only once.")
+		w.say(caveat.State.About(w.entry.ID, "Lumics's reply was lost or unclear, but a read afterwards shows the change. It was sent only once."))
 	}
 	if first := w.entry.Steps[0]; w.Op == Delete && kindOf(first) == estate.Group {
 		if left := filter(first.Contents, func(held journal.Held) bool { return held.Survived }); left != nil {
-			w.company.Note("Still there, without their parent: %s.", tally(left))
+			w.say(caveat.Consequence.About(first.Name, "Still there, without their parent: %s.", tally(left)))
 		}
 	}
 }

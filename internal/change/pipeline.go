@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -18,6 +19,7 @@ import (
 // Pipeline carries out one caller's changes.
 type Pipeline struct {
 	Estate *estate.Estate
+	Writer estate.Writer
 	// Folder and BaseURL say which journal is used.
 	Folder  config.Folder
 	BaseURL string
@@ -31,6 +33,7 @@ type Pipeline struct {
 type work struct {
 	Pipeline
 	Call
+	say     func(caveat.Caveat)
 	company *estate.Company
 	journal journal.Journal
 	// look holds what planning has read.
@@ -91,7 +94,7 @@ func (p Pipeline) begin(ctx context.Context, company *estate.Company, call Call)
 	if err != nil {
 		return nil, err
 	}
-	companyID := company.ID
+	companyID := company.ID()
 	if companyID == "" {
 		// A revocation belongs to no company. It is kept where the user will look for it, if there is such a place.
 		companyID, _ = p.Estate.Pin(ctx)
@@ -99,6 +102,7 @@ func (p Pipeline) begin(ctx context.Context, company *estate.Company, call Call)
 	author := journal.Author{UserID: user.ID(), User: cmp.Or(user.Text("email"), user.Text("name")), Caller: p.Caller}
 	return &work{
 		Pipeline: p, Call: call, company: company, journal: journal.Of(p.Folder, p.BaseURL, companyID), look: newLookup(company),
+		say:     func(c caveat.Caveat) { caveat.Add(ctx, c) },
 		entry:   &journal.Entry{Company: companyID, Author: author, Tool: call.Tool, Request: call.digest(), Batch: call.Batch},
 		current: map[string]record.Record{}, replies: map[*journal.Step]reply{},
 	}, nil
@@ -162,7 +166,7 @@ func (w *work) carryOut(ctx context.Context) (err error) {
 		w.completeRestored(ctx)
 	}
 	if err := w.claim.Save(); err != nil {
-		w.company.Note("The journal could not record the outcome (%v). It will be read back from Lumics at the next look.", err)
+		w.say(caveat.State.About("journal", "The journal could not record the outcome (%v). It will be read back from Lumics at the next look.", err))
 		return nil
 	}
 	settled = !slices.ContainsFunc(w.entry.Steps, (*journal.Step).InDoubt)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
@@ -155,7 +156,7 @@ func discoveryFields(device, asked record.Record) (record.Record, error) {
 		return strings.EqualFold(key, module) || strings.EqualFold(device.Text("modules."+key+".module"), module)
 	})
 	if at < 0 {
-		return asked, fault.Invalid("%s has no module %q. Its modules are: %s.", estate.Device.Label(device), fault.Clip(module, 60), strings.Join(keys, ", "))
+		return asked, fault.Invalid("%s has no module %q. Its modules are: %s.", estate.Device.Label(device), words.Clip(module, 60), strings.Join(keys, ", "))
 	}
 	return record.Of(record.Field{Name: "modules." + keys[at] + ".lastDiscovery", Value: asked.Get("date")}), nil
 }
@@ -178,7 +179,7 @@ func (w *work) addDelete(ctx context.Context, set estate.Set, target record.Reco
 	w.add(&journal.Step{Op: Delete, Place: placeOf(set), Before: target, Twins: idsOf(twins), Contents: contents}, target)
 	w.warn("Undo can create the %s again, but not with %s. That needs the right to create, which some Lumics roles lack.", set.Kind.Noun, lostWith[set.Kind])
 	if _, secrets := journal.WithoutSecrets(target); secrets != nil {
-		w.warn("The journal keeps no secrets, so undo cannot restore %s.", fault.Some(secrets, 5))
+		w.warn("The journal keeps no secrets, so undo cannot restore %s.", words.Some(secrets, 5))
 	}
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -44,7 +44,7 @@ func (w *work) question(ctx context.Context) Question {
 		}
 	}
 	if rest != nil {
-		lines = append(lines, fmt.Sprintf("- and %d more: %s", len(rest), fault.Some(rest, stepsByName)))
+		lines = append(lines, fmt.Sprintf("- and %d more: %s", len(rest), words.Some(rest, stepsByName)))
 	}
 	if w.consequences != nil {
 		lines = append(append(lines, ""), w.consequences...)
@@ -82,7 +82,7 @@ func describe(step *journal.Step, names estate.Names) string {
 		if blank(value) {
 			return "empty"
 		}
-		return fault.Clip(record.JSON(value.Value()), 100)
+		return words.Clip(record.JSON(value.Value()), 100)
 	}
 	before, _ := journal.WithoutSecrets(step.Before)
 	after, _ := journal.WithoutSecrets(step.After)

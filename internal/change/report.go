@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -20,20 +21,20 @@ func (w *work) report(ctx context.Context) (Report, error) {
 	}
 	switch {
 	case w.settledBy != "" && w.Op == Undo:
-		w.company.Note("Nothing was sent: change %s has already undone it.", w.settledBy)
+		w.say(caveat.State.About("change", "Nothing was sent: change %s has already undone it.", w.settledBy))
 	case w.settledBy != "":
-		w.company.Note("Nothing was sent: change %s has already done this.", w.settledBy)
+		w.say(caveat.State.About("change", "Nothing was sent: change %s has already done this.", w.settledBy))
 	case len(w.entry.Steps) == 0 && w.Op == Undo:
-		w.company.Note("Nothing was sent: nothing of that change is left to undo.")
+		w.say(caveat.State.About("change", "Nothing was sent: nothing of that change is left to undo."))
 	case len(w.entry.Steps) == 0:
-		w.company.Note("Nothing was sent: the values are already as asked.")
+		w.say(caveat.State.About("change", "Nothing was sent: the values are already as asked."))
 	case w.DryRun:
-		w.company.Note("Dry run: nothing was sent.")
+		w.say(caveat.State.About("dry run", "Dry run: nothing was sent."))
 	default:
 		w.noteOutcomes()
 	}
 	for _, consequence := range w.consequences {
-		w.company.Note("%s", consequence)
+		w.say(caveat.Consequence.About("change", "%s", consequence))
 	}
 	report := Report{ChangeID: cmp.Or(w.entry.ID, w.settledBy), Many: w.Batch || w.Op == Undo || w.Op == Allocate}
 	switch w.Op {
@@ -64,15 +65,15 @@ func (w *work) headline() string {
 		case done == 0:
 			return "Nothing to undo of " + subject
 		case w.DryRun:
-			return fmt.Sprintf("Dry run: would undo %s in %s", subject, fault.Count(done, "step"))
+			return fmt.Sprintf("Dry run: would undo %s in %s", subject, words.Count(done, "step"))
 		case done < len(w.entry.Steps):
-			return fmt.Sprintf("undid a part of %s: %d of %s", subject, done, fault.Count(len(w.entry.Steps), "step"))
+			return fmt.Sprintf("undid a part of %s: %d of %s", subject, done, words.Count(len(w.entry.Steps), "step"))
 		}
 		return "undid " + subject
 	}
 	subject := w.Set.Kind.Noun + " " + steps[0].Name
 	if w.Batch {
-		subject = fmt.Sprintf("%d of %s", done, fault.Count(len(steps), w.Set.Kind.Noun))
+		subject = fmt.Sprintf("%d of %s", done, words.Count(len(steps), w.Set.Kind.Noun))
 	}
 	verb := map[journal.Op]string{Create: "create", Update: "update", Discovery: "update", Delete: "delete"}[w.Op]
 	switch {
@@ -100,15 +101,15 @@ func (w *work) allocation() (summary string, rows []record.Record) {
 	}
 	for _, step := range filter(w.entry.Steps, func(s *journal.Step) bool { return s.Op == Delete }) {
 		if step.Outcome == journal.Applied {
-			w.company.Note("Someone elsewhere took %s at the same moment, so ours was given up.", step.Name)
+			w.say(caveat.State.About(step.Name, "Someone elsewhere took %s at the same moment, so ours was given up.", step.Name))
 		} else {
-			w.company.Doubt("Do not use %s: someone elsewhere took it at the same moment, and our record %s could not be removed.", step.Name, step.ID)
+			w.say(caveat.Unapplied.About(step.Name, "Do not use %s: someone elsewhere took it at the same moment, and our record %s could not be removed.", step.Name, step.ID))
 		}
 	}
 	if len(steps) < w.Count {
-		w.company.Doubt("Only %d of the %d are reserved: %s. Ask for the rest, or undo this change to release them.", len(steps), w.Count, cmp.Or(namesOf(steps, len(steps)), "none"))
+		w.say(caveat.Unapplied.About("addresses", "Only %d of the %d are reserved: %s. Ask for the rest, or undo this change to release them.", len(steps), w.Count, cmp.Or(namesOf(steps, len(steps)), "none")))
 	}
-	return fmt.Sprintf("%s %s in %s", verb, fault.Count(len(steps), "address"), estate.Subnet.Label(w.Set.Subnet)), rows
+	return fmt.Sprintf("%s %s in %s", verb, words.Count(len(steps), "address"), estate.Subnet.Label(w.Set.Subnet)), rows
 }
 
 // row is a step as a result gives it.
@@ -153,7 +154,7 @@ func (w *work) changesOf(step *journal.Step, names estate.Names) []record.Record
 	for _, field := range step.After.Fields() {
 		from := step.Before.Get(field.Name)
 		if asked := w.replies[step].asked.Get(field.Name); asked.Exists() && !same(asked, field.Value) {
-			w.company.Doubt("For %s of %s, Lumics's reply shows %s, not the %s asked for.", field.Name, step.Name, fault.Clip(field.Value.Raw, 80), fault.Clip(asked.Raw, 80))
+			w.say(caveat.Unapplied.About(step.Name, "For %s of %s, Lumics's reply shows %s, not the %s asked for.", field.Name, step.Name, words.Clip(field.Value.Raw, 80), words.Clip(asked.Raw, 80)))
 		}
 		if w.claim != nil && same(from, field.Value) {
 			continue

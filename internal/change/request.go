@@ -14,7 +14,7 @@ import (
 // request is one step, or a batch's, as Lumics wants it, with the fields that each route needs besides those that change.
 func (w *work) request(steps []*journal.Step) lumics.Request {
 	s := steps[0]
-	route, id, owner := w.company.Route(setOf(s.Place)), record.Set("id", s.ID), record.Set("company", w.company.ID)
+	route, id, owner := w.company.Route(setOf(s.Place)), record.Set("id", s.ID), record.Set("company", w.company.ID())
 	if w.entry.Batch {
 		ids := make([]string, len(steps))
 		for i, step := range steps {

@@ -35,7 +35,7 @@ func (w *work) perform(call context.Context, steps []*journal.Step) error {
 	ctx, cancel := task.Share(call, sendShare)
 	defer cancel()
 	for done := 0; done < len(steps); {
-		wave, started := w.nextWave(steps[done:]), time.Now()
+		wave, started := w.nextWave(ctx, steps[done:]), time.Now()
 		for _, step := range wave {
 			step.Outcome = journal.Pending
 		}
@@ -67,7 +67,7 @@ func (w *work) halts(step *journal.Step) bool {
 }
 
 // nextWave gives the leading steps that cannot depend on each other.
-func (w *work) nextWave(steps []*journal.Step) []*journal.Step {
+func (w *work) nextWave(ctx context.Context, steps []*journal.Step) []*journal.Step {
 	first, size := steps[0], 1
 	if !w.batchBody.IsZero() {
 		return steps
@@ -75,7 +75,7 @@ func (w *work) nextWave(steps []*journal.Step) []*journal.Step {
 	if first.Op == Revoke || kindOf(first) == estate.Group {
 		return steps[:1]
 	}
-	most := roundsPerWave * w.company.Concurrency()
+	most := roundsPerWave * task.Width(ctx)
 	for requests := 1; size < len(steps) && steps[size].Op == first.Op && steps[size].Kind == first.Kind; size++ {
 		if !w.sharesRequest(steps[size-1], steps[size]) {
 			if requests++; requests > most {
@@ -103,8 +103,8 @@ func (w *work) sendWave(ctx context.Context, wave []*journal.Step) {
 		requests[len(requests)-1] = append(requests[len(requests)-1], step)
 	}
 	written, errs := make([][]record.Record, len(requests)), make([]error, len(requests))
-	task.Each(len(requests), w.company.Concurrency(), func(i int) {
-		written[i], errs[i] = w.Estate.Write(ctx, w.company, setOf(requests[i][0].Place), w.request(requests[i]))
+	task.Each(len(requests), task.Width(ctx), func(i int) {
+		written[i], errs[i] = w.Writer.Write(ctx, w.company, setOf(requests[i][0].Place), w.request(requests[i]))
 	})
 	for i, steps := range requests {
 		for _, step := range steps {
@@ -179,7 +179,7 @@ func rebind(done, later []*journal.Step) {
 }
 
 func (w *work) revoke(ctx context.Context, step *journal.Step) {
-	message, err := w.Estate.RevokeTokens(ctx)
+	message, err := w.Writer.RevokeTokens(ctx)
 	w.replies[step] = reply{record: record.Of(record.Field{Name: "message", Value: message.Get("message")}), err: err}
 	switch {
 	case err == nil:

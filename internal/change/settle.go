@@ -142,7 +142,7 @@ type doubtful struct {
 // settleEarlier looks again at every change that was left unsettled, and returns those that still are.
 func (w *work) settleEarlier(call context.Context) (left []doubtful) {
 	ids, _ := w.journal.Unsettled() // A folder that cannot be read is reported by what writes or lists it.
-	if ids = filter(ids, w.maySettle); len(ids) == 0 || w.company.ID == "" {
+	if ids = filter(ids, w.maySettle); len(ids) == 0 || w.company.ID() == "" {
 		return nil
 	}
 	ctx, cancel := task.Share(call, settleShare)
@@ -193,7 +193,7 @@ func resettle(ctx context.Context, look *lookup, entry *journal.Entry, known evi
 			readErr = err
 		}
 	}
-	entry.Untold = entry.Untold || !told && entry.Has(journal.Applied)
+	entry.Unreported = entry.Unreported || !told && entry.Has(journal.Applied)
 	return readErr
 }
 

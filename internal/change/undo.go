@@ -8,6 +8,8 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -52,7 +54,7 @@ func (w *work) planUndo(ctx context.Context) error {
 		}
 	}
 	if u.conflicts != nil {
-		return fault.New(fault.Conflict, "Nothing was sent, because of what has changed since: %s. To overrule that, make the change yourself with an update or delete.", fault.Some(u.conflicts, 20))
+		return fault.New(fault.Conflict, "Nothing was sent, because of what has changed since: %s. To overrule that, make the change yourself with an update or delete.", words.Some(u.conflicts, 20))
 	}
 	if original.Batch {
 		// Devices that go back to the same values then share a request.
@@ -75,7 +77,7 @@ func (w *work) undoable(entries []*journal.Entry, unread error) (*journal.Entry,
 	id, own := fold(w.Targets[0]), w.visible(entries)
 	at := slices.IndexFunc(own, func(entry *journal.Entry) bool { return entry.ID == id })
 	if at < 0 {
-		err := fault.New(fault.NotFound, "The journal has no change %s for this company. lumics_list_changes shows those that it has.", quote(id))
+		err := fault.New(fault.NotFound, "The journal has no change %s for this company.", quote(id)).Advising(remedy.FindChange, "")
 		if unread != nil {
 			err = err.Adding("%v.", unread)
 		}
@@ -87,7 +89,7 @@ func (w *work) undoable(entries []*journal.Entry, unread error) (*journal.Entry,
 	case original.Has(journal.Pending):
 		return nil, fault.New(fault.Locked, "Change %s is still under way. Try again when it has ended.", id)
 	case original.Has(journal.Unknown) && !original.Has(journal.Applied):
-		return nil, fault.New(fault.OutcomeUnknown, "It is not known whether change %s was applied, so nothing was sent. Read the record; lumics_list_changes with fields [] has its earlier values.", id)
+		return nil, fault.New(fault.OutcomeUnknown, "It is not known whether change %s was applied, so nothing was sent.", id).Advising(remedy.ReadEarlierValues, "")
 	default:
 		return original, nil
 	}
@@ -151,10 +153,10 @@ func (u *undoing) untouched(set estate.Set, current record.Record, given record.
 	shown, _ := journal.WithoutSecrets(current)
 	was := "left empty"
 	if !blank(given.Value) {
-		was = "set to " + fault.Clip(given.Value.Raw, 200)
+		was = "set to " + words.Clip(given.Value.Raw, 200)
 	}
 	u.conflicts = append(u.conflicts, fmt.Sprintf("%s of %s was %s but is now %s",
-		given.Name, quote(set.Kind.Label(current)), was, fault.Clip(orNull(shown.Get(given.Name)).Raw, 200)))
+		given.Name, quote(set.Kind.Label(current)), was, words.Clip(orNull(shown.Get(given.Name)).Raw, 200)))
 	return false
 }
 

@@ -85,8 +85,8 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 		return nil, err
 	}
 	a.source, a.cache = newSource(cfg, a.endpoint.SignIn), estate.NewCache(estate.CacheBytes)
-	records := estate.New(cfg, a.endpoint, a.source, a.cache)
-	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Folder: journalFolder, BaseURL: cfg.BaseURL}}
+	records, writer := estate.NewWritable(cfg, a.endpoint, a.source, a.cache)
+	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: journalFolder, BaseURL: cfg.BaseURL}}
 	return a, nil
 }
 

@@ -65,7 +65,7 @@ func (a *App) serverFor(ctx context.Context, caller httpserver.Identity) (_ *mcp
 		env.Config.Token = caller.LumicsToken
 		source = credential.Fixed{Value: caller.LumicsToken, Origin: httpserver.TokenHeader, Remedy: "Send a new Lumics token in " + httpserver.TokenHeader + "."}
 	}
-	env.Estate = estate.New(env.Config, a.endpoint, source, a.cache)
+	env.Estate, env.Changes.Writer = estate.NewWritable(env.Config, a.endpoint, source, a.cache)
 	env.Changes.Estate, env.Changes.Caller = env.Estate, caller.Subject
 	env.Changes.Private = env.Config.HTTP.ClientTokens || env.Config.HTTP.Issuer != ""
 	if env.Config.HTTP.ClientTokens {

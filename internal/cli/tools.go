@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
@@ -61,7 +61,7 @@ func toolNames() (names []string) {
 func findTool(name string) (tools.Tool, error) {
 	tool, found := tools.Named(name)
 	if !found {
-		nearest := fault.Nearest(strings.TrimPrefix(name, tools.Prefix), toolNames(), 3)
+		nearest := words.Nearest(strings.TrimPrefix(name, tools.Prefix), toolNames(), 3)
 		return tool, fmt.Errorf("there is no tool %q; the nearest are %s, and lumics-mcp tools lists them all", name, strings.Join(nearest, ", "))
 	}
 	return tool, nil

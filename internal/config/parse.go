@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // Errors in this file follow the setting's name, and never repeat a value
@@ -104,11 +106,8 @@ func ParsePath(value string) (string, error) {
 
 // ParseBool reads 1/0, true/false, yes/no or on/off, in any case.
 func ParseBool(value string) (bool, error) {
-	switch strings.ToLower(value) {
-	case "1", "true", "yes", "on":
-		return true, nil
-	case "0", "false", "no", "off":
-		return false, nil
+	if truth, known := words.Truth(value); known {
+		return truth, nil
 	}
 	return false, errors.New("must be true or false (or 1/0, yes/no, on/off)")
 }

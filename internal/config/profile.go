@@ -17,7 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // DefaultProfile is the profile that is used when none is named.
@@ -156,7 +156,7 @@ func (v *Values) UnmarshalJSON(object []byte) error {
 	for key, value := range parsed.Map() {
 		name := strings.TrimPrefix(strings.ToUpper(key), Prefix)
 		if !slices.Contains(ProfileSettings(), name) {
-			return fmt.Errorf("a profile has no setting %.40q; the nearest is %s", key, fault.Nearest(name, ProfileSettings(), 1)[0])
+			return fmt.Errorf("a profile has no setting %.40q; the nearest is %s", key, words.Nearest(name, ProfileSettings(), 1)[0])
 		}
 		(*v)[name] = value.String()
 	}

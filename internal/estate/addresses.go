@@ -5,9 +5,11 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // MaxSubnetsRead is the most subnets whose addresses one call reads.
@@ -18,24 +20,24 @@ type AddressList struct {
 	Subnet record.Record
 	List
 	Err error
-	// Whole means that Records are all of them. If it is false with no Err or Doubt, they were never read.
-	Whole bool
+	// Complete means that Records are all of them. If it is false with no Err or Doubt, they were never read.
+	Complete bool
 }
 
 // AddressLists reads the subnets' addresses in order, as far as MaxSubnetsRead
 // and the call's time allow. Whatever is missing joins the call's caveats.
 func (c *Company) AddressLists(ctx context.Context, subnets []record.Record) []AddressList {
-	ctx, cancel := task.Hurry(ctx)
+	ctx, cancel := task.BeforeDeadline(ctx)
 	defer cancel()
 	lists := make([]AddressList, len(subnets))
 	var done atomic.Int64
-	task.Each(min(len(subnets), MaxSubnetsRead), c.Concurrency(), func(i int) {
+	task.Each(min(len(subnets), MaxSubnetsRead), task.Width(ctx), func(i int) {
 		if ctx.Err() != nil {
 			return
 		}
-		list, err := c.Peek(ctx, AddressesOf(subnets[i]))
+		list, err := c.ListWithDoubt(ctx, AddressesOf(subnets[i]))
 		if err == nil || ctx.Err() == nil {
-			lists[i] = AddressList{List: list, Err: err, Whole: err == nil && list.Doubt == ""}
+			lists[i] = AddressList{List: list, Err: err, Complete: err == nil && list.Doubt == ""}
 		}
 		task.SetStatus(ctx, "Read the addresses of %d of %d subnets", done.Add(1), len(subnets))
 	})
@@ -50,19 +52,19 @@ func (c *Company) AddressLists(ctx context.Context, subnets []record.Record) []A
 			failed, firstErr = append(failed, label), cmp.Or(firstErr, list.Err)
 		case list.Doubt != "":
 			doubted, firstDoubt = append(doubted, label), cmp.Or(firstDoubt, list.Doubt)
-		case !list.Whole:
+		case !list.Complete:
 			unread = append(unread, label)
 		}
 	}
 	if failed != nil {
-		c.Doubt("Missing: the addresses of %s. %v", fault.Some(failed, 5), fault.From(firstErr))
+		caveat.Add(ctx, caveat.Unread.About("addresses", "Missing: the addresses of %s. %v", words.Some(failed, 5), fault.From(firstErr)).Because(firstErr))
 	}
 	if doubted != nil {
-		c.Doubt("The addresses of %s may be cut. %s", fault.Some(doubted, 5), firstDoubt)
+		caveat.Add(ctx, caveat.Cut.About("addresses", "The addresses of %s may be cut. %s", words.Some(doubted, 5), firstDoubt))
 	}
 	if unread != nil {
-		c.Doubt("Missing: the addresses of %d of %d subnets (%s). A call reads at most %d, within LUMICS_CALL_TIMEOUT_MS; ask about the rest by subnet.",
-			len(unread), len(subnets), fault.Some(unread, 5), MaxSubnetsRead)
+		caveat.Add(ctx, caveat.Unread.About("addresses", "Missing: the addresses of %d of %d subnets (%s). A call reads at most %d, within LUMICS_CALL_TIMEOUT_MS; ask about the rest by subnet.",
+			len(unread), len(subnets), words.Some(unread, 5), MaxSubnetsRead))
 	}
 	return lists
 }

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
 
@@ -51,7 +54,7 @@ func (c *Company) ComponentTypes(ctx context.Context) ([]record.Record, error) {
 	types, err := c.componentTypes(ctx)
 	definitions, unread := awaitDefinitions()
 	if unread != nil {
-		c.Doubt("itemType is missing, because the definitions could not be read (%s).", fault.From(unread).Code)
+		caveat.Add(ctx, caveat.Unread.About("definitions", "itemType is missing, because the definitions could not be read (%s).", fault.From(unread).Code))
 	}
 	itemTypes := map[string]string{}
 	for _, definition := range definitions {
@@ -67,7 +70,7 @@ func (c *Company) ComponentTypes(ctx context.Context) ([]record.Record, error) {
 }
 
 func (c *Company) componentTypes(ctx context.Context) ([]record.Record, error) {
-	return c.estate.loadCatalog(ctx, lumics.ComponentTypes(c.ID).List(0), func(r record.Record) record.Record { return r })
+	return c.estate.loadCatalog(ctx, lumics.ComponentTypes(c.id).List(0), func(r record.Record) record.Record { return r })
 }
 
 // Components returns the set of a component type, which may be given in the singular.
@@ -75,7 +78,7 @@ func (c *Company) Components(ctx context.Context, componentType string) (Set, er
 	componentType = strings.TrimSpace(componentType)
 	types, err := c.componentTypes(ctx)
 	if err != nil || len(types) == 0 {
-		c.Note("The component type could not be checked against the tenant's, so an empty list may mean a wrong type.")
+		caveat.Add(ctx, caveat.Method.About(componentType, "The component type could not be checked against the tenant's, so an empty list may mean a wrong type."))
 		return Set{Kind: Component, ComponentType: componentType}, ctx.Err()
 	}
 	known := make([]string, len(types))
@@ -87,8 +90,8 @@ func (c *Company) Components(ctx context.Context, componentType string) (Set, er
 	if plural := c.translate(ctx, componentType, "componentType"); plural != "" {
 		return Set{Kind: Component, ComponentType: plural}, nil
 	}
-	return Set{}, fault.Invalid("There is no component type %q. The nearest are: %s. lumics_list_component_types has them all.",
-		fault.Clip(componentType, 100), strings.Join(fault.Nearest(componentType, known, 5), ", "))
+	return Set{}, fault.Invalid("There is no component type %q. The nearest are: %s.",
+		words.Clip(componentType, 100), strings.Join(words.Nearest(componentType, known, 5), ", ")).Advising(remedy.FindComponentType, "")
 }
 
 // ItemType returns the singular id that the metric routes want. A type that no definition has is left for Lumics to judge.
@@ -105,7 +108,7 @@ func (c *Company) ItemType(ctx context.Context, given string) string {
 		return given
 	}
 	if singular != given {
-		c.Note("itemType %s was sent as %s, the singular form that metrics use.", given, singular)
+		caveat.Add(ctx, caveat.Method.About(given, "itemType %s was sent as %s, the singular form that metrics use.", given, singular))
 	}
 	return singular
 }
@@ -119,7 +122,7 @@ func (c *Company) NearestItemTypes(ctx context.Context, wrong string) []string {
 			known = append(known, itemType)
 		}
 	}
-	return fault.Nearest(wrong, known, 5)
+	return words.Nearest(wrong, known, 5)
 }
 
 // ComponentTypeOf returns the plural form of an item type, or "".

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
@@ -12,17 +13,23 @@ import (
 // Kind describes one kind of record.
 type Kind struct {
 	Noun string
-	// Route is its name in Lumics's paths and in our tools' names.
+	// Route is its name in Lumics's paths.
 	Route string
-	// Documented are the fields that the API is known to have, even if no record shows them.
-	Documented []string
-	// Defaults are the fields that a list shows unless asked for others.
-	Defaults []string
-	// Order is the field by which a list is sorted unless asked otherwise.
-	Order      string
-	References []Reference
+	// Documented, Defaults and Order are as in query.Schema.
+	Documented, Defaults []string
+	Order                string
+	References           []Reference
 	// outdates are the other routes, by prefix, that a write of this kind can change.
 	outdates []string
+}
+
+// Schema is what a query needs to know about the kind.
+func (k *Kind) Schema() query.Schema {
+	schema := query.Schema{Noun: k.Noun, Documented: k.Documented, Defaults: k.Defaults, Order: k.Order}
+	for _, reference := range k.References {
+		schema.References = append(schema.References, reference.Field)
+	}
+	return schema
 }
 
 // Reference is a field that holds another record's id.
@@ -33,7 +40,7 @@ type Reference struct {
 }
 
 // NameField is where the referred record's name is shown.
-func (r Reference) NameField() string { return r.Field + "Name" }
+func (r Reference) NameField() string { return query.NameField(r.Field) }
 
 // Set is the collection that the reference points into.
 func (r Reference) Set() Set { return Set{Kind: KindAt(r.Route)} }
@@ -158,11 +165,11 @@ func (s Set) String() string {
 func (c *Company) Route(set Set) lumics.Collection {
 	switch set.Kind {
 	case Address:
-		return lumics.Addresses(c.ID, set.Subnet.ID())
+		return lumics.Addresses(c.id, set.Subnet.ID())
 	case Component:
-		return lumics.Components(c.ID, set.ComponentType)
+		return lumics.Components(c.id, set.ComponentType)
 	}
-	return lumics.Records(c.ID, set.Kind.Route)
+	return lumics.Records(c.id, set.Kind.Route)
 }
 
 // Prefix reads a subnet's range.

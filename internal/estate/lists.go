@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
@@ -23,27 +24,6 @@ var (
 // usedCountLag is how far a subnet's usedCount may be from its addresses.
 const usedCountLag = 5
 
-// Company is one call's handle on a permitted company. It can only read.
-type Company struct {
-	ID string
-	*Caveats
-	estate *Estate
-	fresh  bool
-}
-
-// Fresh returns a handle whose every read goes to Lumics.
-func (c *Company) Fresh() *Company {
-	fresh := *c
-	fresh.fresh = true
-	return &fresh
-}
-
-// Concurrency is how many requests may be in flight at once.
-func (c *Company) Concurrency() int { return c.estate.cfg.MaxConcurrency }
-
-// CallTimeout is the time that a whole call may take.
-func (c *Company) CallTimeout() time.Duration { return c.estate.cfg.CallTimeout }
-
 // List is a whole collection, as far as can be told.
 type List struct {
 	Records []record.Record
@@ -54,24 +34,24 @@ type List struct {
 
 // List reads a whole set. Any doubt that it is whole joins the call's caveats.
 func (c *Company) List(ctx context.Context, set Set) (List, error) {
-	list, err := c.Peek(ctx, set)
+	list, err := c.ListWithDoubt(ctx, set)
 	if list.Doubt != "" {
-		c.Doubt("%s", list.Doubt)
+		caveat.Add(ctx, caveat.Cut.About(set.String(), "%s", list.Doubt))
 	}
 	return list, err
 }
 
-// Whole reads a set for an answer that would be wrong without all of it, and so refuses a doubtful list.
-func (c *Company) Whole(ctx context.Context, set Set) ([]record.Record, error) {
-	list, err := c.Peek(ctx, set)
+// ListOrRefuse reads a set for an answer that would be wrong without all of it, and so refuses a doubtful list.
+func (c *Company) ListOrRefuse(ctx context.Context, set Set) ([]record.Record, error) {
+	list, err := c.ListWithDoubt(ctx, set)
 	if err == nil && list.Doubt != "" {
 		return nil, fault.New(fault.InvalidResponse, "%s This needs the whole list, so check in Lumics itself.", list.Doubt)
 	}
 	return list.Records, err
 }
 
-// Peek is List for a caller that deals with the doubt itself.
-func (c *Company) Peek(ctx context.Context, set Set) (List, error) {
+// ListWithDoubt is List for a caller that deals with the doubt itself.
+func (c *Company) ListWithDoubt(ctx context.Context, set Set) (List, error) {
 	route := c.Route(set)
 	reply, err := c.estate.load(ctx, route.Path(), listLife, c.fresh, func() (fetched, error) { return c.estate.fetchWhole(ctx, route) })
 	if err != nil {
@@ -117,7 +97,7 @@ func (c *Company) doubt(ctx context.Context, set Set, reply fetched) string {
 	}
 	switch {
 	case length == 0 && set.Kind != Address && c.unseen(ctx):
-		return fmt.Sprintf("Company %s is not this user's own, and Lumics may answer with empty lists for a company that a user cannot see. Check the company id.", c.ID)
+		return fmt.Sprintf("Company %s is not this user's own, and Lumics may answer with empty lists for a company that a user cannot see. Check the company id.", c.id)
 	case length > 0 && length == reply.limit:
 		return fmt.Sprintf("Lumics gave exactly %d %s, the most that it would take as a limit, so the list may be cut and more may exist.", length, set)
 	case slices.Contains(usualCeilings, length) && c.estate.longestList.Load() <= int64(length):
@@ -138,7 +118,7 @@ func inUse(addresses []record.Record) (count int) {
 // unseen reports whether nothing shows that the user can see this company.
 func (c *Company) unseen(ctx context.Context) bool {
 	user, err := c.estate.User(ctx)
-	if err != nil || strings.EqualFold(user.Ref("company"), c.ID) {
+	if err != nil || strings.EqualFold(user.Ref("company"), c.id) {
 		return false
 	}
 	route := c.Route(Collectors)

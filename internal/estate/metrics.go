@@ -2,12 +2,14 @@ package estate
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
@@ -32,7 +34,7 @@ func (c *Company) Device(ctx context.Context, reference string) (Owned, error) {
 	case c.estate.cfg.AllowCrossCompany:
 		return Owned{record.Of(record.Set("id", strings.ToLower(reference))), c}, nil
 	}
-	return Owned{}, fault.New(fault.NotPermitted, "Company %s, to which this server is pinned, has no device %s. Find the device with lumics_list_devices.", c.ID, reference)
+	return Owned{}, fault.New(fault.NotPermitted, "Company %s, to which this server is pinned, has no device %s.", c.id, reference).Advising(remedy.FindDevice, "")
 }
 
 // ListedDevice is Device from the company's list, for a caller that reads that anyway.
@@ -57,14 +59,35 @@ func (d Owned) Series(ctx context.Context, module, itemID string, query url.Valu
 	return d.company.metricReply(ctx, lumics.DeviceSeries(d.ID(), module, itemID, query), record.Value.IsArray)
 }
 
-// Series reads the company's series, item by item or summarized.
-func (c *Company) Series(ctx context.Context, module string, summarize bool, query url.Values) (record.Record, error) {
-	return c.metricReply(ctx, lumics.CompanySeries(c.ID, module, summarize, query), record.Value.IsArray)
+// routeShare divides a call's time to give that of one try of a company-wide route: ten seconds by default.
+const routeShare = 5
+
+// SeriesRoute is a company-wide series route, as far as its failures tell one from another.
+type SeriesRoute struct {
+	Module    string
+	Summarize bool
+	// Risky means that the query has a parameter that is known to give a 500.
+	Risky bool
+}
+
+// Series reads the company's series, item by item or summarized. A route that has failed lately fails at once.
+func (c *Company) Series(call context.Context, route SeriesRoute, query url.Values) (record.Record, error) {
+	key := fmt.Sprint(c.id, route)
+	if c.estate.companySeries.resting(key) {
+		return record.Record{}, fault.New(fault.ServerError, "Lumics's company-wide metric route failed a moment ago.")
+	}
+	ctx, cancel := context.WithTimeout(call, c.estate.cfg.CallTimeout/routeShare)
+	defer cancel()
+	reply, err := c.metricReply(ctx, lumics.CompanySeries(c.id, route.Module, route.Summarize, query), record.Value.IsArray)
+	if fault.Is(err, fault.ServerError, fault.Timeout) && call.Err() == nil {
+		c.estate.companySeries.trip(key)
+	}
+	return reply, err
 }
 
 // Summaries reads each item's average and peak.
 func (c *Company) Summaries(ctx context.Context, module string, query url.Values) (record.Record, error) {
-	return c.metricReply(ctx, lumics.Summaries(c.ID, module, query), record.Value.IsObject)
+	return c.metricReply(ctx, lumics.Summaries(c.id, module, query), record.Value.IsObject)
 }
 
 func (c *Company) metricReply(ctx context.Context, request lumics.Request, wellFormed func(data record.Value) bool) (record.Record, error) {

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
 
@@ -33,8 +35,8 @@ func (c *Company) Get(ctx context.Context, set Set, reference string) (record.Re
 	if err != nil {
 		return record.Record{}, err
 	}
-	if owner := found.Ref("company"); owner != "" && !strings.EqualFold(owner, c.ID) {
-		return record.Record{}, fault.New(fault.NotPermitted, "The %s %s belongs to another company than %s. List the %s to find the right one.", set.Kind.Noun, id, c.ID, set)
+	if owner := found.Ref("company"); owner != "" && !strings.EqualFold(owner, c.id) {
+		return record.Record{}, fault.New(fault.NotPermitted, "The %s %s belongs to another company than %s. List the %s to find the right one.", set.Kind.Noun, id, c.id, set)
 	}
 	if subnet := found.Ref("ipSubnet"); set.Kind == Address && subnet != "" && subnet != set.Subnet.ID() {
 		return record.Record{}, fault.New(fault.NotFound, "The address %s is not among the %s but in subnet %s. Give that as ipSubnetId.", id, set, subnet)
@@ -53,7 +55,7 @@ func (c *Company) Find(ctx context.Context, set Set, reference string) (record.R
 
 // FindAll finds several records in one read of the list, and gives each once.
 func (c *Company) FindAll(ctx context.Context, set Set, references []string) ([]record.Record, error) {
-	list, err := c.Peek(ctx, set)
+	list, err := c.ListWithDoubt(ctx, set)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +75,7 @@ func (c *Company) FindAll(ctx context.Context, set Set, references []string) ([]
 			}
 			matches = []record.Record{unlisted}
 		case len(matches) == 0 && stale:
-			if _, err := c.Fresh().Peek(ctx, set); err != nil {
+			if _, err := c.Fresh().ListWithDoubt(ctx, set); err != nil {
 				return nil, err
 			}
 			return c.FindAll(ctx, set, references)
@@ -82,7 +84,7 @@ func (c *Company) FindAll(ctx context.Context, set Set, references []string) ([]
 		case list.Doubt != "" && !isID && c.fresh:
 			return nil, fault.New(fault.Ambiguous, "%s So %q may not be unique, and a change never guesses. If you mean %s, give its id.", list.Doubt, reference, candidate(set.Kind, matches[0]))
 		case list.Doubt != "" && !isID:
-			c.Doubt("%s Another may also be called %q.", list.Doubt, reference)
+			caveat.Add(ctx, caveat.Cut.About(set.String(), "%s Another may also be called %q.", list.Doubt, reference))
 		}
 		if !slices.ContainsFunc(found, func(r record.Record) bool { return r.ID() == matches[0].ID() }) {
 			found = append(found, matches[0])
@@ -127,10 +129,10 @@ func candidate(kind *Kind, r record.Record) string {
 	details := []string{"id " + r.ID()}
 	for _, field := range []string{"name", "ipAddress", "location", "vrf", "device", "description"} {
 		if text := r.Text(field); text != "" && text != label && len(details) < 3 {
-			details = append(details, field+" "+fault.Clip(text, 40))
+			details = append(details, field+" "+words.Clip(text, 40))
 		}
 	}
-	return fmt.Sprintf("%s (%s)", fault.Clip(label, 60), strings.Join(details, ", "))
+	return fmt.Sprintf("%s (%s)", words.Clip(label, 60), strings.Join(details, ", "))
 }
 
 func ambiguous(set Set, reference string, matches []record.Record) error {
@@ -139,11 +141,11 @@ func ambiguous(set Set, reference string, matches []record.Record) error {
 		candidates[i] = candidate(set.Kind, match)
 	}
 	slices.Sort(candidates)
-	return fault.New(fault.Ambiguous, "%q matches %d %s: %s. Give the id of the one that is meant.", reference, len(matches), set, fault.Some(candidates, maxCandidates))
+	return fault.New(fault.Ambiguous, "%q matches %d %s: %s. Give the id of the one that is meant.", reference, len(matches), set, words.Some(candidates, maxCandidates))
 }
 
 func missing(set Set, reference string, list List) error {
-	err := fault.New(fault.NotFound, "None of the %s has the id, name or address %q.", set, fault.Clip(reference, 100))
+	err := fault.New(fault.NotFound, "None of the %s has the id, name or address %q.", set, words.Clip(reference, 100))
 	if list.Doubt != "" {
 		return err.Adding("%s Give its id if you know it.", list.Doubt)
 	}
@@ -154,5 +156,5 @@ func missing(set Set, reference string, list List) error {
 	for i, r := range list.Records {
 		labels[i] = set.Kind.Label(r)
 	}
-	return err.Adding("The nearest are: %s.", strings.Join(fault.Nearest(reference, labels, 5), ", "))
+	return err.Adding("The nearest are: %s.", strings.Join(words.Nearest(reference, labels, 5), ", "))
 }

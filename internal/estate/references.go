@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -24,16 +25,16 @@ type Names struct {
 func (c *Company) Names(ctx context.Context, set Set) func() Names {
 	names := Names{kind: set.Kind, byID: map[string]string{}, unique: map[string]bool{}, Unread: map[string]error{}}
 	var reads []func() (List, error)
-	cached := c.estate.open(c.ID)
+	cached := c.estate.open(c.id)
 	for _, reference := range set.Kind.References {
-		reads = append(reads, task.Start(func() (List, error) { return cached.Peek(ctx, reference.Set()) }))
+		reads = append(reads, task.Start(func() (List, error) { return cached.ListWithDoubt(ctx, reference.Set()) }))
 	}
 	return func() Names {
 		for i, reference := range set.Kind.References {
 			list, err := reads[i]()
 			if err != nil {
 				names.Unread[reference.Field] = err
-				c.Note("%s is missing, because the %s could not be read (%s).", reference.NameField(), reference.Set(), fault.From(err).Code)
+				caveat.Add(ctx, caveat.Unnamed.About(reference.Field, "%s is missing, because the %s could not be read (%s).", reference.NameField(), reference.Set(), fault.From(err).Code))
 			}
 			names.learn(reference.Set().Kind, list)
 			if list.Doubt != "" && len(list.Records) > 0 {

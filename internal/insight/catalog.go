@@ -8,9 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
@@ -43,7 +46,7 @@ func ListMetrics(ctx context.Context, company *estate.Company, only string) (ren
 	if only = strings.TrimSpace(only); only != "" {
 		at := slices.IndexFunc(modules, func(module string) bool { return strings.EqualFold(module, only) })
 		if at < 0 {
-			return render.Report{}, fault.Invalid("No device has a module %q. This tenant has: %s.", fault.Clip(only, 60), strings.Join(modules, ", "))
+			return render.Report{}, fault.Invalid("No device has a module %q. This tenant has: %s.", words.Clip(only, 60), strings.Join(modules, ", "))
 		}
 		modules = modules[at : at+1]
 	}
@@ -58,7 +61,7 @@ func ListMetrics(ctx context.Context, company *estate.Company, only string) (ren
 		case slices.Contains(withoutSummary, module):
 			hidden = append(hidden, module)
 		case len(reads) == maxModules:
-			company.Doubt("Missing: the metrics of %s. Ask with that moduleType.", module)
+			caveat.Add(ctx, caveat.Unread.About(module, "Missing: the metrics of %s. Ask with that moduleType.", module))
 		default:
 			reads = append(reads, task.Start(func() (moduleCatalog, error) { return readModule(ctx, company, module, byModule[module], window), nil }))
 		}
@@ -69,9 +72,9 @@ func ListMetrics(ctx context.Context, company *estate.Company, only string) (ren
 		all.metrics, all.itemTypes = append(all.metrics, one.metrics...), append(all.itemTypes, one.itemTypes...)
 	}
 	if hidden != nil {
-		company.Note("Lumics does not reveal the metric names of %s.", strings.Join(hidden, ", "))
+		caveat.Add(ctx, caveat.Method.About("metric names", "Lumics does not reveal the metric names of %s.", strings.Join(hidden, ", ")))
 	}
-	company.Note("Component metric names cannot be discovered: look them up on a chart in Lumics. itemTypes comes from a sample of devices of each type; lumics_list_component_types has every possible one.")
+	caveat.Add(ctx, caveat.Method.About("metric names", "Component metric names cannot be discovered: look them up on a chart in Lumics. itemTypes comes from a sample of devices of each type;").Advising(remedy.SeeAllComponentTypes))
 	return render.Report{Summary: "Metrics with samples in the last hour", Sections: []render.Section{{Name: "modules", Rows: rows}, {Name: "metrics", Rows: all.metrics}, {Name: "itemTypes", Rows: all.itemTypes}}}, nil
 }
 
@@ -81,10 +84,10 @@ func readModule(ctx context.Context, company *estate.Company, module string, dev
 	for _, device := range devices {
 		if kind := device.Text("deviceType"); !sampled[kind] && len(sampled) < maxSamples && !isOff(device.Get("enabled")) {
 			sampled[kind] = true
-			censuses = append(censuses, part(company, "some item types of "+module, func() (map[string]int, error) { return metrics.Census(ctx, device, module, window) }))
+			censuses = append(censuses, part(ctx, "some item types of "+module, func() (map[string]int, error) { return metrics.Census(ctx, device, module, window) }))
 		}
 	}
-	summary, _ := part(company, "the metric names of "+module, func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, module, "", window) })()
+	summary, _ := part(ctx, "the metric names of "+module, func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, module, "", window) })()
 	itemTypes := map[string]int{}
 	for _, property := range summary.Properties() {
 		classes := map[string]int{}

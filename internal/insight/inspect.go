@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
@@ -20,12 +22,12 @@ const leastPeers = 3
 // Inspect describes one device. Besides finding the company, it takes two rounds of requests.
 func Inspect(ctx context.Context, company *estate.Company, reference string, window metrics.Window) (render.Report, error) {
 	awaitCollectors, awaitSubnets := listPart(ctx, company, estate.Collectors), listPart(ctx, company, estate.Subnets)
-	awaitSummary := part(company, "the figures and the comparison with peers", func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, snmp, "", window) })
+	awaitSummary := part(ctx, "the figures and the comparison with peers", func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, snmp, "", window) })
 	device, err := company.ListedDevice(ctx, reference)
 	if err != nil {
 		return render.Report{}, err
 	}
-	awaitIPAM := part(company, "its IPAM record", func() ([]record.Record, error) {
+	awaitIPAM := part(ctx, "its IPAM record", func() ([]record.Record, error) {
 		subnets, err := awaitSubnets()
 		if err != nil {
 			return nil, err
@@ -39,7 +41,7 @@ func Inspect(ctx context.Context, company *estate.Company, reference string, win
 	if device.Get("modules." + snmp).Exists() {
 		addSamples(ctx, company, device, window, awaitSummary, &report)
 	} else {
-		company.Note("It has no snmp module, so there are no figures or components to show. lumics_get_device_metrics reads its other modules.")
+		caveat.Add(ctx, caveat.Empty.About(snmp, "It has no snmp module, so there are no figures or components to show.").Advising(remedy.ReadOtherModules))
 	}
 	if rows, err := awaitIPAM(); err == nil {
 		report.Sections = append(report.Sections, render.Section{Name: "ipam", Rows: rows})
@@ -61,9 +63,9 @@ func Inspect(ctx context.Context, company *estate.Company, reference string, win
 func addSamples(ctx context.Context, company *estate.Company, device estate.Owned, window metrics.Window, awaitSummary func() (metrics.Summary, error), report *render.Report) {
 	// Read now, since a part that hangs leaves no time to read them later.
 	devices, _ := listPart(ctx, company, estate.Devices)()
-	awaitCensus := part(company, "its components", func() (map[string]int, error) { return metrics.Census(ctx, device, snmp, window) })
+	awaitCensus := part(ctx, "its components", func() (map[string]int, error) { return metrics.Census(ctx, device, snmp, window) })
 	var step time.Duration
-	points, err := part(company, "its latest values and uptime", func() (points []metrics.Point, err error) {
+	points, err := part(ctx, "its latest values and uptime", func() (points []metrics.Point, err error) {
 		points, step, err = uptimePoints(ctx, device, window, []string{cpu, memory})
 		return points, err
 	})()
@@ -73,10 +75,10 @@ func addSamples(ctx context.Context, company *estate.Company, device estate.Owne
 		report.Facts = report.Facts.With(set("lastSample", record.Stamp(latest.At)))
 	} else if err == nil {
 		report.Facts = report.Facts.With(set("lastSample", nil))
-		company.Note("It has no SNMP samples in this window, which is not a value of zero. Lumics has no up/down state; a longer lookback shows when they stopped.")
+		caveat.Add(ctx, caveat.Empty.About(snmp, "It has no SNMP samples in this window, which is not a value of zero. Lumics has no up/down state; a longer lookback shows when they stopped."))
 	}
 	if booted, wrapped := counterStart(points, step); wrapped {
-		company.Note("Its uptime counter wrapped in this window, as it does every 497 days. That is not a reboot.")
+		caveat.Add(ctx, caveat.Method.About("uptime", "Its uptime counter wrapped in this window, as it does every 497 days. That is not a reboot."))
 	} else if !booted.IsZero() {
 		report.Facts = report.Facts.With(set("uptimeSince", record.Stamp(booted.Round(time.Minute))), set("rebootedInWindow", booted.After(window.From)))
 	}
@@ -89,7 +91,7 @@ func addSamples(ctx context.Context, company *estate.Company, device estate.Owne
 			rows = append(rows, record.Of(set("itemType", itemType), set("count", census[itemType])))
 		}
 		report.Sections = append(report.Sections, render.Section{Name: "components", Rows: rows})
-		company.Note("components counts those with samples; lumics_list_components names them, given the itemType as componentType and this deviceId.")
+		caveat.Add(ctx, caveat.Method.About("components", "components counts those with samples;").Advising(remedy.NameComponents))
 	}
 }
 
@@ -136,7 +138,7 @@ func ipamRecords(ctx context.Context, company *estate.Company, device record.Rec
 	addr, _ := estate.Addr(device)
 	holding := subnetsHolding(subnets, addr)
 	if len(holding) == 0 {
-		company.Note("No IPAM subnet holds its address.")
+		caveat.Add(ctx, caveat.Empty.About("ipam", "No IPAM subnet holds its address."))
 	}
 	for _, read := range company.AddressLists(ctx, holding) {
 		place := record.Of(set("subnet", estate.Subnet.Label(read.Subnet)), set("subnetDescription", read.Subnet.Text("description"))).With(read.Subnet.Select("vlan", "vrf").Fields()...)
@@ -146,7 +148,7 @@ func ipamRecords(ctx context.Context, company *estate.Company, device record.Rec
 				rows = append(rows, place.With(addressFacts(address).With(set("id", address.ID()), set("name", address.Text("name"))).Fields()...))
 			}
 		}
-		if len(rows) == before && read.Whole {
+		if len(rows) == before && read.Complete {
 			rows = append(rows, place.With(set("state", "not recorded")))
 		}
 	}

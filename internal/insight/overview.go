@@ -7,9 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
@@ -28,6 +30,7 @@ const (
 var issues = []string{"silent", "rebooted", "highCpu", "highMemory", "collectorNeedsRestart", "collectorOutdated", "subnetNearlyFull", "disabled", "inMaintenance"}
 
 type overview struct {
+	ctx     context.Context
 	company *estate.Company
 	window  metrics.Window
 	// attention has an entry, if an empty one, for each issue that could be checked.
@@ -48,11 +51,11 @@ func (o *overview) flag(issue, name, format string, args ...any) {
 
 // Overview says how the network is, with what needs attention first.
 func Overview(ctx context.Context, company *estate.Company, window metrics.Window) (render.Report, error) {
-	awaitDevices := part(company, "the devices", func() ([]estate.Owned, error) { return company.OwnedDevices(ctx) })
+	awaitDevices := part(ctx, "the devices", func() ([]estate.Owned, error) { return company.OwnedDevices(ctx) })
 	awaitCollectors, awaitSubnets := listPart(ctx, company, estate.Collectors), listPart(ctx, company, estate.Subnets)
-	awaitSummary := part(company, "CPU, memory, reboots and silent devices", func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, snmp, "", window) })
+	awaitSummary := part(ctx, "CPU, memory, reboots and silent devices", func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, snmp, "", window) })
 
-	o := overview{company: company, window: window, attention: map[string][]record.Record{}}
+	o := overview{ctx: ctx, company: company, window: window, attention: map[string][]record.Record{}}
 	devices, devicesErr := awaitDevices()
 	summary, summaryErr := awaitSummary()
 	if summary.Items = ownItems(summary); summaryErr == nil {
@@ -76,7 +79,7 @@ func Overview(ctx context.Context, company *estate.Company, window metrics.Windo
 	if devicesErr != nil && summaryErr != nil && subnetsErr != nil && collectorsErr != nil {
 		return render.Report{}, devicesErr
 	}
-	company.Note("Lumics has no alerts or up/down state; this is worked out from records and SNMP samples.")
+	caveat.Add(ctx, caveat.Method.About("overview", "Lumics has no alerts or up/down state; this is worked out from records and SNMP samples."))
 	return o.report(), nil
 }
 
@@ -95,7 +98,7 @@ func (o *overview) report() render.Report {
 		}
 	}
 	if len(rows) < total {
-		o.company.Note("attention names the first %d of each issue, and counts has the totals.", maxPerIssue)
+		caveat.Add(o.ctx, caveat.Method.About("attention", "attention names the first %d of each issue, and counts has the totals.", maxPerIssue))
 	}
 	return render.Report{
 		Summary:  fmt.Sprintf("Overview of %s: %d to look at", o.window, total),
@@ -106,7 +109,7 @@ func (o *overview) report() render.Report {
 
 func (o *overview) load(summary metrics.Summary, issue, section, property string) {
 	if !slices.Contains(summary.Properties(), property) {
-		o.company.Doubt("Missing: %s, since no device has %s in this window. lumics_list_metrics shows this tenant's metrics.", section, property)
+		caveat.Add(o.ctx, caveat.Unjudged.About(property, "Missing: %s, since no device has %s in this window.", section, property).Advising(remedy.FindMetric))
 		return
 	}
 	o.checked(issue)
@@ -132,7 +135,7 @@ func (o *overview) polling(ctx context.Context, devices []estate.Owned, summary 
 	if judgeSilence {
 		o.checked("silent")
 	} else {
-		o.company.Doubt("Missing: silent devices, since the window is shorter than a few polls. Use a lookback of 15m or more.")
+		caveat.Add(o.ctx, caveat.Unjudged.About("silent devices", "Missing: silent devices, since the window is shorter than a few polls. Use a lookback of 15m or more."))
 	}
 	for _, device := range devices {
 		byID[device.ID()] = device
@@ -146,10 +149,10 @@ func (o *overview) polling(ctx context.Context, devices []estate.Owned, summary 
 		}
 	}
 	if withoutSNMP > 0 {
-		o.company.Note("%s without SNMP cannot be judged.", fault.Count(withoutSNMP, "device"))
+		caveat.Add(o.ctx, caveat.Method.About("devices without SNMP", "%s without SNMP cannot be judged.", words.Count(withoutSNMP, "device")))
 	}
 	if !slices.Contains(summary.Properties(), uptime) {
-		o.company.Doubt("Missing: reboots, since no device has %s in this window.", uptime)
+		caveat.Add(o.ctx, caveat.Unjudged.About("reboots", "Missing: reboots, since no device has %s in this window.", uptime))
 		return
 	}
 	o.checked("rebooted")

@@ -4,9 +4,11 @@ package insight
 import (
 	"context"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 )
@@ -23,19 +25,19 @@ var set = record.Set
 
 // part starts one read of a composite answer. If it fails, waiting for it
 // marks the answer incomplete and names what is missing.
-func part[T any](company *estate.Company, missing string, read func() (T, error)) (wait func() (T, error)) {
+func part[T any](ctx context.Context, missing string, read func() (T, error)) (wait func() (T, error)) {
 	started := task.Start(read)
 	return func() (T, error) {
 		value, err := started()
 		if err != nil {
-			company.Doubt("Missing: %s. %s", missing, fault.Clip(fault.From(err).Error(), 200))
+			caveat.Add(ctx, caveat.Unread.About(missing, "Missing: %s. %s", missing, words.Clip(fault.From(err).Error(), 200)).Because(err))
 		}
 		return value, err
 	}
 }
 
 func listPart(ctx context.Context, company *estate.Company, of estate.Set) func() ([]record.Record, error) {
-	return part(company, "the "+of.String(), func() ([]record.Record, error) {
+	return part(ctx, "the "+of.String(), func() ([]record.Record, error) {
 		list, err := company.List(ctx, of)
 		return list.Records, err
 	})

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 )
@@ -50,7 +52,7 @@ func findReboots(ctx context.Context, company *estate.Company, window metrics.Wi
 	suspects := slices.Concat(unsure, sure)
 	times, failures := make([]time.Time, len(suspects)), make([]error, len(suspects))
 	checked := min(len(suspects), maxRebootChecks)
-	task.Each(checked, company.Concurrency(), func(i int) { times[i], failures[i] = lastBoot(ctx, suspects[i], window) })
+	task.Each(checked, task.Width(ctx), func(i int) { times[i], failures[i] = lastBoot(ctx, suspects[i], window) })
 	var unsettled []string
 	for i, device := range suspects {
 		switch read := i < checked && failures[i] == nil; {
@@ -61,7 +63,7 @@ func findReboots(ctx context.Context, company *estate.Company, window metrics.Wi
 		}
 	}
 	if unsettled != nil {
-		company.Doubt("%s may also have rebooted; lumics_inspect_device tells.", fault.Some(unsettled, 10))
+		caveat.Add(ctx, caveat.Unjudged.About("reboots", "%s may also have rebooted;", words.Some(unsettled, 10)).Advising(remedy.InspectDevice))
 	}
 	slices.SortFunc(found, func(a, b reboot) int {
 		return cmp.Or(b.at.Compare(a.at), cmp.Compare(a.device.Text("name"), b.device.Text("name")))

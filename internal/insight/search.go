@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 )
@@ -47,7 +50,7 @@ func Search(ctx context.Context, company *estate.Company, text string) (render.R
 		if err != nil {
 			return nil, err
 		}
-		return company.AddressLists(ctx, t.subnetsToRead(company, subnets)), nil
+		return company.AddressLists(ctx, t.subnetsToRead(ctx, subnets)), nil
 	})
 	var hits []hit
 	var failures []error
@@ -71,7 +74,7 @@ func Search(ctx context.Context, company *estate.Company, text string) (render.R
 	}
 	addresses, err := awaitAddresses()
 	if err != nil {
-		company.Doubt("Missing: the addresses, which are read by subnet.")
+		caveat.Add(ctx, caveat.Unread.About("addresses", "Missing: the addresses, which are read by subnet."))
 	}
 	for _, read := range addresses {
 		consider(estate.Address, read.Records, read.Subnet)
@@ -80,24 +83,24 @@ func Search(ctx context.Context, company *estate.Company, text string) (render.R
 		return cmp.Or(cmp.Compare(a.rank, b.rank), slices.Index(kindOrder, a.kind)-slices.Index(kindOrder, b.kind),
 			cmp.Compare(b.record.Get("cidr").Int(), a.record.Get("cidr").Int()), cmp.Compare(a.label, b.label), cmp.Compare(a.record.ID(), b.record.ID()))
 	})
-	return present(company, text, hits, lists), nil
+	return present(ctx, text, hits, lists), nil
 }
 
 // subnetsToRead narrows a search for an address to the subnets that should hold it, since each costs a request.
-func (t term) subnetsToRead(company *estate.Company, subnets []record.Record) []record.Record {
+func (t term) subnetsToRead(ctx context.Context, subnets []record.Record) []record.Record {
 	if t.prefix.IsValid() {
-		company.Note("For a range, address records are left out: lumics_list_ipaddresses lists a subnet's.")
+		caveat.Add(ctx, caveat.Method.About("addresses", "For a range, address records are left out:").Advising(remedy.ListAddresses))
 		return nil
 	}
 	if holding := subnetsHolding(subnets, t.addr); len(holding) > 0 {
-		company.Note("Address records were sought in the subnets that contain it.")
+		caveat.Add(ctx, caveat.Method.About("addresses", "Address records were sought in the subnets that contain it."))
 		return holding
 	}
 	return subnets
 }
 
-func present(company *estate.Company, text string, hits []hit, lists map[*estate.Kind][]record.Record) render.Rows {
-	result := render.Rows{Summary: fmt.Sprintf("%s for %q", fault.Count(len(hits), "result"), fault.Clip(text, 60)), Total: len(hits)}
+func present(ctx context.Context, text string, hits []hit, lists map[*estate.Kind][]record.Record) render.Rows {
+	result := render.Rows{Summary: fmt.Sprintf("%s for %q", words.Count(len(hits), "result"), words.Clip(text, 60)), Total: len(hits)}
 	if len(hits) > maxHits {
 		byKind := map[*estate.Kind]int{}
 		for _, h := range hits {
@@ -106,10 +109,10 @@ func present(company *estate.Company, text string, hits []hit, lists map[*estate
 		var counts []string
 		for _, kind := range kindOrder {
 			if n := byKind[kind]; n > 0 {
-				counts = append(counts, fault.Count(n, kind.Noun))
+				counts = append(counts, words.Count(n, kind.Noun))
 			}
 		}
-		company.Doubt("These are the best %d of %s. Narrow the query, or page through a list tool with where.", maxHits, strings.Join(counts, ", "))
+		caveat.Add(ctx, caveat.Cut.About("results", "These are the best %d of %s. Narrow the query, or page through a list tool with where.", maxHits, strings.Join(counts, ", ")))
 		hits = hits[:maxHits]
 	}
 	devices := map[netip.Addr][]record.Record{}

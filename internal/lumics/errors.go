@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // failure is one attempt's error, and whether another attempt is safe and worthwhile.
@@ -122,7 +123,7 @@ func explanation(body string) string {
 	if text == "" {
 		return ""
 	}
-	return fmt.Sprintf(" (%q)", fault.Clip(text, 300))
+	return fmt.Sprintf(" (%q)", words.Clip(text, 300))
 }
 
 func retryAfter(header string) time.Duration {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // path is a route's segments, unescaped.
@@ -71,7 +72,7 @@ func (r Request) String() string {
 	if len(shown) > 2 && shown[0] == "companies" {
 		shown = shown[2:]
 	}
-	return r.method + " " + fault.Clip(shown.String(), 120)
+	return r.method + " " + words.Clip(shown.String(), 120)
 }
 
 // Collection is the route of one kind of record in one company.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 )
 
@@ -41,7 +41,7 @@ func (t Table) show(n, budget int) view {
 	} else if n < len(t.Rows) {
 		v.notes = append(slices.Clone(v.notes), "The output limit shortened this page; fewer fields fit more rows.")
 	}
-	v.summary = fault.Count(t.Total, t.Noun)
+	v.summary = words.Count(t.Total, t.Noun)
 	if end := t.Offset + len(rows); end < t.Total {
 		v.nextOffset = &end
 	}
@@ -65,7 +65,7 @@ func (o Object) size(budget int) int { return min(len(o.Record.String()), budget
 func (o Object) show(n, _ int) view {
 	shown, dropped := shrink(o.Record, n)
 	return view{
-		summary: fault.Clip(o.Summary, 160), data: shown, cut: droppedFields(dropped),
+		summary: words.Clip(o.Summary, 160), data: shown, cut: droppedFields(dropped),
 		compact: func() (string, []string) { return shown.String(), nil },
 	}
 }
@@ -93,7 +93,7 @@ func droppedFields(names []string) string {
 	if names == nil {
 		return ""
 	}
-	return fmt.Sprintf("The output limit left out %s. Ask with fields, or %s.", fault.Clip(fault.Some(names, 5), 100), moreBudget)
+	return fmt.Sprintf("The output limit left out %s. Ask with fields, or %s.", words.Clip(words.Some(names, 5), 100), moreBudget)
 }
 
 // Series is a series, which is thinned over its whole window when it is too long.
@@ -105,7 +105,7 @@ func (s Series) show(n, _ int) view {
 	total, thinned := s.Size(), s.Thin(n)
 	rows := thinned.Rows()
 	v := view{
-		summary: fmt.Sprintf("%s of %s, %s", fault.Count(len(rows), "point"), fault.Count(len(thinned.Tracks), "item"), s.Window),
+		summary: fmt.Sprintf("%s of %s, %s", words.Count(len(rows), "point"), words.Count(len(thinned.Tracks), "item"), s.Window),
 		data:    orEmpty(rows), total: &total,
 		compact: func() (string, []string) { return compactRows(rows, s.Columns, nil) },
 	}
@@ -134,7 +134,7 @@ func (r Rows) size(budget int) int { return min(len(r.Rows), budget/leastRowByte
 func (r Rows) show(n, _ int) view {
 	total := len(r.Rows)
 	v := view{
-		summary: fault.Clip(r.Summary, 160), data: orEmpty(r.Rows[:n]), total: new(max(total, r.Total)),
+		summary: words.Clip(r.Summary, 160), data: orEmpty(r.Rows[:n]), total: new(max(total, r.Total)),
 		compact: func() (string, []string) { return compactRows(r.Rows[:n], r.Columns, nil) },
 	}
 	if n < total {

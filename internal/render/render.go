@@ -10,6 +10,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
 
@@ -104,14 +105,14 @@ func clipNotes(notes []string, size int) []string {
 			clipped = clipped[:len(clipped)-1]
 		}
 		for i := range clipped {
-			clipped[i] = fault.Clip(notes[i], max(40, longest))
+			clipped[i] = words.Clip(notes[i], max(40, longest))
 		}
 	}
 	return clipped
 }
 
 // Error writes a failure in at most budget bytes.
-func Error(err error, budget int) string { return fault.Clip(fault.From(err).Error(), budget) }
+func Error(err error, budget int) string { return words.Clip(fault.From(err).Error(), budget) }
 
 // Charted is a body with a picture. Its text must stand alone, since some hosts show nothing else.
 type Charted struct {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // Report is an answer in parts: a record of facts, then lists, the most important first.
@@ -56,9 +56,9 @@ func (r Report) show(n, budget int) view {
 			fields = append(fields, record.Set(section.Name, orEmpty(section.Rows[:counts[i]])))
 		}
 	}
-	v := view{summary: fault.Clip(r.Summary, 160), data: record.Of(fields...)}
+	v := view{summary: words.Clip(r.Summary, 160), data: record.Of(fields...)}
 	if cuts != nil {
-		v.cut = fmt.Sprintf("The output limit left out %s. To see all, %s.", fault.Clip(strings.Join(cuts, ", "), 120), moreBudget)
+		v.cut = fmt.Sprintf("The output limit left out %s. To see all, %s.", words.Clip(strings.Join(cuts, ", "), 120), moreBudget)
 	}
 	v.compact = func() (string, []string) { return r.compact(facts, counts) }
 	return v

@@ -69,7 +69,7 @@ func analyzeMetric(ctx context.Context, company *estate.Company, args analyzeArg
 	if err != nil {
 		return nil, err
 	}
-	report := analysisReport(company, devices, request, args.Threshold)
+	report := analysisReport(ctx, devices, request, args.Threshold)
 	if args.Chart != nil && !*args.Chart || !slices.ContainsFunc(devices, func(d analyzedDevice) bool { return len(d.samples) > 0 }) {
 		return report, nil
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
@@ -22,7 +22,7 @@ func analysisChart(devices []analyzedDevice, request metrics.Request, threshold 
 		}
 		drawing.Lines = append(drawing.Lines, line)
 	}
-	subject := fault.Count(len(devices), "device")
+	subject := words.Count(len(devices), "device")
 	if len(devices) == 1 {
 		subject = drawing.Lines[0].Name
 	}

@@ -2,13 +2,14 @@ package tools
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
@@ -17,19 +18,19 @@ import (
 // findingsPerDevice bounds the gaps, and the unusual stretches, listed for a device.
 const findingsPerDevice = 5
 
-func analysisReport(company *estate.Company, devices []analyzedDevice, request metrics.Request, threshold *float64) render.Report {
+func analysisReport(ctx context.Context, devices []analyzedDevice, request metrics.Request, threshold *float64) render.Report {
 	var figures, forecasts, unusual, gaps []record.Record
 	for _, device := range devices {
-		device.caveats(company)
+		device.caveats(ctx)
 		figures = append(figures, device.figures())
 		if threshold != nil {
 			forecasts = append(forecasts, device.forecast(*threshold))
 		}
-		unusual, gaps = append(unusual, device.unusual(company)...), append(gaps, device.gaps(company)...)
+		unusual, gaps = append(unusual, device.unusual(ctx)...), append(gaps, device.gaps(ctx)...)
 	}
 	property := request.Properties[0]
 	report := render.Report{
-		Summary:  property + " on " + fault.Count(len(devices), "device"),
+		Summary:  property + " on " + words.Count(len(devices), "device"),
 		Facts:    record.Of(record.Set("property", property), record.Set("from", record.Stamp(request.Window.From)), record.Set("to", record.Stamp(request.Window.To))),
 		Sections: []render.Section{{Name: "devices", Rows: figures}},
 	}
@@ -41,18 +42,18 @@ func analysisReport(company *estate.Company, devices []analyzedDevice, request m
 	return report
 }
 
-func (d analyzedDevice) caveats(company *estate.Company) {
+func (d analyzedDevice) caveats(ctx context.Context) {
 	switch points := len(d.samples); {
 	case points == 0:
 	case points < stats.LeastToJudge:
-		company.Note("%s has only %s, too few to judge a trend or what is unusual. Use a longer window.", d.name, fault.Count(points, "point"))
+		caveat.Add(ctx, caveat.Method.About(d.name, "%s has only %s, too few to judge a trend or what is unusual. Use a longer window.", d.name, words.Count(points, "point")))
 	case !d.Trend.Known:
-		company.Note("Where trendPerDay is absent, the data is too thin to tell a trend from a daily cycle. Use lookback 7d or more.")
+		caveat.Add(ctx, caveat.Method.About("trendPerDay", "Where trendPerDay is absent, the data is too thin to tell a trend from a daily cycle. Use lookback 7d or more."))
 	case d.Trend.Over.Start.After(d.samples[0].At):
-		company.Note("The trend of %s changed, so trendPerDay is that since %s.", d.name, record.Stamp(d.Trend.Over.Start))
+		caveat.Add(ctx, caveat.Method.About(d.name, "The trend of %s changed, so trendPerDay is that since %s.", d.name, record.Stamp(d.Trend.Over.Start)))
 	}
 	if slices.ContainsFunc(d.samples, func(s stats.Sample) bool { return s.Min != s.Max }) {
-		company.Note("Each point averages several readings: p95, deviation and last are of those averages; min, max and peak are of single readings.")
+		caveat.Add(ctx, caveat.Method.About("points", "Each point averages several readings: p95, deviation and last are of those averages; min, max and peak are of single readings."))
 	}
 }
 
@@ -99,16 +100,16 @@ func (d analyzedDevice) spanFields(span stats.Span) []record.Field {
 }
 
 // largestFindings bounds a device's list, largest first, and says when that cuts it.
-func largestFindings[T any](company *estate.Company, device, what string, all []T, size func(T) float64) []T {
+func largestFindings[T any](ctx context.Context, device, what string, all []T, size func(T) float64) []T {
 	if len(all) > findingsPerDevice {
-		company.Doubt("%s has %d %s; the %d largest are listed. Use a shorter window for the rest.", device, len(all), what, findingsPerDevice)
+		caveat.Add(ctx, caveat.Cut.About(device, "%s has %d %s; the %d largest are listed. Use a shorter window for the rest.", device, len(all), what, findingsPerDevice))
 	}
 	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b T) int { return cmp.Compare(size(b), size(a)) })
 	return sorted[:min(len(sorted), findingsPerDevice)]
 }
 
-func (d analyzedDevice) unusual(company *estate.Company) (rows []record.Record) {
-	for _, stretch := range largestFindings(company, d.name, "unusual stretches", d.Unusual, func(s stats.Stretch) float64 { return math.Abs(s.Peak - s.Usual) }) {
+func (d analyzedDevice) unusual(ctx context.Context) (rows []record.Record) {
+	for _, stretch := range largestFindings(ctx, d.name, "unusual stretches", d.Unusual, func(s stats.Stretch) float64 { return math.Abs(s.Peak - s.Usual) }) {
 		direction := "high"
 		if stretch.Low {
 			direction = "low"
@@ -119,8 +120,8 @@ func (d analyzedDevice) unusual(company *estate.Company) (rows []record.Record) 
 	return rows
 }
 
-func (d analyzedDevice) gaps(company *estate.Company) (rows []record.Record) {
-	for _, gap := range largestFindings(company, d.name, "gaps", d.Gaps, func(s stats.Span) float64 { return s.Length().Seconds() }) {
+func (d analyzedDevice) gaps(ctx context.Context) (rows []record.Record) {
+	for _, gap := range largestFindings(ctx, d.name, "gaps", d.Gaps, func(s stats.Span) float64 { return s.Length().Seconds() }) {
 		rows = append(rows, record.Of(d.spanFields(gap)...))
 	}
 	return rows

@@ -6,8 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
@@ -38,7 +41,7 @@ func analyzeDevices(ctx context.Context, company *estate.Company, args analyzeAr
 	named := map[string]int{}
 	for i, device := range all {
 		if failures[i] != nil {
-			company.Doubt("%s is left out: %v", fault.Clip(args.DeviceIDs[i], 60), fault.From(failures[i]))
+			caveat.Add(ctx, caveat.Unread.About(args.DeviceIDs[i], "%s is left out: %v", words.Clip(args.DeviceIDs[i], 60), fault.From(failures[i])).Because(failures[i]))
 		} else if !slices.ContainsFunc(devices, func(d analyzedDevice) bool { return d.id == device.id }) {
 			devices = append(devices, device)
 			named[device.name]++
@@ -63,12 +66,12 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference, item
 	}
 	device := analyzedDevice{id: owned.ID(), name: cmp.Or(owned.Text("name"), owned.ID())}
 	if len(series.Tracks) > 1 {
-		return device, fault.New(fault.Ambiguous, "%s has %d items with this metric. Give itemId; lumics_get_device_metrics shows them.", device.name, len(series.Tracks))
+		return device, fault.New(fault.Ambiguous, "%s has %d items with this metric.", device.name, len(series.Tracks)).Advising(remedy.ListItems, "")
 	}
 	if len(series.Tracks) == 1 {
 		track, property := series.Tracks[0], request.Properties[0]
 		if device.samples = numericSamples(track, property); len(device.samples) == 0 {
-			return device, fault.Invalid("%s is not a number on %s, so it has no statistics. Read it with lumics_get_device_metrics.", fault.Clip(property, 100), device.name)
+			return device, fault.Invalid("%s is not a number on %s, so it has no statistics.", words.Clip(property, 100), device.name).Advising(remedy.ReadSeries, "")
 		}
 		if track.Item != device.id {
 			device.item = cmp.Or(track.Name, track.Item)

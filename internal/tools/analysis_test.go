@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
@@ -39,7 +40,7 @@ func wantAtPaths(t *testing.T, in gjson.Result, want map[string]string) {
 	t.Helper()
 	for path, value := range want {
 		if got := in.Get(path).String(); got != value {
-			t.Errorf("%s is %q, want %q in: %s", path, got, value, fault.Clip(in.Raw, 1500))
+			t.Errorf("%s is %q, want %q in: %s", path, got, value, words.Clip(in.Raw, 1500))
 		}
 	}
 }

@@ -37,12 +37,12 @@ type updateComponentArgs struct {
 }
 
 var (
-	componentTypeKind = &estate.Kind{
+	componentTypeSchema = query.Schema{
 		Noun: "component type", Order: "id",
 		Documented: strings.Fields("id module group type itemType"),
 		Defaults:   strings.Fields("id itemType module"),
 	}
-	definitionKind = &estate.Kind{
+	definitionSchema = query.Schema{
 		Noun: "definition", Order: "componentType",
 		Documented: strings.Fields(`componentType itemType filePath includes shas precompiled data data.modelName
 			data.itemType data.componentAlias data.schema data.nameProperty`),
@@ -72,7 +72,7 @@ func componentTools() []Tool {
 				if err != nil {
 					return nil, err
 				}
-				page, err := query.Run(componentTypeKind, types, args.query())
+				page, err := query.Run(componentTypeSchema, types, args.query())
 				return render.Table{Page: page}, err
 			}),
 		unscoped("get_device_definition_components", "List the platform's component definitions; field data.schema has a type's fields. Holds no metric names.",
@@ -81,7 +81,7 @@ func componentTools() []Tool {
 				if err != nil {
 					return render.Result{}, err
 				}
-				page, err := query.Run(definitionKind, definitions, args.query())
+				page, err := query.Run(definitionSchema, definitions, args.query())
 				return render.Result{Body: render.Table{Page: page}}, err
 			}),
 	}

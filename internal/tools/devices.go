@@ -7,7 +7,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 )
 
@@ -71,17 +70,9 @@ func deviceTools() []Tool {
 			})),
 		gated(Gate{"ENABLE_BATCH_UPDATE", func(cfg config.Config) bool { return cfg.EnableBatchUpdate }},
 			write(Admin, "batch_update_devices", "Set the same field values on many devices at once.",
-				intent(func(args batchArgs) change.Intent {
-					return change.Intent{Op: change.Update, Set: estate.Devices, Targets: args.DeviceIDs, Batch: true, Fields: record.From(args.deviceFields)}
-				}))),
+				intent(updatingDevices))),
 		write(Update, "update_device_last_discovery", "Overwrite the time at which a device's module was last discovered. Runs no discovery.", setLastDiscovery),
 		write(Destructive, "delete_device", "Delete a device and lose its metric history. To only stop polling, update it with enabled false.",
 			intent(func(args deviceArg) change.Intent { return deleting(estate.Devices, args.DeviceID) })),
 	}
-}
-
-func setLastDiscovery(_ context.Context, _ *estate.Company, args discoveryArgs) (change.Intent, error) {
-	date, err := metrics.ParseTime("date", args.Date)
-	fields := record.Of(record.Set("module", args.Module), record.Set("date", change.DiscoveryStamp(date)))
-	return change.Intent{Op: change.Discovery, Set: estate.Devices, Targets: []string{args.DeviceID}, Fields: fields}, err
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
-	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 )
@@ -21,7 +20,7 @@ func identityTools() []Tool {
 		unscoped("get_server_info", "Show this server's version, company, mode and token expiry, and which setting hides each missing tool. Needs no credential.", getServerInfo),
 		gated(Gate{"ENABLE_TOKEN_REVOCATION", func(cfg config.Config) bool { return cfg.EnableTokenRevocation }},
 			declareWrite(Admin, "revoke_tokens", "Revoke every API token of the signed-in user, this server's and other programs' too. Cannot be undone.", false,
-				intent(func(none) change.Intent { return change.Intent{Op: change.Revoke} }))),
+				intent(revoking))),
 	}
 }
 

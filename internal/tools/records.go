@@ -6,7 +6,6 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
@@ -32,14 +31,14 @@ type fieldsArg struct {
 
 // list answers a query about a set, or about those of its records that keep accepts.
 func list(ctx context.Context, company *estate.Company, set estate.Set, q query.Query, keep func(record.Record) bool) (render.Table, error) {
-	records, names, err := query.Named(ctx, company, set, q)
+	records, names, err := company.ListNamed(ctx, set, q)
 	if err != nil {
 		return render.Table{}, err
 	}
 	if keep != nil {
 		records = slices.DeleteFunc(records, func(r record.Record) bool { return !keep(r) })
 	}
-	page, err := query.Run(set.Kind, records, q)
+	page, err := query.Run(set.Kind.Schema(), records, q)
 	return render.Table{Page: page, Unique: names.Unique}, err
 }
 
@@ -76,25 +75,8 @@ func get(ctx context.Context, company *estate.Company, set estate.Set, reference
 	if err != nil {
 		return nil, err
 	}
-	shown, err := query.Project(set.Kind, awaitNames().Add(found), fields)
+	shown, err := query.Project(set.Kind.Schema(), awaitNames().Add(found), fields)
 	return render.Object{Summary: set.Kind.Noun + " " + set.Kind.Label(found), Record: shown}, err
-}
-
-func creating(set estate.Set, fields record.Record) change.Intent {
-	return change.Intent{Op: change.Create, Set: set, Fields: fields}
-}
-
-func updating(set estate.Set, target string, fields record.Record) change.Intent {
-	return change.Intent{Op: change.Update, Set: set, Targets: []string{target}, Fields: fields}
-}
-
-func deleting(set estate.Set, target string) change.Intent {
-	return change.Intent{Op: change.Delete, Set: set, Targets: []string{target}}
-}
-
-// intent makes a write handler of a function that needs to read nothing.
-func intent[A any](state func(A) change.Intent) writer[A] {
-	return func(_ context.Context, _ *estate.Company, args A) (change.Intent, error) { return state(args), nil }
 }
 
 type parentArg struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
@@ -73,7 +74,7 @@ func expectPaths(t *testing.T, result gjson.Result, want map[string]string) {
 	t.Helper()
 	for path, text := range want {
 		if got := result.Get(path).String(); got != text {
-			t.Errorf("%s = %q, want %q, in %s", path, got, text, fault.Clip(result.Raw, 1200))
+			t.Errorf("%s = %q, want %q, in %s", path, got, text, words.Clip(result.Raw, 1200))
 		}
 	}
 }

@@ -7,10 +7,9 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
@@ -85,11 +84,6 @@ func findFreeIPs(ctx context.Context, company *estate.Company, args freeIPsArgs)
 	}, nil
 }
 
-func allocateIPs(ctx context.Context, company *estate.Company, args allocateArgs) (change.Intent, error) {
-	set, err := args.addresses(ctx, company)
-	return change.Intent{Op: change.Allocate, Set: set, Fields: record.From(args.labelFields), Count: args.count(), Contiguous: args.Contiguous}, err
-}
-
 func findFreeSubnets(ctx context.Context, company *estate.Company, args freeSubnetsArgs) (render.Body, error) {
 	blocks, err := ipam.FreeBlocks(ctx, company, ipam.BlockQuery{Within: args.Within, Bits: args.PrefixLength, Count: args.count(), VRF: args.VRF})
 	if err != nil {
@@ -132,5 +126,5 @@ func auditIPAM(ctx context.Context, company *estate.Company, args auditArgs) (re
 	for _, finding := range rest[:min(findingsPerPage, len(rest))] {
 		page.Rows = append(page.Rows, finding.Row())
 	}
-	return render.Table{Page: page, Scope: "in " + cmp.Or(fault.Clip(reference, 60), "all subnets")}, nil
+	return render.Table{Page: page, Scope: "in " + cmp.Or(words.Clip(reference, 60), "all subnets")}, nil
 }

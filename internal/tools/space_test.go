@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
@@ -31,7 +32,7 @@ func expectListed(t *testing.T, result gjson.Result, path, want string) {
 		got = append(got, value.String())
 	}
 	if strings.Join(got, " ") != want {
-		t.Errorf("%s = %v, want %s, in %s", path, got, want, fault.Clip(result.Raw, 1500))
+		t.Errorf("%s = %v, want %s, in %s", path, got, want, words.Clip(result.Raw, 1500))
 	}
 }
 

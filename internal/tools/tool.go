@@ -8,9 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/render"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
@@ -56,15 +54,6 @@ type Tool struct {
 	run       func(ctx context.Context, env Env, arguments []byte) (render.Result, error)
 }
 
-// Env is what one call may use.
-type Env struct {
-	Config  config.Config
-	Estate  *estate.Estate
-	Changes change.Pipeline
-	// Approve has the person approve a Destructive or Admin call's plan.
-	Approve func(change.Question) error
-}
-
 // Title is the tool's name for people.
 func (t Tool) Title() string {
 	words := strings.NewReplacer("_ips", " IPs", "_ipam", " IPAM", "_ip", " IP ", "_", " ").Replace(strings.Replace(t.Name, "_ipsubnet", "_subnet", 1))
@@ -97,11 +86,6 @@ func (t Tool) HiddenBy(cfg config.Config) string {
 		return "the missing scope " + config.WriteScope
 	}
 	return ""
-}
-
-// Run carries out a call.
-func (t Tool) Run(ctx context.Context, env Env, arguments []byte) (render.Result, error) {
-	return t.run(ctx, env, arguments)
 }
 
 // All returns every tool, hidden ones included.

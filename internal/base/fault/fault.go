@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 )
 
 // Code is the stable first word of a failed result.
@@ -37,6 +39,8 @@ const (
 type Error struct {
 	Code    Code
 	Message string
+	// Remedy follows the message, when the next step is another tool.
+	Remedy remedy.Remedy
 	// Status is the HTTP status that Lumics answered with, if it did.
 	Status int
 	// MayHaveApplied marks a failed write that Lumics may still have carried out.
@@ -58,6 +62,13 @@ func (e *Error) Adding(format string, args ...any) *Error {
 	longer := *e
 	longer.Message += " " + fmt.Sprintf(format, args...)
 	return &longer
+}
+
+// Advising returns a copy of e with a remedy. subject is empty for an action that needs none.
+func (e *Error) Advising(action remedy.Action, subject string) *Error {
+	advised := *e
+	advised.Remedy = remedy.Remedy{Action: action, Subject: subject}
+	return &advised
 }
 
 // From gives any non-nil error a code.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // Condition is one test of one field.
@@ -33,7 +34,7 @@ var conditionForm = regexp.MustCompile(`(?is)^\s*([^\s=!~<>]+)\s*(==|!=|!~|>=|<=
 func ParseCondition(text string) (Condition, error) {
 	parts := conditionForm.FindStringSubmatch(text)
 	if parts == nil {
-		return Condition{}, fault.Invalid("The condition %q is not a field, an operator and a value. Write it like location=Dallas, name~core, priority>=5 or ipAddress in 10.0.0.0/8.", fault.Clip(text, 100))
+		return Condition{}, fault.Invalid("The condition %q is not a field, an operator and a value. Write it like location=Dallas, name~core, priority>=5 or ipAddress in 10.0.0.0/8.", words.Clip(text, 100))
 	}
 	operator, negated := strings.CutPrefix(strings.ToLower(strings.TrimSpace(parts[2])), "!")
 	if operator == "==" {
@@ -41,7 +42,7 @@ func ParseCondition(text string) (Condition, error) {
 	}
 	value := strings.TrimSpace(parts[3])
 	if (operator == "=" || operator == "<") && parts[3] != "" && strings.ContainsAny(parts[3][:1], "<>~=") {
-		return Condition{}, fault.Invalid("The condition %q has no known operator. Use =, !=, ~, !~, >, >=, <, <= or in, and quote a value that starts with one.", fault.Clip(text, 100))
+		return Condition{}, fault.Invalid("The condition %q has no known operator. Use =, !=, ~, !~, >, >=, <, <= or in, and quote a value that starts with one.", words.Clip(text, 100))
 	}
 	if len(value) >= 2 && value[0] == value[len(value)-1] && strings.ContainsAny(value[:1], `"'`) {
 		value = value[1 : len(value)-1]
@@ -51,11 +52,11 @@ func ParseCondition(text string) (Condition, error) {
 	if operator == "in" {
 		var err error
 		if c.within, err = netip.ParsePrefix(value); err != nil {
-			return Condition{}, fault.Invalid("In the condition %q, \"in\" needs a range such as 10.0.0.0/8. For several values, ask once for each, or use groupBy.", fault.Clip(text, 100))
+			return Condition{}, fault.Invalid("In the condition %q, \"in\" needs a range such as 10.0.0.0/8. For several values, ask once for each, or use groupBy.", words.Clip(text, 100))
 		}
 	}
 	if value == "" && operator != "=" {
-		return Condition{}, fault.Invalid("The condition %q has no value after its operator. Add one; field= alone finds records without that field.", fault.Clip(text, 100))
+		return Condition{}, fault.Invalid("The condition %q has no value after its operator. Add one; field= alone finds records without that field.", words.Clip(text, 100))
 	}
 	return c, nil
 }

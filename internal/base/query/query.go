@@ -9,7 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // DefaultLimit is the size of a page unless another is asked for.
@@ -18,7 +18,7 @@ const DefaultLimit = 100
 // Query is a question about a list.
 type Query struct {
 	Where []string
-	// Fields is nil for the kind's defaults, and empty for whole records.
+	// Fields is nil for the schema's defaults, and empty for whole records.
 	Fields []string
 	SortBy string
 	// Direction is "asc", "desc" or, for the usual one, "".
@@ -48,13 +48,13 @@ func (q Query) Uses(field string) bool {
 }
 
 // Run answers a query. It does not change records.
-func Run(kind *estate.Kind, records []record.Record, q Query) (Page, error) {
-	checker := fieldChecker{kind, records}
+func Run(schema Schema, records []record.Record, q Query) (Page, error) {
+	checker := fieldChecker{schema, records}
 	matches, hint, err := filter(checker, q.Where)
 	if err != nil {
 		return Page{}, err
 	}
-	page := Page{Noun: kind.Noun, Offset: q.Offset}
+	page := Page{Noun: schema.Noun, Offset: q.Offset}
 	if hint != "" {
 		page.Notes = []string{hint}
 	}
@@ -96,7 +96,7 @@ func filter(checker fieldChecker, where []string) (matches []record.Record, hint
 		if err != nil {
 			return nil, "", err
 		}
-		alias := nameField(checker.kind, field)
+		alias := checker.schema.nameField(field)
 		var kept []record.Record
 		for _, r := range matches {
 			var name record.Value
@@ -108,8 +108,8 @@ func filter(checker fieldChecker, where []string) (matches []record.Record, hint
 			}
 		}
 		if len(kept) == 0 && len(matches) > 0 {
-			hint = fmt.Sprintf("Nothing matches %q. Among the %s before that condition, %s.", fault.Clip(text, 100),
-				fault.Count(len(matches), checker.kind.Noun), someValues(matches, cmp.Or(alias, field), condition.text))
+			hint = fmt.Sprintf("Nothing matches %q. Among the %s before that condition, %s.", words.Clip(text, 100),
+				words.Count(len(matches), checker.schema.Noun), someValues(matches, cmp.Or(alias, field), condition.text))
 		}
 		matches = kept
 	}
@@ -120,21 +120,21 @@ func someValues(records []record.Record, field, wanted string) string {
 	var values []string
 	for _, r := range records {
 		if text := r.Text(field); text != "" {
-			values = append(values, fault.Clip(text, 40))
+			values = append(values, words.Clip(text, 40))
 		}
 	}
 	if values == nil {
 		return "none has " + field
 	}
 	slices.Sort(values)
-	return fmt.Sprintf("values of %s include %s", field, strings.Join(fault.Nearest(wanted, slices.Compact(values), 6), "; "))
+	return fmt.Sprintf("values of %s include %s", field, strings.Join(words.Nearest(wanted, slices.Compact(values), 6), "; "))
 }
 
 func ordered(checker fieldChecker, matches []record.Record, q Query) (rows []record.Record, columns []string, err error) {
-	sortBy := checker.kind.Order
+	sortBy := checker.schema.Order
 	fields := q.Fields
 	if fields == nil {
-		fields = checker.kind.Defaults
+		fields = checker.schema.Defaults
 	}
 	if q.SortBy != "" {
 		if sortBy, err = checker.check("sortBy", q.SortBy); err != nil {
@@ -149,7 +149,7 @@ func ordered(checker fieldChecker, matches []record.Record, q Query) (rows []rec
 			return nil, nil, err
 		}
 	}
-	return Sorted(matches, cmp.Or(nameField(checker.kind, sortBy), sortBy), q.Direction == "desc"), columns, nil
+	return Sorted(matches, cmp.Or(checker.schema.nameField(sortBy), sortBy), q.Direction == "desc"), columns, nil
 }
 
 func grouped(checker fieldChecker, matches []record.Record, q Query) (rows []record.Record, columns []string, err error) {
@@ -160,13 +160,13 @@ func grouped(checker fieldChecker, matches []record.Record, q Query) (rows []rec
 	if _, err := checker.columns(slices.DeleteFunc(slices.Clone(q.Fields), func(f string) bool { return f == "count" })); err != nil {
 		return nil, nil, err
 	}
-	columns = slices.DeleteFunc([]string{field, nameField(checker.kind, field), "count"}, func(c string) bool { return c == "" })
+	columns = slices.DeleteFunc([]string{field, checker.schema.nameField(field), "count"}, func(c string) bool { return c == "" })
 	rows = Count(matches, columns[:len(columns)-1]...)
 	switch {
 	case q.SortBy == "" || q.SortBy == "count":
 		return Sorted(rows, "count", q.Direction != "asc"), columns, nil
 	case slices.Contains(columns, q.SortBy):
-		return Sorted(rows, cmp.Or(nameField(checker.kind, q.SortBy), q.SortBy), q.Direction == "desc"), columns, nil
+		return Sorted(rows, cmp.Or(checker.schema.nameField(q.SortBy), q.SortBy), q.Direction == "desc"), columns, nil
 	}
 	return nil, nil, fault.Invalid("With groupBy, sortBy can only be %s.", strings.Join(columns, " or "))
 }

@@ -35,7 +35,7 @@ var conditions = map[string]string{
 
 func run(t *testing.T, records []record.Record, q query.Query) (page query.Page, ids string) {
 	t.Helper()
-	page, err := query.Run(estate.Device, records, q)
+	page, err := query.Run(estate.Device.Schema(), records, q)
 	if err != nil {
 		t.Fatalf("%+v: %v", q, err)
 	}
@@ -106,7 +106,7 @@ func TestRefusals(t *testing.T) {
 		"needs a range": where("location in a,b"), "no value": where("priority>"), "sortBy: no device": {SortBy: "nope"},
 		"groupBy: no device": {GroupBy: "nope"}, "fields: no device": {Fields: []string{"nope"}}, "With groupBy": {GroupBy: "location", SortBy: "name"},
 	} {
-		if _, err := query.Run(estate.Device, devices, q); !fault.Is(err, fault.InvalidInput) || !strings.Contains(err.Error(), phrase) {
+		if _, err := query.Run(estate.Device.Schema(), devices, q); !fault.Is(err, fault.InvalidInput) || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("%+v: got %v, want %q", q, err, phrase)
 		}
 	}

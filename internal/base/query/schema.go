@@ -7,12 +7,36 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
+
+// Schema is what a query knows about a kind of record.
+type Schema struct {
+	Noun string
+	// Documented are the fields that it is known to have, even if no record shows them.
+	Documented []string
+	// Defaults are the fields that a list shows unless asked for others.
+	Defaults []string
+	// Order is the field by which a list is sorted unless asked otherwise.
+	Order string
+	// References are the fields that hold another record's id.
+	References []string
+}
+
+// NameField is where the name of what a field refers to is shown.
+func NameField(reference string) string { return reference + "Name" }
+
+// nameField is "" for a field that is no reference.
+func (s Schema) nameField(field string) string {
+	if slices.Contains(s.References, field) {
+		return NameField(field)
+	}
+	return ""
+}
 
 // fieldChecker tells real fields from mistakes.
 type fieldChecker struct {
-	kind    *estate.Kind
+	schema  Schema
 	records []record.Record
 }
 
@@ -32,13 +56,13 @@ func (f fieldChecker) check(argument, field string) (string, error) {
 		collectPaths("", r.Fields(), known)
 	}
 	return "", fault.Invalid("%s: no %s has a field %q. The nearest are: %s. Pass fields: [] to see whole records.",
-		argument, f.kind.Noun, fault.Clip(field, 100), strings.Join(fault.Nearest(field, slices.Collect(maps.Keys(known)), 8), ", "))
+		argument, f.schema.Noun, words.Clip(field, 100), strings.Join(words.Nearest(field, slices.Collect(maps.Keys(known)), 8), ", "))
 }
 
 func (f fieldChecker) documented() []string {
-	names := slices.Clone(f.kind.Documented)
-	for _, reference := range f.kind.References {
-		names = append(names, reference.NameField())
+	names := slices.Clone(f.schema.Documented)
+	for _, reference := range f.schema.References {
+		names = append(names, NameField(reference))
 	}
 	return names
 }
@@ -55,7 +79,7 @@ func collectPaths(prefix string, fields []record.Field, paths map[string]bool) {
 // columns checks the fields asked for. The id comes first, and each reference is followed by its name.
 func (f fieldChecker) columns(fields []string) ([]string, error) {
 	var columns []string
-	if slices.Contains(f.kind.Documented, "id") {
+	if slices.Contains(f.schema.Documented, "id") {
 		columns = []string{"id"}
 	}
 	for _, asked := range fields {
@@ -63,7 +87,7 @@ func (f fieldChecker) columns(fields []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, column := range []string{field, nameField(f.kind, field)} {
+		for _, column := range []string{field, f.schema.nameField(field)} {
 			if column != "" && !slices.Contains(columns, column) {
 				columns = append(columns, column)
 			}
@@ -72,21 +96,11 @@ func (f fieldChecker) columns(fields []string) ([]string, error) {
 	return columns, nil
 }
 
-// nameField is where a reference's name is, or "" if the field is no reference.
-func nameField(kind *estate.Kind, field string) string {
-	for _, reference := range kind.References {
-		if reference.Field == field {
-			return reference.NameField()
-		}
-	}
-	return ""
-}
-
 // Project returns the fields of one record, or all of it when none are named.
-func Project(kind *estate.Kind, r record.Record, fields []string) (record.Record, error) {
+func Project(schema Schema, r record.Record, fields []string) (record.Record, error) {
 	if len(fields) == 0 {
 		return r, nil
 	}
-	columns, err := fieldChecker{kind, []record.Record{r}}.columns(fields)
+	columns, err := fieldChecker{schema, []record.Record{r}}.columns(fields)
 	return r.Select(columns...), err
 }

@@ -13,5 +13,7 @@ func Share(ctx context.Context, part float64) (context.Context, context.CancelFu
 	return context.WithCancel(ctx)
 }
 
-// Hurry returns a context that ends a little before the call does, leaving time to finish a partial answer.
-func Hurry(ctx context.Context) (context.Context, context.CancelFunc) { return Share(ctx, 0.9) }
+// BeforeDeadline returns a context that ends a little before the call does, leaving time to finish a partial answer.
+func BeforeDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	return Share(ctx, 0.9)
+}

@@ -57,9 +57,9 @@ type Entry struct {
 	Unseen int `json:"unseen,omitempty"`
 	// Batch means that updates to the same values are sent as one request.
 	Batch bool `json:"batch,omitempty"`
-	// Untold means that a step was applied, and the caller has heard of none that was.
-	Untold bool    `json:"untold,omitempty"`
-	Steps  []*Step `json:"steps"`
+	// Unreported means that a step was applied, and the caller has heard of none that was.
+	Unreported bool    `json:"untold,omitempty"`
+	Steps      []*Step `json:"steps"`
 }
 
 // Author is who made a change.

@@ -131,7 +131,7 @@ func CompanyVisible(ctx context.Context, records *estate.Estate) error {
 		return err
 	}
 	for _, set := range []estate.Set{estate.Collectors, estate.Subnets} {
-		list, err := company.Peek(ctx, set)
+		list, err := company.ListWithDoubt(ctx, set)
 		if err != nil && !fault.Is(err, fault.Forbidden, fault.NotFound) {
 			return err
 		}
@@ -139,5 +139,5 @@ func CompanyVisible(ctx context.Context, records *estate.Estate) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("This user sees nothing in company %s. Check the id, or ask a Lumics administrator for access.", company.ID)
+	return fmt.Errorf("This user sees nothing in company %s. Check the id, or ask a Lumics administrator for access.", company.ID())
 }

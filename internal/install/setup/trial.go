@@ -13,8 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
@@ -40,7 +40,7 @@ func Try(ctx context.Context, entry clients.Entry) (listed int, err error) {
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "lumics-mcp setup", Version: version.String()}, nil).Connect(ctx, &mcp.CommandTransport{Command: cmd}, nil)
 	if err != nil {
 		if cmd.ProcessState != nil && stderr.Len() > 0 {
-			return 0, fmt.Errorf("%w: %s", ErrNoStart, fault.Clip(strings.TrimSpace(stderr.String()), 300))
+			return 0, fmt.Errorf("%w: %s", ErrNoStart, words.Clip(strings.TrimSpace(stderr.String()), 300))
 		}
 		return 0, fmt.Errorf("%w: %w", ErrNoStart, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -54,9 +55,9 @@ func Audit(ctx context.Context, company *estate.Company, reference string) ([]Fi
 	}
 	switch devices, err := waitDevices(); {
 	case err != nil:
-		company.Doubt("The devices were not read, so none was checked for an IPAM record: %v", fault.From(err))
+		caveat.Add(ctx, caveat.Unread.About("devices", "The devices were not read, so none was checked for an IPAM record: %v", fault.From(err)))
 	case subnets.Doubt != "":
-		company.Doubt("No device was checked for an IPAM record, since a subnet that is not listed may hold it.")
+		caveat.Add(ctx, caveat.Unjudged.About("devices", "No device was checked for an IPAM record, since a subnet that is not listed may hold it."))
 	default:
 		findings = append(findings, missingDevices(devices.Records, ledgers)...)
 	}
@@ -99,7 +100,7 @@ func readLedgers(ctx context.Context, company *estate.Company, ledgers []*ledger
 }
 
 func (l *ledger) load(list estate.AddressList) {
-	l.whole = list.Whole
+	l.whole = list.Complete
 	for _, r := range list.Records {
 		addr, _ := estate.Addr(r)
 		l.entries = append(l.entries, entry{r, addr, l})

@@ -9,7 +9,9 @@ import (
 
 	"go4.org/netipx"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -41,12 +43,12 @@ func FreeBlocks(ctx context.Context, company *estate.Company, q BlockQuery) (Blo
 	if longest := within.Addr().BitLen(); q.Bits < within.Bits() || q.Bits > longest {
 		return Blocks{}, fault.Invalid("A /%d does not fit in %s. Give a prefixLength from %d to %d.", q.Bits, within, within.Bits(), longest)
 	}
-	subnets, err := company.Whole(ctx, estate.Subnets)
+	subnets, err := company.ListOrRefuse(ctx, estate.Subnets)
 	if err != nil {
 		return Blocks{}, err
 	}
 	networks := networksOf(subnets)
-	others := occupancyOf(company, within, networks, func(n network) bool { return q.VRF == nil || n.vrf == vrfKey(*q.VRF) })
+	others := occupancyOf(ctx, within, networks, func(n network) bool { return q.VRF == nil || n.vrf == vrfKey(*q.VRF) })
 	used, err := others.taken(ctx, company, started)
 	if err != nil {
 		return Blocks{}, err
@@ -59,19 +61,19 @@ func FreeBlocks(ctx context.Context, company *estate.Company, q BlockQuery) (Blo
 	blocks.Free, blocks.Total = pickBlocks(used.from(netipx.RangeOfPrefix(within)), q.Bits, q.Count)
 
 	if found := len(blocks.Free); found == 0 {
-		company.Note("No /%d is free in %s.", q.Bits, within)
+		caveat.Add(ctx, caveat.Empty.About(within.String(), "No /%d is free in %s.", q.Bits, within))
 	} else if found < q.Count {
-		company.Note("Only %d free, of the %d asked for.", found, q.Count)
+		caveat.Add(ctx, caveat.Empty.About(within.String(), "Only %d free, of the %d asked for.", found, q.Count))
 	}
-	noteVRF(company, q.VRF, networks)
+	noteVRF(ctx, q.VRF, networks)
 	if others.around != nil {
-		company.Note("This range is already part of %s. That counts as a container: only its recorded addresses take up room.", some(others.around))
-		noteScan(company, others.around[len(others.around)-1])
+		caveat.Add(ctx, caveat.Method.About(within.String(), "This range is already part of %s. That counts as a container: only its recorded addresses take up room.", some(others.around)))
+		noteScan(ctx, others.around[len(others.around)-1])
 	}
 	return blocks, nil
 }
 
-func noteVRF(company *estate.Company, vrf *string, networks []network) {
+func noteVRF(ctx context.Context, vrf *string, networks []network) {
 	var known []string
 	for _, n := range networks {
 		if n.vrf != "" {
@@ -80,16 +82,16 @@ func noteVRF(company *estate.Company, vrf *string, networks []network) {
 	}
 	switch {
 	case vrf == nil:
-		company.Note("No vrf was given, so the subnets of every VRF count as taken.")
+		caveat.Add(ctx, caveat.Method.About("vrf", "No vrf was given, so the subnets of every VRF count as taken."))
 	case vrfKey(*vrf) == "":
-		company.Note("Only subnets without a VRF count as taken.")
+		caveat.Add(ctx, caveat.Method.About("vrf", "Only subnets without a VRF count as taken."))
 	case slices.Contains(known, vrfKey(*vrf)):
-		company.Note("Only subnets in VRF %q count as taken.", fault.Clip(*vrf, 40))
+		caveat.Add(ctx, caveat.Method.About("vrf", "Only subnets in VRF %q count as taken.", words.Clip(*vrf, 40)))
 	case known == nil:
-		company.Note("No subnet has a VRF, so none counts as taken in %q. Omit vrf unless it is a new one.", fault.Clip(*vrf, 40))
+		caveat.Add(ctx, caveat.Method.About("vrf", "No subnet has a VRF, so none counts as taken in %q. Omit vrf unless it is a new one.", words.Clip(*vrf, 40)))
 	default:
-		company.Note("No subnet is in VRF %q, so none counts as taken. Unless it is new, check the name; the nearest are: %s.",
-			fault.Clip(*vrf, 40), strings.Join(fault.Nearest(*vrf, known, 5), ", "))
+		caveat.Add(ctx, caveat.Method.About("vrf", "No subnet is in VRF %q, so none counts as taken. Unless it is new, check the name; the nearest are: %s.",
+			words.Clip(*vrf, 40), strings.Join(words.Nearest(*vrf, known, 5), ", ")))
 	}
 }
 
@@ -122,5 +124,5 @@ func rangeNamed(ctx context.Context, company *estate.Company, reference string) 
 			return prefix.Masked(), nil
 		}
 	}
-	return netip.Prefix{}, fault.Invalid("Neither the name nor the description of group %q is a range. %s", fault.Clip(estate.Group.Label(group), 60), remedy)
+	return netip.Prefix{}, fault.Invalid("Neither the name nor the description of group %q is a range. %s", words.Clip(estate.Group.Label(group), 60), remedy)
 }

@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -70,12 +70,12 @@ func shared(kind problem, lead string, entries []entry, describe func(entry) str
 	for _, e := range entries {
 		names, f.ids, f.subnets = append(names, describe(e)), append(f.ids, e.ID()), append(f.subnets, e.in)
 	}
-	f.detail = lead + fault.Some(names, maxListed)
+	f.detail = lead + words.Some(names, maxListed)
 	return f
 }
 
 func (e entry) name() string {
-	return fault.Clip(cmp.Or(e.Text("name"), e.Text("dnsName"), "unnamed"), 60)
+	return words.Clip(cmp.Or(e.Text("name"), e.Text("dnsName"), "unnamed"), 60)
 }
 
 // missingDevices finds devices whose address has no record in any VRF. It passes
@@ -109,7 +109,7 @@ func missingDevices(devices []record.Record, ledgers []*ledger) (findings []Find
 		}
 		findings = append(findings, Finding{
 			problem: missingDevice, subnets: homes, addr: addr, ids: []string{device.ID()},
-			detail: "Device " + fault.Clip(estate.Device.Label(device), 60) + detail,
+			detail: "Device " + words.Clip(estate.Device.Label(device), 60) + detail,
 		})
 	}
 	return findings

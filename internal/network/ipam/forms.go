@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // ParseAddr reads an IPv4 or IPv6 address. what names the argument in an error.
 func ParseAddr(what, text string) (netip.Addr, error) {
 	addr, err := netip.ParseAddr(strings.TrimSpace(text))
 	if err != nil || addr.Zone() != "" {
-		return netip.Addr{}, fault.Invalid("%s %q is not an IP address. Write it like 10.4.2.17, with no leading zeros or prefix length.", what, fault.Clip(text, 60))
+		return netip.Addr{}, fault.Invalid("%s %q is not an IP address. Write it like 10.4.2.17, with no leading zeros or prefix length.", what, words.Clip(text, 60))
 	}
 	return addr.Unmap(), nil
 }
@@ -22,7 +23,7 @@ func ParseAddr(what, text string) (netip.Addr, error) {
 func ParseMAC(text string) (net.HardwareAddr, error) {
 	mac, err := net.ParseMAC(strings.TrimSpace(text))
 	if err != nil || len(mac) != 6 {
-		return nil, fault.Invalid("macAddress %q is not a MAC address. Write it like 00:1a:2b:3c:4d:5e, 00-1a-2b-3c-4d-5e or 001a.2b3c.4d5e.", fault.Clip(text, 60))
+		return nil, fault.Invalid("macAddress %q is not a MAC address. Write it like 00:1a:2b:3c:4d:5e, 00-1a-2b-3c-4d-5e or 001a.2b3c.4d5e.", words.Clip(text, 60))
 	}
 	return mac, nil
 }
@@ -40,7 +41,7 @@ func ParseSubnet(network, netmask string, cidr *int, fallbackBits int) (netip.Pr
 	}
 	addr, err := netip.ParseAddr(strings.TrimSpace(network))
 	if err != nil {
-		return netip.Prefix{}, fault.Invalid("network %q is not a network. Write it like 10.4.2.0/24.", fault.Clip(network, 60))
+		return netip.Prefix{}, fault.Invalid("network %q is not a network. Write it like 10.4.2.0/24.", words.Clip(network, 60))
 	}
 	if !addr.Is4() {
 		return netip.Prefix{}, fault.Invalid("network %s is IPv6, and Lumics needs a dotted IPv4 netmask. Set up an IPv6 range in Lumics itself.", addr)
@@ -48,7 +49,7 @@ func ParseSubnet(network, netmask string, cidr *int, fallbackBits int) (netip.Pr
 	if netmask = strings.TrimSpace(netmask); netmask != "" {
 		ones, size := net.IPMask(net.ParseIP(netmask).To4()).Size()
 		if size == 0 {
-			return netip.Prefix{}, fault.Invalid("netmask %q is not a mask. Write it like 255.255.255.0, or give cidr instead.", fault.Clip(netmask, 60))
+			return netip.Prefix{}, fault.Invalid("netmask %q is not a mask. Write it like 255.255.255.0, or give cidr instead.", words.Clip(netmask, 60))
 		}
 		lengths = append(lengths, ones)
 	}

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"net/netip"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -28,11 +29,11 @@ func FreeAddresses(ctx context.Context, company *estate.Company, subnet record.R
 		return Free{}, fault.New(fault.InvalidResponse, "Subnet %s has no readable range (%q). Correct its network and cidr first.", own.ID(), own.cidr())
 	}
 	started := startUsage(ctx, company, estate.AddressesOf(subnet), estate.Devices, estate.Collectors)
-	subnets, err := company.Whole(ctx, estate.Subnets)
+	subnets, err := company.ListOrRefuse(ctx, estate.Subnets)
 	if err != nil {
 		return Free{}, err
 	}
-	others := occupancyOf(company, own.prefix, networksOf(subnets), func(n network) bool { return n.vrf == own.vrf && n.ID() != own.ID() })
+	others := occupancyOf(ctx, own.prefix, networksOf(subnets), func(n network) bool { return n.vrf == own.vrf && n.ID() != own.ID() })
 	used, err := others.taken(ctx, company, started)
 	if err != nil {
 		return Free{}, err
@@ -45,18 +46,18 @@ func FreeAddresses(ctx context.Context, company *estate.Company, subnet record.R
 	switch found := len(free.Addresses); {
 	case found >= count:
 	case found == 0:
-		company.Note("No address is free in %s.", own.label())
+		caveat.Add(ctx, caveat.Empty.About(own.label(), "No address is free in %s.", own.label()))
 	case contiguous:
-		company.Note("No %d free addresses are in a row; the longest run has %d, of %s free in all.", count, found, free.Total)
+		caveat.Add(ctx, caveat.Empty.About(own.label(), "No %d free addresses are in a row; the longest run has %d, of %s free in all.", count, found, free.Total))
 	default:
-		company.Note("Only %d free, of the %d asked for.", found, count)
+		caveat.Add(ctx, caveat.Empty.About(own.label(), "Only %d free, of the %d asked for.", found, count))
 	}
-	noteScan(company, own)
+	noteScan(ctx, own)
 	if others.inside != nil {
-		company.Note("Skipped the subnets nested in it: %s.", some(others.inside))
+		caveat.Add(ctx, caveat.Method.About(own.label(), "Skipped the subnets nested in it: %s.", some(others.inside)))
 	}
 	if others.around != nil {
-		company.Note("Also skipped any address recorded in %s, which covers the same range.", some(others.around))
+		caveat.Add(ctx, caveat.Method.About(own.label(), "Also skipped any address recorded in %s, which covers the same range.", some(others.around)))
 	}
 	return free, nil
 }

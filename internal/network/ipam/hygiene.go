@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // findings are those that one subnet shows by itself.
@@ -34,7 +34,7 @@ func (l *ledger) findings(now time.Time) (findings []Finding) {
 	}
 	for _, e := range l.entries {
 		if !e.addr.IsValid() {
-			about(outsideSubnet, e.ID(), e.addr, 0, "%s has %q, which is not an address", e.name(), fault.Clip(e.Text("ipAddress"), 60))
+			about(outsideSubnet, e.ID(), e.addr, 0, "%s has %q, which is not an address", e.name(), words.Clip(e.Text("ipAddress"), 60))
 		} else if !l.prefix.Contains(e.addr) {
 			about(outsideSubnet, e.ID(), e.addr, 0, "%s is recorded in a subnet that does not contain it", e.name())
 		}

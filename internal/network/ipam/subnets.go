@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -55,7 +55,7 @@ func (n network) cidr() string {
 	if n.prefix.IsValid() {
 		return n.prefix.String()
 	}
-	return fault.Clip(estate.Subnet.Label(n.Record), 60)
+	return words.Clip(estate.Subnet.Label(n.Record), 60)
 }
 
 // label tells a subnet from the same range in another VRF.
@@ -63,7 +63,7 @@ func (n network) label() string {
 	if n.vrf == "" {
 		return n.cidr()
 	}
-	return fmt.Sprintf("%s (VRF %s)", n.cidr(), fault.Clip(n.Text("vrf"), 40))
+	return fmt.Sprintf("%s (VRF %s)", n.cidr(), words.Clip(n.Text("vrf"), 40))
 }
 
 // some names the first few subnets and counts the rest.
@@ -72,16 +72,16 @@ func some(networks []network) string {
 	for i, n := range networks {
 		labels[i] = n.label()
 	}
-	return fault.Some(labels, 5)
+	return words.Some(labels, 5)
 }
 
 // age writes a duration in its largest sensible unit.
 func age(d time.Duration) string {
 	switch {
 	case d >= 2*day:
-		return fault.Count(int(d/day), "day")
+		return words.Count(int(d/day), "day")
 	case d >= time.Hour:
-		return fault.Count(int(d/time.Hour), "hour")
+		return words.Count(int(d/time.Hour), "hour")
 	}
-	return fault.Count(int(max(0, d)/time.Minute), "minute")
+	return words.Count(int(max(0, d)/time.Minute), "minute")
 }

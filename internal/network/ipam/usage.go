@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -15,7 +16,7 @@ import (
 func startUsage(ctx context.Context, company *estate.Company, sets ...estate.Set) (wait func() ([]netip.Addr, error)) {
 	return task.Start(func() (addresses []netip.Addr, _ error) {
 		lists, errs := make([][]record.Record, len(sets)), make([]error, len(sets))
-		task.Each(len(sets), company.Concurrency(), func(i int) { lists[i], errs[i] = company.Whole(ctx, sets[i]) })
+		task.Each(len(sets), task.Width(ctx), func(i int) { lists[i], errs[i] = company.ListOrRefuse(ctx, sets[i]) })
 		for i, list := range lists {
 			if errs[i] != nil {
 				return nil, fault.From(errs[i]).Adding("Without all the %s, nothing can be called free.", sets[i])
@@ -39,7 +40,7 @@ type occupancy struct {
 }
 
 // occupancyOf sorts out the subnets that count.
-func occupancyOf(company *estate.Company, within netip.Prefix, networks []network, counts func(network) bool) (o occupancy) {
+func occupancyOf(ctx context.Context, within netip.Prefix, networks []network, counts func(network) bool) (o occupancy) {
 	var unreadable []network
 	for _, n := range networks {
 		switch {
@@ -53,7 +54,7 @@ func occupancyOf(company *estate.Company, within netip.Prefix, networks []networ
 		}
 	}
 	if unreadable != nil {
-		company.Doubt("Left out for want of a readable range: %s. Check that none lies in %s.", some(unreadable), within)
+		caveat.Add(ctx, caveat.Unjudged.About("subnets", "Left out for want of a readable range: %s. Check that none lies in %s.", some(unreadable), within))
 	}
 	return o
 }
@@ -81,14 +82,14 @@ func (o occupancy) taken(ctx context.Context, company *estate.Company, started f
 }
 
 // noteScan says how far a subnet's records can be trusted to show what is live.
-func noteScan(company *estate.Company, n network) {
+func noteScan(ctx context.Context, n network) {
 	at, scanned := n.Time("lastScan")
 	switch since := time.Since(at); {
 	case !scanned:
-		company.Note("%s was never scanned, so a host may be using an address that is not recorded.", n.label())
+		caveat.Add(ctx, caveat.Method.About(n.label(), "%s was never scanned, so a host may be using an address that is not recorded.", n.label()))
 	case since > StaleScan:
-		company.Note("%s was last scanned %s ago, which is stale: a host may have taken an address since.", n.label(), age(since))
+		caveat.Add(ctx, caveat.Method.About(n.label(), "%s was last scanned %s ago, which is stale: a host may have taken an address since.", n.label(), age(since)))
 	default:
-		company.Note("%s was last scanned %s ago.", n.label(), age(since))
+		caveat.Add(ctx, caveat.Method.About(n.label(), "%s was last scanned %s ago.", n.label(), age(since)))
 	}
 }

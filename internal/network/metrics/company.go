@@ -3,18 +3,17 @@ package metrics
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
 const (
-	// routeShare is the part of a call's time that one try of a company-wide route gets: ten seconds by default.
-	routeShare    = 5
 	maxDataPoints = 5000
 	// rawWindow is the longest window whose every sample is fetched just to find the last.
 	rawWindow = 2 * time.Hour
@@ -35,7 +34,7 @@ func CompanySeries(ctx context.Context, company *estate.Company, summarize bool,
 	}
 	var failure error
 	for i, attempt := range attempts {
-		reply, err := tryRoute(ctx, company, summarize, attempt)
+		reply, err := company.Series(ctx, estate.SeriesRoute{Module: request.Module, Summarize: summarize, Risky: attempt.breaksRoute()}, attempt.query())
 		if failure = err; fault.Is(err, fault.ServerError, fault.Timeout) {
 			continue
 		} else if err != nil {
@@ -50,30 +49,16 @@ func CompanySeries(ctx context.Context, company *estate.Company, summarize bool,
 			series.nameAll(ctx, company)
 		}
 		if i > 0 {
-			series.emulate(company, request)
-			company.Note("The company-wide route fails with these options, so it was asked without them and they were applied here. This covers %s.", series.coverage())
+			series.emulate(ctx, request)
+			caveat.Add(ctx, caveat.Method.About(request.Module, "The company-wide route fails with these options, so it was asked without them and they were applied here. This covers %s.", series.coverage()))
 		}
 		return series, nil
 	}
 	series, err := fromDevices(ctx, company, summarize, request)
 	if err != nil && !fault.Is(err, fault.InvalidInput, fault.BadRequest) {
-		return Series{}, fault.From(failure).Adding("Reading device by device failed too (%s). lumics_get_metric_summary ranks devices by another route, and lumics_get_device_metrics reads one.", fault.From(err).Code)
+		return Series{}, fault.From(failure).Adding("Reading device by device failed too (%s).", fault.From(err).Code).Advising(remedy.RankOrReadOne, "")
 	}
 	return series, explain(ctx, company, request, err)
-}
-
-func tryRoute(call context.Context, company *estate.Company, summarize bool, request Request) (record.Record, error) {
-	route := fmt.Sprint("/", request.Module, "/", summarize, "/", request.breaksRoute())
-	if company.Failing(route) {
-		return record.Record{}, fault.New(fault.ServerError, "Lumics's company-wide metric route failed a moment ago.")
-	}
-	ctx, cancel := context.WithTimeout(call, company.CallTimeout()/routeShare)
-	defer cancel()
-	reply, err := company.Series(ctx, request.Module, summarize, request.query())
-	if fault.Is(err, fault.ServerError, fault.Timeout) && call.Err() == nil {
-		company.MarkFailing(route)
-	}
-	return reply, err
 }
 
 // breaksRoute reports whether the request has a parameter that is known to give a 500.
@@ -102,10 +87,10 @@ func (r Request) plain(summarize bool) (_ Request, possible bool) {
 }
 
 // emulate applies the parameters that plain left out.
-func (s *Series) emulate(company *estate.Company, request Request) {
+func (s *Series) emulate(ctx context.Context, request Request) {
 	if isTrue(request.IsMonitored) {
 		if slices.ContainsFunc(s.Tracks, func(t Track) bool { return t.Name == "" }) {
-			company.Doubt("isMonitored could not be applied to the items without a name, whose records were not found.")
+			caveat.Add(ctx, caveat.Unjudged.About("isMonitored", "isMonitored could not be applied to the items without a name, whose records were not found."))
 		}
 		s.Tracks = slices.DeleteFunc(s.Tracks, func(t Track) bool { return t.unmonitored })
 	}
@@ -114,14 +99,14 @@ func (s *Series) emulate(company *estate.Company, request Request) {
 			s.Tracks[i].Points = track.Points[len(track.Points)-1:]
 		}
 	}
-	s.applyLimit(company, request.Limit)
+	s.applyLimit(ctx, request.Limit)
 }
 
-func (s *Series) applyLimit(company *estate.Company, limit *int) {
+func (s *Series) applyLimit(ctx context.Context, limit *int) {
 	if limit == nil || s.Size() <= *limit {
 		return
 	}
-	company.Doubt("limit=%d keeps only the first of %d rows. Leave limit out.", *limit, s.Size())
+	caveat.Add(ctx, caveat.Cut.About("series", "limit=%d keeps only the first of %d rows. Leave limit out.", *limit, s.Size()))
 	left := *limit
 	for i, track := range s.Tracks {
 		s.Tracks[i].Points = track.Points[:min(left, len(track.Points))]
@@ -134,9 +119,9 @@ func (s *Series) nameAll(ctx context.Context, company *estate.Company) {
 	if len(s.Tracks) == 0 {
 		return
 	}
-	devices, err := company.Peek(ctx, estate.Devices)
+	devices, err := company.ListWithDoubt(ctx, estate.Devices)
 	if err != nil {
-		company.Note("The devices' names could not be read (%s).", fault.From(err).Code)
+		caveat.Add(ctx, caveat.Unnamed.About("devices", "The devices' names could not be read (%s).", fault.From(err).Code))
 	}
 	s.name(ctx, company, devices.Records)
 }
@@ -149,5 +134,5 @@ func (s Series) coverage() string {
 		}
 		devices[cmp.Or(track.Device, track.Item)] = true
 	}
-	return "the " + fault.Count(len(devices), "device") + " with data"
+	return "the " + words.Count(len(devices), "device") + " with data"
 }

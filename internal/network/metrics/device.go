@@ -7,6 +7,8 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -69,7 +71,7 @@ func deviceReply(ctx context.Context, device estate.Owned, itemID string, reques
 	names := moduleNames(device.Record, request.Module)
 	if have := Modules(device.Record); names == nil && have != nil {
 		return record.Record{}, fault.Invalid("%s has no module %q, so it has no such metrics. Its modules are: %s.",
-			estate.Device.Label(device.Record), fault.Clip(request.Module, 60), strings.Join(have, ", "))
+			estate.Device.Label(device.Record), words.Clip(request.Module, 60), strings.Join(have, ", "))
 	}
 	if names == nil {
 		names = []string{request.Module}
@@ -121,8 +123,8 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 	case 1:
 		return id, nil
 	case 0:
-		return "", fault.New(fault.NotFound, "%s has no item called %q with %s in this window. It has: %s. lumics_list_components lists its components.",
-			estate.Device.Label(device.Record), fault.Clip(item, 100), strings.Join(request.Properties, ", "), fault.Some(append(all, "itself"), 12))
+		return "", fault.New(fault.NotFound, "%s has no item called %q with %s in this window. It has: %s.",
+			estate.Device.Label(device.Record), words.Clip(item, 100), strings.Join(request.Properties, ", "), words.Some(append(all, "itself"), 12)).Advising(remedy.FindComponent, "")
 	}
-	return "", fault.New(fault.Ambiguous, "%q matches %s. Give the id of the one that is meant.", item, fault.Some(matches, 10))
+	return "", fault.New(fault.Ambiguous, "%q matches %s. Give the id of the one that is meant.", item, words.Some(matches, 10))
 }

@@ -9,9 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -31,7 +34,7 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 	}
 	devices := slices.DeleteFunc(all, func(d estate.Owned) bool { return moduleNames(d.Record, request.Module) == nil })
 	if len(devices) == 0 {
-		return Series{}, fault.Invalid("No device has a module %q. lumics_list_metrics shows the modules that this tenant has.", fault.Clip(request.Module, 60))
+		return Series{}, fault.Invalid("No device has a module %q.", words.Clip(request.Module, 60)).Advising(remedy.FindModule, "")
 	}
 	each := request
 	each.Limit = nil
@@ -44,9 +47,9 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 	var mu sync.Mutex
 	var read, failed, points int
 	var failure error
-	reading, stop := task.Hurry(ctx)
+	reading, stop := task.BeforeDeadline(ctx)
 	defer stop()
-	task.Each(min(len(devices), maxFanOut), company.Concurrency(), func(i int) {
+	task.Each(min(len(devices), maxFanOut), task.Width(ctx), func(i int) {
 		if reading.Err() != nil {
 			return
 		}
@@ -83,11 +86,10 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 		series.nameAll(ctx, company)
 	}
 	series.review(ctx, company, each, envelope)
-	series.applyLimit(company, request.Limit)
-	company.Note("Lumics's company-wide route is failing, so this was computed from each device's own. It covers %d of %s with %s.", read, fault.Count(len(devices), "device"), request.Module)
+	series.applyLimit(ctx, request.Limit)
+	caveat.Add(ctx, caveat.Method.About(request.Module, "Lumics's company-wide route is failing, so this was computed from each device's own. It covers %d of %s with %s.", read, words.Count(len(devices), "device"), request.Module))
 	if read < len(devices) {
-		company.Doubt("Missing: %s, because requests failed, time ran out, or a call's bound of %d devices or %d points was reached. "+
-			"Raise LUMICS_CALL_TIMEOUT_MS or LUMICS_MAX_CONCURRENCY, ask for fewer dataPoints, or use lumics_get_metric_summary, which covers all.", fault.Count(len(devices)-read, "device"), maxFanOut, maxFanOutPoints)
+		caveat.Add(ctx, caveat.Unread.About("devices", "Missing: %s, because requests failed, time ran out, or a call's bound of %d devices or %d points was reached.", words.Count(len(devices)-read, "device"), maxFanOut, maxFanOutPoints).Advising(remedy.RankAllInstead))
 	}
 	return series, nil
 }

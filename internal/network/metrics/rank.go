@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -17,7 +19,7 @@ var itemFields = []string{"id", "name", "class", "device", "deviceName"}
 // Rank answers a query about a summary's items, which also sees their devices' own fields.
 func (s Summary) Rank(ctx context.Context, company *estate.Company, properties []string, q query.Query) (query.Page, error) {
 	if len(s.Items) == 0 {
-		company.Note("Lumics has no summary for this module, item type and window. That is not a value of zero.")
+		caveat.Add(ctx, caveat.Empty.About("summary", "Lumics has no summary for this module, item type and window. That is not a value of zero."))
 		return query.Page{Noun: "item"}, nil
 	}
 	shown, err := s.columnsOf(properties)
@@ -34,18 +36,18 @@ func (s Summary) Rank(ctx context.Context, company *estate.Company, properties [
 	if q.SortBy != "" {
 		q.Direction = cmp.Or(q.Direction, "desc")
 	}
-	kind := &estate.Kind{Noun: "item", Order: "name", Documented: slices.Concat(itemFields, s.Columns), Defaults: append([]string{"id", "name"}, shown...)}
+	schema := query.Schema{Noun: "item", Order: "name", Documented: slices.Concat(itemFields, s.Columns), Defaults: append([]string{"id", "name"}, shown...)}
 	if slices.ContainsFunc(s.Items, func(item record.Record) bool { return item.Text("deviceName") != "" }) {
-		kind.Defaults = slices.Insert(kind.Defaults, 2, "deviceName")
+		schema.Defaults = slices.Insert(schema.Defaults, 2, "deviceName")
 	}
 	items := s.Items
-	if slices.ContainsFunc(used, func(field string) bool { return !slices.Contains(kind.Documented, field) }) {
+	if slices.ContainsFunc(used, func(field string) bool { return !slices.Contains(schema.Documented, field) }) {
 		if items, err = withDevices(ctx, company, items, q); err != nil {
 			return query.Page{}, err
 		}
-		kind.Documented, kind.References = append(kind.Documented, estate.Device.Documented...), estate.Device.References
+		schema.Documented, schema.References = append(schema.Documented, estate.Device.Documented...), estate.Device.Schema().References
 	}
-	return query.Run(kind, items, q)
+	return query.Run(schema, items, q)
 }
 
 // columnsOf returns the figures of the metrics named, or of all.
@@ -57,7 +59,7 @@ func (s Summary) columnsOf(properties []string) (columns []string, err error) {
 		found := under(s.Columns, property)
 		if len(found) == 0 {
 			return nil, fault.Invalid("No item has a metric %q in this window. This tenant's nearest are: %s.",
-				fault.Clip(property, 100), strings.Join(fault.Nearest(property, s.Properties(), 5), ", "))
+				words.Clip(property, 100), strings.Join(words.Nearest(property, s.Properties(), 5), ", "))
 		}
 		columns = append(columns, found...)
 	}
@@ -104,7 +106,7 @@ func (s Summary) respell(q query.Query) (_ query.Query, used []string, err error
 
 // withDevices lays each item over its device's record.
 func withDevices(ctx context.Context, company *estate.Company, items []record.Record, q query.Query) ([]record.Record, error) {
-	devices, _, err := query.Named(ctx, company, estate.Devices, q)
+	devices, _, err := company.ListNamed(ctx, estate.Devices, q)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +123,7 @@ func withDevices(ctx context.Context, company *estate.Company, items []record.Re
 		}
 	}
 	if strays > 0 {
-		company.Doubt("%s could not be matched to a device, so conditions on device fields cannot see them.", fault.Count(strays, "item"))
+		caveat.Add(ctx, caveat.Unjudged.About("items", "%s could not be matched to a device, so conditions on device fields cannot see them.", words.Count(strays, "item")))
 	}
 	return joined, nil
 }

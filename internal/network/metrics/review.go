@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -26,25 +28,25 @@ func (s *Series) review(ctx context.Context, company *estate.Company, request Re
 		return compareColumns(a, b)
 	})
 	if request.Limit != nil && s.rows >= *request.Limit {
-		company.Doubt("Lumics stopped at limit=%d and sends rows in no order, so any part of the window may be missing. Leave limit out.", *request.Limit)
+		caveat.Add(ctx, caveat.Cut.About("series", "Lumics stopped at limit=%d and sends rows in no order, so any part of the window may be missing. Leave limit out.", *request.Limit))
 	}
 	if from, to := reply.Get("fromMs").Int(), reply.Get("toMs").Int(); from > 0 && to > from {
 		served := Window{time.UnixMilli(from), time.UnixMilli(to)}
 		if served.From.Sub(s.Window.From).Abs()+served.To.Sub(s.Window.To).Abs() > s.Window.Length()/20 {
-			company.Note("Lumics answered for %s instead of %s.", served, s.Window)
+			caveat.Add(ctx, caveat.Method.About("window", "Lumics answered for %s instead of %s.", served, s.Window))
 		}
 	}
 	if s.rows == 0 {
-		company.Note("Lumics has no %s samples for this from %s. That is not a value of zero: the item may be disabled, unreachable or new, or moduleType or itemType may be wrong.", request.Module, s.Window)
+		caveat.Add(ctx, caveat.Empty.About(request.Module, "Lumics has no %s samples for this from %s. That is not a value of zero: the item may be disabled, unreachable or new, or moduleType or itemType may be wrong.", request.Module, s.Window))
 		return
 	}
 	if request.Sum == "" && reply.Text("type") == "summed" {
-		company.Note("Without sum, each .sum figure is the average over the items, not their total.")
+		caveat.Add(ctx, caveat.Method.About("sum", "Without sum, each .sum figure is the average over the items, not their total."))
 	}
 	empty := slices.DeleteFunc(slices.Clone(request.Properties), func(property string) bool { return len(under(s.Values, property)) > 0 })
 	if len(empty) > 0 {
-		company.Doubt("No row has a value for %s, which is how Lumics answers a wrong metric name, or one that these items lack. %s",
-			fault.Some(empty, 5), suggestNames(ctx, company, request.Module, empty[0]))
+		caveat.Add(ctx, caveat.Unread.About(empty[0], "No row has a value for %s, which is how Lumics answers a wrong metric name, or one that these items lack. %s",
+			words.Some(empty, 5), suggestNames(ctx, company, request.Module, empty[0])))
 	}
 }
 
@@ -56,7 +58,7 @@ func suggestNames(ctx context.Context, company *estate.Company, module, wrong st
 	if err != nil || len(summary.Properties()) == 0 {
 		return "Lumics does not reveal this module's metric names: look them up on a chart in Lumics."
 	}
-	return "This tenant's nearest device metrics are " + strings.Join(fault.Nearest(wrong, summary.Properties(), 5), ", ") + "; Lumics does not reveal those of components."
+	return "This tenant's nearest device metrics are " + strings.Join(words.Nearest(wrong, summary.Properties(), 5), ", ") + "; Lumics does not reveal those of components."
 }
 
 // explain adds the remedy to Lumics's refusal of an item type.
@@ -86,7 +88,7 @@ func (s *Series) name(ctx context.Context, company *estate.Company, devices []re
 			read[track.Type] = true
 			components, err := componentsOf(ctx, company, track.Type)
 			if err != nil {
-				company.Note("The names of the %s items could not be read (%s).", track.Type, fault.From(err).Code)
+				caveat.Add(ctx, caveat.Unnamed.About(track.Type, "The names of the %s items could not be read (%s).", track.Type, fault.From(err).Code))
 			}
 			learn(components)
 		}
@@ -104,6 +106,6 @@ func componentsOf(ctx context.Context, company *estate.Company, itemType string)
 	if plural == "" {
 		return nil, fault.New(fault.NotFound, "No definition has the item type %s.", itemType)
 	}
-	list, err := company.Peek(ctx, estate.Set{Kind: estate.Component, ComponentType: plural})
+	list, err := company.ListWithDoubt(ctx, estate.Set{Kind: estate.Component, ComponentType: plural})
 	return list.Records, err
 }

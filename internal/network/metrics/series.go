@@ -10,6 +10,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // Point is one item's values at one time.
@@ -160,7 +161,7 @@ func (s *Series) Choose(fields []string) error {
 			chosen = s.Values
 		}
 		if len(chosen) == 0 && len(s.Tracks) > 0 {
-			return fault.Invalid("fields: this series has no %q. It has %s.", fault.Clip(field, 100), fault.Some(all, 30))
+			return fault.Invalid("fields: this series has no %q. It has %s.", words.Clip(field, 100), words.Some(all, 30))
 		}
 		for _, column := range chosen {
 			if !slices.Contains(s.Columns, column) {

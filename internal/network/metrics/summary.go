@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -36,7 +37,7 @@ func Summarize(ctx context.Context, company *estate.Company, module, itemType st
 	}
 	reply, err := company.Summaries(ctx, module, query)
 	if fault.Is(err, fault.ServerError, fault.Timeout, fault.InvalidResponse) {
-		return Summary{}, fault.From(err).Adding("Summaries are known to work only for the snmp and http modules; lumics_get_device_metrics reads any module, a device at a time.")
+		return Summary{}, fault.From(err).Adding("Summaries are known to work only for the snmp and http modules;").Advising(remedy.ReadAnyModule, "")
 	}
 	if err != nil {
 		return Summary{}, explain(ctx, company, Request{ItemType: itemType}, err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
 
@@ -46,7 +47,7 @@ func NewWindow(lookback, from, to string, usual time.Duration, now time.Time) (w
 	}
 	if lookback != "" {
 		if usual, err = config.ParseDuration(lookback); err != nil {
-			return w, fault.Invalid("lookback %q %v.", fault.Clip(lookback, 40), err)
+			return w, fault.Invalid("lookback %q %v.", words.Clip(lookback, 40), err)
 		}
 	}
 	w.From = w.To.Add(-usual)
@@ -90,7 +91,7 @@ func ParseTime(what, text string) (time.Time, error) {
 	if parts := timestamp.FindStringSubmatch(text); parts != nil {
 		local := parts[1] + "T" + parts[2] + cmp.Or(parts[3], ":00")
 		if parts[4] == "" {
-			return time.Time{}, fault.Invalid("%s %q has no time zone. Give %sZ for UTC, or an offset such as -05:00.", what, fault.Clip(text, 60), fault.Clip(local, 60))
+			return time.Time{}, fault.Invalid("%s %q has no time zone. Give %sZ for UTC, or an offset such as -05:00.", what, words.Clip(text, 60), words.Clip(local, 60))
 		}
 		for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
 			if t, err := time.Parse("2006-01-02T15:04:05"+zone, local+strings.Replace(parts[4], "UTC", "Z", 1)); err == nil {
@@ -98,5 +99,5 @@ func ParseTime(what, text string) (time.Time, error) {
 			}
 		}
 	}
-	return time.Time{}, fault.Invalid("%s %q is not a time. Give a date (2026-07-01), a timestamp with a zone (2026-07-01T09:30:00Z) or epoch milliseconds.", what, fault.Clip(text, 60))
+	return time.Time{}, fault.Invalid("%s %q is not a time. Give a date (2026-07-01), a timestamp with a zone (2026-07-01T09:30:00Z) or epoch milliseconds.", what, words.Clip(text, 60))
 }

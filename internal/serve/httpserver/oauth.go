@@ -16,7 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/time/rate"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
 
@@ -50,7 +50,7 @@ func discover(ctx context.Context, cfg config.Config, transport http.RoundTrippe
 	ctx = oidc.ClientContext(ctx, client)
 	provider, err := oidc.NewProvider(ctx, cfg.HTTP.Issuer)
 	if err != nil {
-		return nil, fmt.Errorf("LUMICS_HTTP_ISSUER cannot be used (%s): check that it is up, and that it is spelled exactly as its /.well-known/openid-configuration says, with any final slash", fault.Clip(err.Error(), 400))
+		return nil, fmt.Errorf("LUMICS_HTTP_ISSUER cannot be used (%s): check that it is up, and that it is spelled exactly as its /.well-known/openid-configuration says, with any final slash", words.Clip(err.Error(), 400))
 	}
 	i := &issuer{cfg: cfg.HTTP, keyLife: keyLife, outageLogged: rate.Sometimes{Interval: time.Minute}, scopes: []string{config.ReadScope}}
 	if !cfg.ReadOnly {
@@ -92,9 +92,9 @@ func (i *issuer) verify(ctx context.Context, bearer string) (subject string, sco
 	if err != nil {
 		// The library has no type for this error.
 		if cause, found := strings.CutPrefix(err.Error(), "failed to verify signature: fetching keys "); found {
-			return "", nil, fmt.Errorf("%w: %s", errNoKeys, fault.Clip(cause, 300))
+			return "", nil, fmt.Errorf("%w: %s", errNoKeys, words.Clip(cause, 300))
 		}
-		return "", nil, errors.New(fault.Clip(strings.NewReplacer("oidc: ", "", "id token", "token").Replace(err.Error()), 300))
+		return "", nil, errors.New(words.Clip(strings.NewReplacer("oidc: ", "", "id token", "token").Replace(err.Error()), 300))
 	}
 	var claims json.RawMessage
 	if err := token.Claims(&claims); err != nil || token.Subject == "" {

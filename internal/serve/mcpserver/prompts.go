@@ -10,8 +10,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -67,7 +67,7 @@ func (s service) addPrompts(server *mcp.Server) {
 			lines := []string{prompt.text, promptEnding}
 			for _, argument := range prompt.Arguments {
 				if value := strings.TrimSpace(request.Params.Arguments[argument.Name]); value != "" {
-					lines = append(lines, argument.Name+": "+record.JSON(fault.Clip(value, 1000)))
+					lines = append(lines, argument.Name+": "+record.JSON(words.Clip(value, 1000)))
 				} else if argument.Required {
 					return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("%s is required. %s", argument.Name, argument.Description)}
 				}
@@ -108,7 +108,7 @@ func (s service) labels(ctx context.Context, argument string) (labels []string) 
 	if err != nil {
 		return nil
 	}
-	list, _ := company.Peek(ctx, set)
+	list, _ := company.ListWithDoubt(ctx, set)
 	for _, r := range list.Records {
 		labels = append(labels, set.Kind.Label(r))
 	}

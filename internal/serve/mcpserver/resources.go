@@ -14,6 +14,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/docs"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
@@ -35,7 +36,7 @@ var manual = sync.OnceValue(func() map[*mcp.Resource]string {
 		opening, _, _ := strings.Cut(body, "\n\n")
 		texts[&mcp.Resource{
 			URI: "lumics://manual/" + page.Name(), Name: page.Name(), Title: strings.TrimPrefix(title, "# "), MIMEType: "text/markdown",
-			Description: fault.Clip(strings.Join(strings.Fields(opening), " "), 240),
+			Description: words.Clip(strings.Join(strings.Fields(opening), " "), 240),
 			Meta:        mcp.Meta{"digest": fmt.Sprintf("sha256:%x", sha256.Sum256(content))},
 		}] = text
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/cli"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
@@ -120,7 +121,7 @@ func (f *Fixture) Fails(tool string, args Args, code fault.Code, phrases ...stri
 	f.t.Helper()
 	text, result := f.Call(tool, args)
 	if !result.IsError || !strings.HasPrefix(text, string(code)+": ") {
-		f.t.Fatalf("%s %v: want %s, got %s", tool, args, code, fault.Clip(text, 600))
+		f.t.Fatalf("%s %v: want %s, got %s", tool, args, code, words.Clip(text, 600))
 	}
 	Contains(f.t, text, phrases...)
 	return text
@@ -141,7 +142,7 @@ func Contains(t testing.TB, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
 		if !strings.Contains(text, phrase) {
-			t.Errorf("missing %q in: %s", phrase, fault.Clip(text, 3000))
+			t.Errorf("missing %q in: %s", phrase, words.Clip(text, 3000))
 		}
 	}
 }

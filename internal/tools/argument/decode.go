@@ -12,7 +12,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // Limits on what one argument may hold.
@@ -51,9 +51,9 @@ func decodeObject(prefix string, object record.Value, structs ...reflect.Value) 
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		switch {
 		case len(valid) == 0:
-			return fault.Invalid("There is no argument %q: this tool takes none.", fault.Clip(name, 60))
+			return fault.Invalid("There is no argument %q: this tool takes none.", words.Clip(name, 60))
 		case !slices.Contains(valid, name):
-			return fault.Invalid("There is no argument %q. The valid ones are: %s.", prefix+fault.Clip(name, 60), strings.Join(valid, ", "))
+			return fault.Invalid("There is no argument %q. The valid ones are: %s.", prefix+words.Clip(name, 60), strings.Join(valid, ", "))
 		}
 	}
 	for _, target := range structs {
@@ -123,8 +123,8 @@ func (p Parameter) decodeScalar(value record.Value, into reflect.Value) error {
 	}
 	switch into.Kind() {
 	case reflect.Bool:
-		truth, err := config.ParseBool(text)
-		if err != nil {
+		truth, known := words.Truth(text)
+		if !known {
 			return p.wrong(value, "true or false")
 		}
 		into.SetBool(truth)
@@ -203,5 +203,5 @@ func (p Parameter) checkSize(text string) error {
 }
 
 func (p Parameter) wrong(value record.Value, wanted string) error {
-	return fault.Invalid("%s must be %s, not %s.", p.Name, wanted, fault.Clip(value.Raw, 60))
+	return fault.Invalid("%s must be %s, not %s.", p.Name, wanted, words.Clip(value.Raw, 60))
 }

@@ -1,4 +1,5 @@
-package fault
+// Package words shapes the lists, counts and names that go into messages.
+package words
 
 import (
 	"cmp"
@@ -55,4 +56,15 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Truth reads 1/0, true/false, yes/no or on/off, in any case.
+func Truth(word string) (truth, known bool) {
+	switch strings.ToLower(word) {
+	case "1", "true", "yes", "on":
+		return true, true
+	case "0", "false", "no", "off":
+		return false, true
+	}
+	return false, false
 }

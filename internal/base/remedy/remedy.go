@@ -1,0 +1,44 @@
+// Package remedy names the next steps that a caveat or a failure can recommend.
+// The layer that knows the tools puts each into words, so no other has to name a tool.
+package remedy
+
+// Action is a kind of next step.
+type Action int
+
+// Remedy is a next step. The zero Remedy recommends nothing.
+type Remedy struct {
+	Action Action
+	// Subject is what the step is about, if it needs one.
+	Subject string
+}
+
+// The actions.
+const (
+	None Action = iota
+	AuditAddresses
+	CheckRevoked
+	FindChange
+	FindComponent
+	FindComponentType
+	FindDevice
+	FindMetric
+	FindModule
+	FindOwnUser
+	InspectDevice
+	ListAddresses
+	ListItems
+	LookAgain
+	NameComponents
+	RankOrReadOne
+	RankAllInstead
+	RankAllOrNarrow
+	ReadAnyModule
+	ReadEarlierValues
+	ReadOtherModules
+	ReadSeries
+	SeeAllComponentTypes
+	UndoAsAnotherRole
+
+	// Count is how many actions there are.
+	Count
+)

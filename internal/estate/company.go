@@ -1,0 +1,69 @@
+package estate
+
+import (
+	"context"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+)
+
+// Company reads one permitted company. Only Estate.Company makes one, and nothing can point it at another.
+type Company struct {
+	id     string
+	estate *Estate
+	fresh  bool
+}
+
+// ID is the company's id.
+func (c *Company) ID() string { return c.id }
+
+// Fresh returns a reader whose every read goes to Lumics.
+func (c *Company) Fresh() *Company { return &Company{id: c.id, estate: c.estate, fresh: true} }
+
+// Pin returns the id of the company that calls are confined to.
+func (e *Estate) Pin(ctx context.Context) (string, error) {
+	if e.cfg.CompanyID != "" {
+		return e.cfg.CompanyID, nil
+	}
+	user, err := e.User(ctx)
+	if err != nil {
+		return "", err
+	}
+	if id := user.Ref("company"); config.IsID(id) {
+		return strings.ToLower(id), nil
+	}
+	return "", fault.New(fault.NotConfigured, "Lumics names no company for this user. Set LUMICS_COMPANY_ID to the 24-digit id of the company to work in.")
+}
+
+// Company returns a reader of the pinned company, or of the one
+// named, where the settings allow that.
+func (e *Estate) Company(ctx context.Context, named string) (*Company, error) {
+	named = strings.TrimSpace(named)
+	if e.cfg.AllowCrossCompany && config.IsID(named) {
+		return e.open(strings.ToLower(named)), nil
+	}
+	pin, err := e.Pin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if named == "" || strings.EqualFold(named, pin) {
+		return e.open(pin), nil
+	}
+	if config.IsID(named) {
+		return nil, fault.New(fault.NotPermitted, "This server is pinned to company %s. Leave companyId out; only its operator can allow others, with LUMICS_ALLOW_CROSS_COMPANY.", pin)
+	}
+	user, err := e.User(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if own := user.Ref("company"); strings.EqualFold(named, user.Text("company.name")) && config.IsID(own) {
+		return e.Company(ctx, own)
+	}
+	return nil, fault.Invalid("companyId %q is not a 24-digit id. Leave it out to use the pinned company.", words.Clip(named, 60))
+}
+
+func (e *Estate) open(id string) *Company {
+	return &Company{id: id, estate: e}
+}

@@ -1,0 +1,37 @@
+package tools
+
+import (
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+)
+
+// advice words each remedy. {} stands for its subject.
+var advice = [remedy.Count]string{
+	remedy.AuditAddresses:       "Check with lumics_audit_ipam.",
+	remedy.CheckRevoked:         "If lumics_get_me is now refused, the tokens were revoked.",
+	remedy.FindChange:           "lumics_list_changes shows those that it has.",
+	remedy.FindComponent:        "lumics_list_components lists its components.",
+	remedy.FindComponentType:    "lumics_list_component_types has them all.",
+	remedy.FindDevice:           "Find the device with lumics_list_devices.",
+	remedy.FindMetric:           "lumics_list_metrics shows this tenant's metrics.",
+	remedy.FindModule:           "lumics_list_metrics shows the modules that this tenant has.",
+	remedy.FindOwnUser:          "lumics_get_me shows your own.",
+	remedy.InspectDevice:        "lumics_inspect_device tells.",
+	remedy.ListAddresses:        "lumics_list_ipaddresses lists a subnet's.",
+	remedy.ListItems:            "Give itemId; lumics_get_device_metrics shows them.",
+	remedy.LookAgain:            "Do not repeat it yet: lumics_list_changes looks again (changeId {}).",
+	remedy.NameComponents:       "lumics_list_components names them, given the itemType as componentType and this deviceId.",
+	remedy.RankOrReadOne:        "lumics_get_metric_summary ranks devices by another route, and lumics_get_device_metrics reads one.",
+	remedy.RankAllInstead:       "Raise LUMICS_CALL_TIMEOUT_MS or LUMICS_MAX_CONCURRENCY, ask for fewer dataPoints, or use lumics_get_metric_summary, which covers all.",
+	remedy.RankAllOrNarrow:      "lumics_get_metric_summary ranks all devices; or narrow the question.",
+	remedy.ReadAnyModule:        "lumics_get_device_metrics reads any module, a device at a time.",
+	remedy.ReadEarlierValues:    "Read the record; lumics_list_changes with fields [] has its earlier values.",
+	remedy.ReadOtherModules:     "lumics_get_device_metrics reads its other modules.",
+	remedy.ReadSeries:           "Read it with lumics_get_device_metrics.",
+	remedy.SeeAllComponentTypes: "lumics_list_component_types has every possible one.",
+	remedy.UndoAsAnotherRole:    "The journal keeps the record: someone whose role may create can run `lumics-mcp undo {}` with this config folder, or copy it from lumics_list_changes.",
+}
+
+// advise puts a remedy into words, which are empty for none.
+func advise(r remedy.Remedy) string { return strings.ReplaceAll(advice[r.Action], "{}", r.Subject) }

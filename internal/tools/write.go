@@ -1,0 +1,101 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
+)
+
+// writer is a write handler. It only says what it wants, so no tool can skip the pipeline.
+type writer[A any] func(context.Context, *estate.Company, A) (change.Intent, error)
+
+// writeCall is the arguments of a write.
+type writeCall[A any] struct {
+	own A
+	companyArg
+	dryRunArg
+	confirmArg
+}
+
+func (w *writeCall[A]) targets(class Class, scoped bool) []any {
+	targets := []any{&w.own, &w.dryRunArg}
+	if class.NeedsConfirm() {
+		targets = append(targets, &w.confirmArg)
+	}
+	if scoped {
+		targets = append(targets, &w.companyArg)
+	}
+	return targets
+}
+
+// write declares a tool that changes a company's records.
+func write[A any](class Class, name, description string, handle writer[A]) Tool {
+	return declareWrite(class, name, description, true, handle)
+}
+
+func declareWrite[A any](class Class, name, description string, scoped bool, handle writer[A]) Tool {
+	run := func(ctx context.Context, env Env, raw []byte) (render.Result, error) {
+		var call writeCall[A]
+		err := argument.Decode(raw, call.targets(class, scoped)...)
+		if err != nil {
+			return render.Result{}, err
+		}
+		dryRun := call.DryRun || env.Config.DryRun
+		if class.NeedsConfirm() && !call.Confirm && !dryRun {
+			return render.Result{}, fault.Invalid("This needs confirm: true. Show the user what it does (dryRun: true previews it), and confirm once they agree.")
+		}
+		company := &estate.Company{}
+		if scoped {
+			if company, err = env.Estate.Company(ctx, call.CompanyID); err != nil {
+				return render.Result{}, err
+			}
+		}
+		company = company.Fresh()
+		intent, err := handle(ctx, company, call.own)
+		if err != nil {
+			return render.Result{}, err
+		}
+		request := change.Call{Intent: intent, Tool: Prefix + name, DryRun: dryRun, Permit: permitUndo(env.Config)}
+		if class.NeedsConfirm() {
+			request.Approve = env.Approve
+		}
+		report, err := env.Changes.Run(ctx, company, request)
+		if err != nil {
+			return render.Result{}, err
+		}
+		if env.Config.DryRun {
+			caveat.Add(ctx, caveat.State.About("dry run", "LUMICS_DRY_RUN is on, so this server only previews changes."))
+		}
+		return render.Result{Body: reported(report), ChangeID: report.ChangeID}, nil
+	}
+	return Tool{Name: name, Description: description, Class: class, arguments: typesOf(new(writeCall[A]).targets(class, scoped)...), run: run}
+}
+
+func reported(report change.Report) render.Body {
+	if report.Many {
+		return render.Rows{Summary: report.Summary, Rows: report.Records, Columns: report.Columns}
+	}
+	return render.Object{Summary: report.Summary, Record: report.Records[0]}
+}
+
+func gated(gate Gate, tool Tool) Tool {
+	tool.Gate = &gate
+	return tool
+}
+
+// permitUndo keeps an undo from doing what the settings forbid a tool to do.
+func permitUndo(cfg config.Config) func(string) error {
+	return func(name string) error {
+		tool, _ := Named(name)
+		if setting := tool.HiddenBy(cfg); setting != "" {
+			return fault.New(fault.NotPermitted, "This undo would do the work of %s%s, which %s turns off. Only the operator can change that, in this server's settings.", Prefix, name, setting)
+		}
+		return nil
+	}
+}
