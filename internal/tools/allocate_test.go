@@ -24,15 +24,15 @@ func TestAllocate(t *testing.T) {
 	f := startLab(t, servertest.Options{})
 	f.Text("list_ipaddresses", object{"ipSubnetId": labCIDR})
 	f.Tenant.Put("ipaddresses", object{"ipSubnet": labSubnet, "ipAddress": "192.0.2.3"})
-	expectPaths(t, f.JSON("allocate_ips", withArgs(allocating(2), object{"dryRun": true})), paths{"data.#.ipAddress": `["192.0.2.2","192.0.2.4"]`})
+	servertest.HasPaths(t, f.JSON("allocate_ips", withArgs(allocating(2), object{"dryRun": true})), paths{"data.#.ipAddress": `["192.0.2.2","192.0.2.4"]`})
 	f.Fails("allocate_ips", allocating(256), fault.Conflict, "only 251 free")
 	f.Tenant.Inject(demo.Fault{Path: "/devices$", Status: 500, Times: 1})
 	f.Fails("allocate_ips", allocating(1), fault.ServerError, "nothing can be called free")
 	expectWrites(t, f, 0)
 
-	expectPaths(t, f.JSON("allocate_ips", withArgs(allocating(2), object{"contiguous": true, "name": "web"})), paths{"data.#.ipAddress": `["192.0.2.4","192.0.2.5"]`, "complete": "true"})
-	expectPaths(t, stored(f, "ipaddresses", `#(ipAddress=="192.0.2.5")`), paths{"name": "web", "state": "reserved"})
-	expectPaths(t, f.JSON("allocate_ips", object{"ipSubnetId": labCIDR}), paths{"data.#.ipAddress": `["192.0.2.2"]`})
+	servertest.HasPaths(t, f.JSON("allocate_ips", withArgs(allocating(2), object{"contiguous": true, "name": "web"})), paths{"data.#.ipAddress": `["192.0.2.4","192.0.2.5"]`, "complete": "true"})
+	servertest.HasPaths(t, stored(f, "ipaddresses", `#(ipAddress=="192.0.2.5")`), paths{"name": "web", "state": "reserved"})
+	servertest.HasPaths(t, f.JSON("allocate_ips", object{"ipSubnetId": labCIDR}), paths{"data.#.ipAddress": `["192.0.2.2"]`})
 }
 
 func TestServersOnOneMachineNeverShareAnAddress(t *testing.T) {
@@ -73,10 +73,10 @@ func TestAnAddressTakenElsewhereIsGivenUp(t *testing.T) {
 			defer racing.Close()
 			f := startLab(t, servertest.Options{Tenant: tenant, Settings: config.Values{"BASE_URL": racing.URL + "/api/v1"}})
 			result := f.JSON("allocate_ips", allocating(2))
-			expectPaths(t, result, paths{"data.#.ipAddress": `["192.0.2.3","192.0.2.4"]`, "complete": "true"})
+			servertest.HasPaths(t, result, paths{"data.#.ipAddress": `["192.0.2.3","192.0.2.4"]`, "complete": "true"})
 			f.Text("undo_change", undoOf(result))
 			left := stored(f, "ipaddresses", `#(ipSubnet=="`+labSubnet+`")#`)
-			expectPaths(t, left, paths{"#": "2", `#(ipAddress=="192.0.2.2").id`: rival()})
+			servertest.HasPaths(t, left, paths{"#": "2", `#(ipAddress=="192.0.2.2").id`: rival()})
 		})
 	}
 }
@@ -86,10 +86,10 @@ func TestAPartialAllocationSaysWhatIsReserved(t *testing.T) {
 	f := startLab(t, servertest.Options{Settings: config.Values{"MAX_CONCURRENCY": "1"}})
 	f.Tenant.Inject(demo.Fault{Method: "POST", Status: 504, Skip: 2, Times: 1})
 	result := f.JSON("allocate_ips", allocating(6))
-	expectPaths(t, result, paths{"data.#.ipAddress": `["192.0.2.2","192.0.2.3","192.0.2.5"]`, "complete": "false"})
+	servertest.HasPaths(t, result, paths{"data.#.ipAddress": `["192.0.2.2","192.0.2.3","192.0.2.5"]`, "complete": "false"})
 	servertest.Contains(t, result.Get("notes").Raw, "Only 3 of the 6", "does not show it for 192.0.2.4", "Not applied: 192.0.2.6, 192.0.2.7")
 	// The lost write of .4 may still land.
-	expectPaths(t, f.JSON("allocate_ips", allocating(1)), paths{"data.0.ipAddress": "192.0.2.6"})
+	servertest.HasPaths(t, f.JSON("allocate_ips", allocating(1)), paths{"data.0.ipAddress": "192.0.2.6"})
 }
 
 func TestARepeatedAllocationFindsTheFirst(t *testing.T) {
@@ -99,9 +99,9 @@ func TestARepeatedAllocationFindsTheFirst(t *testing.T) {
 	failReadsAfter(f, "ipaddresses$", 1)
 	f.Fails("allocate_ips", allocating(2), fault.OutcomeUnknown, "192.0.2.2, 192.0.2.3")
 	f.Tenant.ClearFaults()
-	expectPaths(t, f.JSON("allocate_ips", allocating(2)), paths{"data.#.ipAddress": `["192.0.2.2","192.0.2.3"]`})
+	servertest.HasPaths(t, f.JSON("allocate_ips", allocating(2)), paths{"data.#.ipAddress": `["192.0.2.2","192.0.2.3"]`})
 	expectWrites(t, f, 2)
-	expectPaths(t, f.JSON("allocate_ips", allocating(2)), paths{"data.#.ipAddress": `["192.0.2.4","192.0.2.5"]`})
+	servertest.HasPaths(t, f.JSON("allocate_ips", allocating(2)), paths{"data.#.ipAddress": `["192.0.2.4","192.0.2.5"]`})
 }
 
 // partlyAllocated reserves 192.0.2.2 and loses the write of 192.0.2.3.
@@ -120,7 +120,7 @@ func TestAnAddressThatWasHandedOutIsNotHandedOutAgain(t *testing.T) {
 	t.Parallel()
 	f, _ := partlyAllocated(t)
 	putAddress(f, "192.0.2.3")
-	expectPaths(t, f.JSON("allocate_ips", allocating(2)), paths{"data.#.ipAddress": `["192.0.2.4","192.0.2.5"]`})
+	servertest.HasPaths(t, f.JSON("allocate_ips", allocating(2)), paths{"data.#.ipAddress": `["192.0.2.4","192.0.2.5"]`})
 	f.Fails("create_ipaddress", object{"ipSubnetId": labCIDR, "ipAddress": "192.0.2.4"}, fault.Conflict, "already exists")
 }
 
@@ -143,7 +143,7 @@ func TestARepeatedAllocationChecksTheFirstInLumics(t *testing.T) {
 	f = untold()
 	putAddress(f, "192.0.2.2")
 	contested := f.JSON("allocate_ips", allocating(1))
-	expectPaths(t, contested, paths{"complete": "false"})
+	servertest.HasPaths(t, contested, paths{"complete": "false"})
 	servertest.Contains(t, contested.Get("notes").Raw, "Do not use 192.0.2.2")
 }
 
@@ -153,7 +153,7 @@ func TestWhatLandsAfterAnUndoCanBeUndone(t *testing.T) {
 	f.Text("undo_change", undo)
 	servertest.Contains(t, f.Text("undo_change", undo), "already undone")
 	late := putAddress(f, "192.0.2.3")
-	expectPaths(t, f.JSON("undo_change", undo), paths{"data.#.id": `["` + late + `"]`})
+	servertest.HasPaths(t, f.JSON("undo_change", undo), paths{"data.#.id": `["` + late + `"]`})
 	servertest.Contains(t, f.Text("undo_change", undo), "already undone")
 }
 
@@ -174,16 +174,19 @@ func TestAnAllocationWaitsForAChangeThatTakesAnAddress(t *testing.T) {
 			}))
 			defer api.Close()
 			options := servertest.Options{Tenant: tenant, Settings: config.Values{"BASE_URL": api.URL + "/api/v1", "CONFIG_DIR": t.TempDir()}}
-			f, other := startLab(t, options), servertest.Start(t, options)
-			tool, args := "update_ipaddress", object{"ipSubnetId": labCIDR, "ipAddressId": labAddress, "ipAddress": "192.0.2.2"}
+			f := startLab(t, options)
+			other := servertest.Start(t, options)
+			tool := "update_ipaddress"
+			args := object{"ipSubnetId": labCIDR, "ipAddressId": labAddress, "ipAddress": "192.0.2.2"}
 			if method == "POST" {
-				tool, args = "undo_change", undoOf(f.JSON("delete_ipaddress", object{"ipSubnetId": labCIDR, "ipAddressId": putAddress(f, "192.0.2.2"), "confirm": true}))
+				tool = "undo_change"
+				args = undoOf(f.JSON("delete_ipaddress", object{"ipSubnetId": labCIDR, "ipAddressId": putAddress(f, "192.0.2.2"), "confirm": true}))
 			}
 			slow.Store(true)
 			var first sync.WaitGroup
 			first.Go(func() { f.Text(tool, args) })
 			<-sending
-			expectPaths(t, other.JSON("allocate_ips", allocating(1)), paths{"data.0.ipAddress": "192.0.2.3"})
+			servertest.HasPaths(t, other.JSON("allocate_ips", allocating(1)), paths{"data.0.ipAddress": "192.0.2.3"})
 			first.Wait()
 		})
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
@@ -35,22 +34,12 @@ func analyzed(t *testing.T, f *servertest.Fixture, more servertest.Args, devices
 	return gjson.Parse(text), gjson.ParseBytes(data), result
 }
 
-// wantAtPaths checks the text of the value at each gjson path.
-func wantAtPaths(t *testing.T, in gjson.Result, want map[string]string) {
-	t.Helper()
-	for path, value := range want {
-		if got := in.Get(path).String(); got != value {
-			t.Errorf("%s is %q, want %q in: %s", path, got, value, words.Clip(in.Raw, 1500))
-		}
-	}
-}
-
 func TestAnalyzeOneDeviceFindsItsSpike(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	spiky := f.Tenant.Planted().CPUSpike
 	report, _, _ := analyzed(t, f, nil, spiky.Name)
-	wantAtPaths(t, report, map[string]string{
-		"complete": "true", "data.devices.#": "1", "data.devices.0.id": spiky.ID, "data.gaps.#": "0", "data.forecast": "",
+	servertest.HasPaths(t, report, paths{
+		"complete": "true", "data.devices.#": "1", "data.devices.0.id": spiky.ID, "data.gaps.#": "0", "data.forecast": servertest.Absent,
 		"data.unusual.#": "1", "data.unusual.0.direction": "high", "data.unusual.0.minutes": "30",
 	})
 	if ago := time.Since(report.Get("data.unusual.0.start").Time()); (ago - 4*time.Hour).Abs() > 10*time.Minute {
@@ -59,7 +48,10 @@ func TestAnalyzeOneDeviceFindsItsSpike(t *testing.T) {
 	var low, high, sum, count float64 = math.Inf(1), 0, 0, 0
 	for at := report.Get("data.from").Time(); at.Before(report.Get("data.to").Time()); at = at.Add(5 * time.Minute) {
 		if value, ok := f.Tenant.Value(spiky.ID, "Calculated.cpu", at); ok {
-			low, high, sum, count = min(low, value), max(high, value), sum+value, count+1
+			low = min(low, value)
+			high = max(high, value)
+			sum += value
+			count++
 		}
 	}
 	// The two may differ by the sample at each end of the window.
@@ -75,16 +67,16 @@ func TestAnalyzeSeveralDevicesKeepsTheirOrderAndGaps(t *testing.T) {
 	p := f.Tenant.Planted()
 	report, view, _ := analyzed(t, f, nil, p.Gap.Name, p.HighCPU.Name, p.Gap.ID, p.Silent.Name)
 	names := `["` + p.Gap.Name + `","` + p.HighCPU.Name + `","` + p.Silent.Name + `"]`
-	wantAtPaths(t, report, map[string]string{"data.devices.#.name": names, "data.devices.2.points": "0", "data.devices.2.mean": "", "data.gaps.0.name": p.Gap.Name, "data.gaps.0.minutes": "240"})
-	wantAtPaths(t, view, map[string]string{"title": "Calculated.cpu on 3 devices", "lines.#.name": names, "lines.#.runs.#": "[2,1,0]", "threshold": ""})
+	servertest.HasPaths(t, report, paths{"data.devices.#.name": names, "data.devices.2.points": "0", "data.devices.2.mean": servertest.Absent, "data.gaps.0.name": p.Gap.Name, "data.gaps.0.minutes": "240"})
+	servertest.HasPaths(t, view, paths{"title": "Calculated.cpu on 3 devices", "lines.#.name": names, "lines.#.runs.#": "[2,1,0]", "threshold": servertest.Absent})
 }
 
 func TestAnalyzeForecastsAThreshold(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	p := f.Tenant.Planted()
 	report, view, _ := analyzed(t, f, servertest.Args{"property": "Calculated.mem", "lookback": "30d", "threshold": 90}, p.MemoryLeak.Name, p.Maintenance.Name)
-	wantAtPaths(t, report, map[string]string{"data.threshold": "90", "data.forecast.0.outlook": "will cross", "data.forecast.1.outlook": "too flat", "data.forecast.1.crossesOn": ""})
-	wantAtPaths(t, view, map[string]string{"threshold": "90"})
+	servertest.HasPaths(t, report, paths{"data.threshold": "90", "data.forecast.0.outlook": "will cross", "data.forecast.1.outlook": "too flat", "data.forecast.1.crossesOn": servertest.Absent})
+	servertest.HasPaths(t, view, paths{"threshold": "90"})
 	// The leak is at 76 and gains 1 a day.
 	crosses, err := time.Parse(time.DateOnly, report.Get("data.forecast.0.crossesOn").String())
 	if days := time.Until(crosses).Hours() / 24; err != nil || math.Abs(days-14) > 2 {
@@ -108,7 +100,7 @@ func TestAnalyzePutsTheImageAfterTheTextUnlessChartIsFalse(t *testing.T) {
 	}
 
 	report, view, result := analyzed(t, f, servertest.Args{"chart": false}, device)
-	wantAtPaths(t, report, map[string]string{"data.devices.0.name": device})
+	servertest.HasPaths(t, report, paths{"data.devices.0.name": device})
 	if len(result.Content) != 1 || view.IsObject() {
 		t.Errorf("chart=false gave %d blocks and the view %.100s", len(result.Content), view.Raw)
 	}
@@ -118,7 +110,7 @@ func TestAnalyzeAWrongMetricSuggestsOthersAndDrawsNothing(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	device := f.Tenant.Planted().HighCPU.Name
 	report, view, result := analyzed(t, f, servertest.Args{"property": "Calculated.cpuu"}, device)
-	wantAtPaths(t, report, map[string]string{"complete": "false", "data.devices.0.points": "0", "data.devices.0.mean": ""})
+	servertest.HasPaths(t, report, paths{"complete": "false", "data.devices.0.points": "0", "data.devices.0.mean": servertest.Absent})
 	servertest.Contains(t, report.Get("notes").Raw, "wrong metric name", "Calculated.cpu,")
 	if len(result.Content) != 1 || view.IsObject() {
 		t.Errorf("got %d blocks and the view %.100s", len(result.Content), view.Raw)
@@ -131,8 +123,8 @@ func TestAnalyzeLeavesOutAFailingDeviceUnlessAllFail(t *testing.T) {
 	p := f.Tenant.Planted()
 	f.Tenant.Inject(demo.Fault{Path: "metrics/.*" + p.Gap.ID, Status: 500})
 	report, view, _ := analyzed(t, f, nil, p.Gap.Name, p.HighCPU.Name)
-	wantAtPaths(t, report, map[string]string{"complete": "false", "data.devices.#": "1", "data.devices.0.name": p.HighCPU.Name})
-	wantAtPaths(t, view, map[string]string{"lines.#": "1", "lines.0.name": p.HighCPU.Name})
+	servertest.HasPaths(t, report, paths{"complete": "false", "data.devices.#": "1", "data.devices.0.name": p.HighCPU.Name})
+	servertest.HasPaths(t, view, paths{"lines.#": "1", "lines.0.name": p.HighCPU.Name})
 	servertest.Contains(t, report.Get("notes").Raw, p.Gap.Name+" is left out")
 
 	if text, result := f.Call("analyze_metric", servertest.Args{"deviceIds": []string{p.Gap.Name}, "property": "Calculated.cpu"}); !result.IsError {

@@ -90,7 +90,8 @@ func TestCatalogueSizes(t *testing.T) {
 	for readOnly, most := range map[string]int{"0": maxDefaultListBytes, "1": maxReadOnlyListBytes} {
 		f := startWith(t, config.Values{"READ_ONLY": readOnly})
 		size := len(listTools(t, f).Raw)
-		if t.Logf("READ_ONLY=%s: %d bytes", readOnly, size); size > most {
+		t.Logf("READ_ONLY=%s: %d bytes", readOnly, size)
+		if size > most {
 			t.Errorf("the tool list is over %d bytes", most)
 		}
 		instructions := f.Session.InitializeResult().Instructions

@@ -30,7 +30,8 @@ var fallbackNow = time.Now().Truncate(time.Hour)
 // startFallback starts one of several identical tenants, whose company-wide routes answer until a fault is injected.
 func startFallback(t *testing.T, options servertest.Options, faults ...demo.Fault) *servertest.Fixture {
 	t.Helper()
-	options.Demo.Now, options.Demo.Behaviour.SummarizeAnswers = func() time.Time { return fallbackNow }, true
+	options.Demo.Now = func() time.Time { return fallbackNow }
+	options.Demo.Behaviour.SummarizeAnswers = true
 	options.Demo.Devices = max(options.Demo.Devices, fallbackDevices)
 	options.Settings = config.Values{"MAX_RETRIES": "0", "MAX_OUTPUT_CHARS": "200000"}.With(options.Settings)
 	f := servertest.Start(t, options)
@@ -88,7 +89,7 @@ func TestFallbackGivesTheWorkingRoutesAnswer(t *testing.T) {
 			want := startFallback(t, servertest.Options{}).JSON(c.tool, fallbackArgs(c.args))
 			got := startFallback(t, servertest.Options{}, demo.Fault{Path: companyRoutes, Status: 500}).JSON(c.tool, fallbackArgs(c.args))
 			expectSameRows(t, got, want)
-			expectPaths(t, got, paths{"complete": "true"})
+			servertest.HasPaths(t, got, paths{"complete": "true"})
 			servertest.Contains(t, got.Get("notes").Raw, "computed from each device's own", "covers 12 of 12 devices")
 			if warning := "not their total"; strings.Contains(got.Raw, warning) != strings.Contains(want.Raw, warning) {
 				t.Errorf("the notes are %s, and the working route's %s", got.Get("notes").Raw, want.Get("notes").Raw)
@@ -118,7 +119,7 @@ func TestFallbackFirstDropsTheParametersThatBreakTheRoute(t *testing.T) {
 		})
 	}
 	limited := startFallback(t, servertest.Options{}).JSON("get_company_metrics", fallbackArgs(object{"limit": 5}))
-	expectPaths(t, limited, paths{"data.#": "5", "complete": "false"})
+	servertest.HasPaths(t, limited, paths{"data.#": "5", "complete": "false"})
 }
 
 func TestFallbackRemembersAFailingRoute(t *testing.T) {
@@ -153,7 +154,8 @@ func TestFallbackSaysWhatItDidNotCover(t *testing.T) {
 	for name, injected := range map[string]demo.Fault{"500": {Status: 500}, "hang": {Hang: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			injected.Path, injected.Times = deviceRoutes, 2
+			injected.Path = deviceRoutes
+			injected.Times = 2
 			f := startFallback(t, servertest.Options{Settings: config.Values{"CALL_TIMEOUT_MS": "3000"}}, demo.Fault{Path: companyRoutes, Status: 500}, injected)
 			servertest.Contains(t, f.Text("summarize_company_metrics", fallbackArgs(nil)), `"complete":false`, "covers 10 of 12 devices", "Missing: 2 devices", "CALL_TIMEOUT_MS")
 		})

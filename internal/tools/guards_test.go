@@ -48,7 +48,7 @@ func TestHiddenToolsCannotBeCalled(t *testing.T) {
 				if sent := f.Tenant.Requests(); len(sent) > 0 {
 					t.Errorf("sent %v", sent)
 				}
-				expectPaths(t, f.JSON("get_server_info", nil), paths{`data.tools.#(name=="lumics_` + c.hidden + `").hiddenBy`: "LUMICS_" + c.setting})
+				servertest.HasPaths(t, f.JSON("get_server_info", nil), paths{`data.tools.#(name=="lumics_` + c.hidden + `").hiddenBy`: "LUMICS_" + c.setting})
 			})
 		}
 	}
@@ -116,7 +116,7 @@ func TestServerInfo(t *testing.T) {
 			t.Errorf("protocol %s, want %s", got, era)
 		}
 		info := f.JSON("get_server_info", nil)
-		expectPaths(t, info, paths{"data.company.id": demo.CompanyID, "data.mode": "read-only", `data.tools.#(name=="lumics_delete_device").class`: "destructive"})
+		servertest.HasPaths(t, info, paths{"data.company.id": demo.CompanyID, "data.mode": "read-only", `data.tools.#(name=="lumics_delete_device").class`: "destructive"})
 		if info.Get("data.version").Str == "" || !info.Get("data.tokenExpires").Time().After(time.Now()) {
 			t.Error(info.Raw)
 		}

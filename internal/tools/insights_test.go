@@ -17,9 +17,11 @@ import (
 // startBroken starts a tenant on which a path either fails or hangs until the call's deadline.
 func startBroken(t *testing.T, path string, hang bool) *servertest.Fixture {
 	t.Helper()
-	settings, injected := config.Values{"MAX_RETRIES": "0"}, demo.Fault{Path: path, Status: 500}
+	settings := config.Values{"MAX_RETRIES": "0"}
+	injected := demo.Fault{Path: path, Status: 500}
 	if hang {
-		settings["CALL_TIMEOUT_MS"], injected = "3000", demo.Fault{Path: path, Hang: true}
+		settings["CALL_TIMEOUT_MS"] = "3000"
+		injected = demo.Fault{Path: path, Hang: true}
 	}
 	f := servertest.Start(t, servertest.Options{Settings: settings})
 	f.Tenant.Inject(injected)
@@ -31,7 +33,7 @@ func TestSearchTakesAMACInAnySpelling(t *testing.T) {
 	f := startLab(t, servertest.Options{})
 	id := f.Tenant.Put("ipaddresses", object{"ipSubnet": labSubnet, "ipAddress": "192.0.2.1", "macAddress": "00-1A-2B-0C-4D-5E"})
 	for _, mac := range []string{"00:1a:2b:0c:4d:5e", "00-1A-2B-0C-4D-5E", "001a.2b0c.4d5e", "001A2B0C4D5E", "001a2b-0c4d5e", "0:1a:2b:c:4d:5e", "00 1a 2b 0c 4d 5e", "00.1a.2b.0c.4d.5e", "001a-2b0c-4d5e\n"} {
-		expectPaths(t, f.JSON("search", object{"query": mac}), paths{
+		servertest.HasPaths(t, f.JSON("search", object{"query": mac}), paths{
 			"total": "1", "complete": "true", "data.0.match": "exact", "data.0.id": id, "data.0.subnet": labCIDR, "data.0.device": "lab-switch",
 		})
 	}
@@ -46,8 +48,8 @@ func TestSearchRanksExactMatchesFirst(t *testing.T) {
 	expectListed(t, f.JSON("search", object{"query": "PRINTER"}), "data.#.name", "printer printer-poller a-printer Annex")
 	expectListed(t, f.JSON("search", object{"query": "192.0.2.1"}), "data.#.id", labDevice+" "+labSubnet)
 	expectListed(t, f.JSON("search", object{"query": labCIDR}), "data.#.id", labSubnet+" "+labDevice)
-	expectPaths(t, f.JSON("search", object{"query": "no-such-thing"}), paths{"total": "0", "complete": "true"})
-	expectPaths(t, f.JSON("search", object{"query": "example.com"}), paths{"data.#": "25", "complete": "false"})
+	servertest.HasPaths(t, f.JSON("search", object{"query": "no-such-thing"}), paths{"total": "0", "complete": "true"})
+	servertest.HasPaths(t, f.JSON("search", object{"query": "example.com"}), paths{"data.#": "25", "complete": "false"})
 	f.Fails("search", object{"query": " * "}, fault.InvalidInput)
 }
 
@@ -62,13 +64,13 @@ func TestACompositeAnswerNamesItsMissingPart(t *testing.T) {
 		{"search", "/ipgroups$", "the groups", paths{"data.0.kind": "device", "data.1.kind": "address"}},
 		{"search", "/devices$", "the devices", paths{"data.0.kind": "address"}},
 		{"search", "/ipsubnets$", "the addresses", paths{"data.0.kind": "device"}},
-		{"get_overview", summaries, "CPU, memory, reboots and silent devices", paths{"data.devices": "120", "data.counts.silent": "", "data.counts.rebooted": "", "data.counts.disabled": "1"}},
-		{"get_overview", "/devices$", "the devices", paths{"data.counts.highCpu": "1", "data.counts.silent": "", "data.counts.disabled": ""}},
-		{"get_overview", "/collectors$", "the collectors", paths{"data.counts.rebooted": "1", "data.counts.collectorOutdated": ""}},
-		{"get_overview", "/ipsubnets$", "the subnets", paths{"data.counts.rebooted": "1", "data.counts.subnetNearlyFull": ""}},
-		{"inspect_device", summaries, "the figures", paths{"data.figures": "", "data.rebootedInWindow": "false", "data.ipam.0.name": "fra-fw-01"}},
-		{"inspect_device", deviceRoutes, "its latest values", paths{"data.figures.0.peersOfItsType": "9", "data.components": ""}},
-		{"inspect_device", "/ipsubnets$", "its IPAM record", paths{"data.ipam": "", "data.collector.name": "fra-collector-01"}},
+		{"get_overview", summaries, "CPU, memory, reboots and silent devices", paths{"data.devices": "120", "data.counts.silent": servertest.Absent, "data.counts.rebooted": servertest.Absent, "data.counts.disabled": "1"}},
+		{"get_overview", "/devices$", "the devices", paths{"data.counts.highCpu": "1", "data.counts.silent": servertest.Absent, "data.counts.disabled": servertest.Absent}},
+		{"get_overview", "/collectors$", "the collectors", paths{"data.counts.rebooted": "1", "data.counts.collectorOutdated": servertest.Absent}},
+		{"get_overview", "/ipsubnets$", "the subnets", paths{"data.counts.rebooted": "1", "data.counts.subnetNearlyFull": servertest.Absent}},
+		{"inspect_device", summaries, "the figures", paths{"data.figures": servertest.Absent, "data.rebootedInWindow": "false", "data.ipam.0.name": "fra-fw-01"}},
+		{"inspect_device", deviceRoutes, "its latest values", paths{"data.figures.0.peersOfItsType": "9", "data.components": servertest.Absent}},
+		{"inspect_device", "/ipsubnets$", "its IPAM record", paths{"data.ipam": servertest.Absent, "data.collector.name": "fra-collector-01"}},
 		{"list_metrics", summaries + "http", "the metric names of http", paths{"data.metrics.0.property": metricCPU}},
 	} {
 		// A hang costs the call's whole time, so it is tried only where later reads could be starved.
@@ -80,8 +82,8 @@ func TestACompositeAnswerNamesItsMissingPart(t *testing.T) {
 			t.Run(fmt.Sprint(c.tool, c.path, " hang=", hang), func(t *testing.T) {
 				t.Parallel()
 				result := startBroken(t, c.path, hang).JSON(c.tool, args[c.tool])
-				expectPaths(t, result, paths{"complete": "false"})
-				expectPaths(t, result, c.rest)
+				servertest.HasPaths(t, result, paths{"complete": "false"})
+				servertest.HasPaths(t, result, c.rest)
 				servertest.Contains(t, result.Get("notes").Raw, "Missing: "+c.missing)
 			})
 		}
@@ -99,9 +101,9 @@ func TestOverviewPutsWhatNeedsAttentionFirst(t *testing.T) {
 	result := f.JSON("get_overview", nil)
 	expectListed(t, result, "data.attention.#.issue", "silent rebooted highCpu collectorNeedsRestart collectorOutdated subnetNearlyFull disabled inMaintenance")
 	for i, planted := range []demo.Ref{p.Silent, p.Rebooted, p.HighCPU, p.NeedsRestart, p.OldCollector, p.NearlyFull, p.Disabled, p.Maintenance} {
-		expectPaths(t, result, paths{"data.attention." + strconv.Itoa(i) + ".name": planted.Name})
+		servertest.HasPaths(t, result, paths{"data.attention." + strconv.Itoa(i) + ".name": planted.Name})
 	}
-	expectPaths(t, result, paths{"complete": "true", "data.topCpu.0.name": p.HighCPU.Name, "data.topMemory.0.name": p.MemoryLeak.Name, `data.bySite.#(location=="Dallas").count`: "24"})
+	servertest.HasPaths(t, result, paths{"complete": "true", "data.topCpu.0.name": p.HighCPU.Name, "data.topMemory.0.name": p.MemoryLeak.Name, `data.bySite.#(location=="Dallas").count`: "24"})
 }
 
 func TestAWrappedUptimeCounterIsNoReboot(t *testing.T) {
@@ -111,11 +113,11 @@ func TestAWrappedUptimeCounterIsNoReboot(t *testing.T) {
 	for _, lookback := range []string{"32m", "1h", "6h", "24h", "7d"} {
 		expectListed(t, f.JSON("get_overview", object{"lookback": lookback}), `data.attention.#(issue=="rebooted")#.name`, p.Rebooted.Name)
 		wrapped := f.JSON("inspect_device", object{"deviceId": p.UptimeWrapped.ID, "lookback": lookback})
-		expectPaths(t, wrapped, paths{"data.rebootedInWindow": "", "data.uptimeSince": ""})
+		servertest.HasPaths(t, wrapped, paths{"data.rebootedInWindow": servertest.Absent, "data.uptimeSince": servertest.Absent})
 		servertest.Contains(t, wrapped.Get("notes").Raw, "not a reboot")
-		expectPaths(t, f.JSON("inspect_device", object{"deviceId": p.Rebooted.ID, "lookback": lookback}), paths{"data.rebootedInWindow": "true"})
+		servertest.HasPaths(t, f.JSON("inspect_device", object{"deviceId": p.Rebooted.ID, "lookback": lookback}), paths{"data.rebootedInWindow": "true"})
 	}
-	expectPaths(t, f.JSON("get_overview", object{"lookback": "20m"}), paths{"data.counts.rebooted": "0"})
+	servertest.HasPaths(t, f.JSON("get_overview", object{"lookback": "20m"}), paths{"data.counts.rebooted": "0"})
 
 	unread := startBroken(t, deviceRoutes, false).JSON("get_overview", nil)
 	expectListed(t, unread, `data.attention.#(issue=="rebooted")#.name`, p.Rebooted.Name)
@@ -125,7 +127,8 @@ func TestAWrappedUptimeCounterIsNoReboot(t *testing.T) {
 func TestInspectDevice(t *testing.T) {
 	t.Parallel()
 	f := servertest.Start(t, servertest.Options{})
-	p, at := f.Tenant.Planted(), time.Now().Truncate(time.Hour).Add(-time.Hour)
+	p := f.Tenant.Planted()
+	at := time.Now().Truncate(time.Hour).Add(-time.Hour)
 	var peers []float64
 	for _, device := range f.Tenant.Records("devices") {
 		if value, ok := f.Tenant.Value(device["id"].(string), metricCPU, at); ok && device["deviceType"] == "firewall" && device["id"] != p.HighCPU.ID {
@@ -135,7 +138,7 @@ func TestInspectDevice(t *testing.T) {
 	slices.Sort(peers)
 	own, _ := f.Tenant.Value(p.HighCPU.ID, metricCPU, at)
 	result := f.JSON("inspect_device", object{"deviceId": p.HighCPU.Name, "from": at.Add(-time.Minute).UnixMilli(), "to": at.Add(time.Minute).UnixMilli()})
-	expectPaths(t, result, paths{
+	servertest.HasPaths(t, result, paths{
 		"complete": "true", "data.id": p.HighCPU.ID, "data.collector.name": p.NeedsRestart.Name, "data.ipam.0.subnet": "10.3.0.0/24", "data.ipam.0.state": "used",
 		"data.figures.0.metric": metricCPU, "data.figures.0.peersOfItsType": "9", "data.figures.0.abovePercentOfPeers": "100",
 		`data.components.#(itemType=="snmp_common_interface").count`: "3", `data.modules.#(module=="snmp").enabled`: "true",
@@ -145,7 +148,7 @@ func TestInspectDevice(t *testing.T) {
 			t.Errorf("%s = %v, want %v", figure, got, want)
 		}
 	}
-	expectPaths(t, f.JSON("inspect_device", object{"deviceId": p.MissingFromIPAM.ID}), paths{"data.ipam.0.state": "not recorded"})
+	servertest.HasPaths(t, f.JSON("inspect_device", object{"deviceId": p.MissingFromIPAM.ID}), paths{"data.ipam.0.state": "not recorded"})
 	servertest.Contains(t, f.Text("inspect_device", object{"deviceId": p.Silent.ID}), `"lastSample":null`, "not a value of zero")
 	f.Fails("inspect_device", object{"deviceId": p.SameName[0].Name}, fault.Ambiguous, p.SameName[0].ID, p.SameName[1].ID)
 
@@ -166,7 +169,7 @@ func TestListedMetricsAreReadyToPassOn(t *testing.T) {
 	servertest.Contains(t, result.Raw, `"complete":true`, "Component metric names cannot be discovered")
 	for _, row := range result.Get("data.metrics").Array() {
 		args := object{"moduleType": row.Get("moduleType").Str, "properties": row.Get("property").Str, "itemType": row.Get("itemType").Str, "dataPoints": 1}
-		expectPaths(t, f.JSON("get_company_metrics", args), paths{"complete": "true", "data.#": row.Get("items").Raw})
+		servertest.HasPaths(t, f.JSON("get_company_metrics", args), paths{"complete": "true", "data.#": row.Get("items").Raw})
 	}
 	expectListed(t, f.JSON("list_metrics", object{"moduleType": " HTTP "}), "data.itemTypes.#.itemType", "http_endpoint")
 	f.Fails("list_metrics", object{"moduleType": "wmi"}, fault.InvalidInput, "ping, snmp")

@@ -30,7 +30,7 @@ func TestAListSaysWhetherItIsWhole(t *testing.T) {
 			t.Parallel()
 			f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: c.devices, Behaviour: c.behaviour}})
 			result := f.JSON("list_devices", object{"offset": c.total - 1})
-			expectPaths(t, result, paths{"total": strconv.Itoa(c.total), "data.#": "1", "nextOffset": "", "complete": strconv.FormatBool(c.doubt == "")})
+			servertest.HasPaths(t, result, paths{"total": strconv.Itoa(c.total), "data.#": "1", "nextOffset": servertest.Absent, "complete": strconv.FormatBool(c.doubt == "")})
 			servertest.Contains(t, result.Get("notes").Raw, c.doubt)
 			f.Text("list_ipgroups", nil)
 			if reads := readsOf(f, labPath+"/ipgroups"); len(reads) != 1 {
@@ -55,11 +55,11 @@ func TestALongerListClearsTheDoubt(t *testing.T) {
 	t.Parallel()
 	f := startLab(t, servertest.Options{Demo: demo.Options{Devices: 98}})
 	fillLabSubnet(f, 101, 101)
-	expectPaths(t, f.JSON("list_devices", nil), paths{"total": "100", "complete": "false"})
-	expectPaths(t, f.JSON("get_device", object{"deviceId": "lab-switch"}), paths{"complete": "false"})
+	servertest.HasPaths(t, f.JSON("list_devices", nil), paths{"total": "100", "complete": "false"})
+	servertest.HasPaths(t, f.JSON("get_device", object{"deviceId": "lab-switch"}), paths{"complete": "false"})
 	f.Fails("update_device", object{"deviceId": "lab-switch", "priority": 1}, fault.Ambiguous, labDevice)
 	f.Text("list_ipaddresses", object{"ipSubnetId": labSubnet})
-	expectPaths(t, f.JSON("list_devices", nil), paths{"total": "100", "complete": "true"})
+	servertest.HasPaths(t, f.JSON("list_devices", nil), paths{"total": "100", "complete": "true"})
 }
 
 func TestUsedCountClearsOrRaisesTheDoubt(t *testing.T) {
@@ -77,7 +77,7 @@ func TestUsedCountClearsOrRaisesTheDoubt(t *testing.T) {
 			f := startLab(t, servertest.Options{})
 			fillLabSubnet(f, c.length, c.used)
 			f.Tenant.Put("ipsubnets", object{"id": labSubnet, "usedCount": c.usedCount})
-			expectPaths(t, f.JSON("list_ipaddresses", object{"ipSubnetId": labSubnet, "limit": 1}), paths{"complete": c.complete})
+			servertest.HasPaths(t, f.JSON("list_ipaddresses", object{"ipSubnetId": labSubnet, "limit": 1}), paths{"complete": c.complete})
 		})
 	}
 }
@@ -85,7 +85,7 @@ func TestUsedCountClearsOrRaisesTheDoubt(t *testing.T) {
 func TestAnUnseenCompanyIsNotShownAsEmpty(t *testing.T) {
 	t.Parallel()
 	f := startLab(t, servertest.Options{Settings: config.Values{"COMPANY_ID": absentID}})
-	expectPaths(t, f.JSON("list_devices", nil), paths{"total": "0", "complete": "false"})
+	servertest.HasPaths(t, f.JSON("list_devices", nil), paths{"total": "0", "complete": "false"})
 }
 
 func TestCallsShareOneFetch(t *testing.T) {
@@ -101,7 +101,7 @@ func TestCallsShareOneFetch(t *testing.T) {
 		})
 	}
 	calls.Wait()
-	expectPaths(t, f.JSON("list_devices", object{"limit": 2, "offset": 2}), paths{"nextOffset": "4"})
+	servertest.HasPaths(t, f.JSON("list_devices", object{"limit": 2, "offset": 2}), paths{"nextOffset": "4"})
 	f.Text("get_device", object{"deviceId": "lab-switch"})
 	for _, path := range []string{"/me", labPath + "/devices", labPath + "/collectors"} {
 		if reads := readsOf(f, path); len(reads) != 1 {
@@ -126,9 +126,9 @@ func TestAWriteDropsWhatItOutdates(t *testing.T) {
 		t.Run(c.write, func(t *testing.T) {
 			t.Parallel()
 			f := startLab(t, servertest.Options{Demo: demo.Options{Behaviour: demo.Behaviour{GroupDeleteCascades: true}}})
-			expectPaths(t, f.JSON(c.list, c.listArgs), paths{"total": "1"})
+			servertest.HasPaths(t, f.JSON(c.list, c.listArgs), paths{"total": "1"})
 			f.Text(c.write, c.writeArgs)
-			expectPaths(t, f.JSON(c.list, c.listArgs), paths{"total": "0"})
+			servertest.HasPaths(t, f.JSON(c.list, c.listArgs), paths{"total": "0"})
 		})
 	}
 }

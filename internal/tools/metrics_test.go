@@ -200,7 +200,8 @@ func TestMetricSummary(t *testing.T) {
 			want[device["id"].(string)] = value
 		}
 	}
-	previous, total := math.Inf(1), len(want)
+	previous := math.Inf(1)
+	total := len(want)
 	for next := gjson.Parse("0"); next.Exists(); {
 		page := f.JSON("get_metric_summary", metricArgs(slot, servertest.Args{"where": []string{"location=dallas", "Calculated.cpu>0"}, "topN": 4, "offset": next.Int()}))
 		for _, row := range page.Get("data").Array() {

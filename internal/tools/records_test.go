@@ -6,10 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
@@ -69,21 +66,11 @@ func withArgs(args, more object) object {
 	return merged
 }
 
-// expectPaths checks a result against the text wanted at each gjson path.
-func expectPaths(t *testing.T, result gjson.Result, want map[string]string) {
-	t.Helper()
-	for path, text := range want {
-		if got := result.Get(path).String(); got != text {
-			t.Errorf("%s = %q, want %q, in %s", path, got, text, words.Clip(result.Raw, 1200))
-		}
-	}
-}
-
 func readsOf(f *servertest.Fixture, path string) []demo.Request {
 	return slices.DeleteFunc(f.Tenant.Requests(), func(r demo.Request) bool { return r.Method != "GET" || r.Path != path })
 }
 
-type paths = map[string]string
+type paths = servertest.Paths
 
 func TestReadTools(t *testing.T) {
 	t.Parallel()
@@ -98,7 +85,7 @@ func TestReadTools(t *testing.T) {
 		{"list_devices", object{"where": []string{"collector=lab-collector"}}, labPath + "/devices" + whole, paths{"total": "2", "data.1.id": labDevice, "data.1.collectorName": "lab-collector"}},
 		{"get_device", object{"deviceId": "lab-switch"}, labPath + "/devices/" + labDevice, paths{"data.modules.ping.module": "ping", "data.collectorName": "lab-collector"}},
 		{"list_collectors", object{"where": "name~lab-"}, labPath + "/collectors" + whole, paths{"total": "2", "data.0.id": labCollector}},
-		{"get_collector", object{"collectorId": labSpare, "fields": []string{"name"}}, labPath + "/collectors/" + labSpare, paths{"data.name": "lab-spare", "data.osConfig": ""}},
+		{"get_collector", object{"collectorId": labSpare, "fields": []string{"name"}}, labPath + "/collectors/" + labSpare, paths{"data.name": "lab-spare", "data.osConfig": servertest.Absent}},
 		{"list_components", object{"componentType": "snmp_common_cpu", "deviceId": "lab-switch"}, labPath + "/component/" + labCPUs + "/", paths{"total": "1", "data.0.id": labCPU, "data.0.deviceName": "lab-switch"}},
 		{"get_component", object{"componentType": labCPUs, "componentId": "lab-cpu"}, labPath + "/component/" + labCPUs + "/" + labCPU, paths{"data.id": labCPU}},
 		{"list_component_types", object{"where": "id=" + labCPUs}, labPath + "/componenttypes/", paths{"data.0.itemType": "snmp_common_cpu"}},
@@ -107,7 +94,7 @@ func TestReadTools(t *testing.T) {
 		{"get_ipsubnet", object{"ipSubnetId": labCIDR}, labPath + "/ipsubnets/" + labSubnet, paths{"data.cidr": "24"}},
 		{"list_ipaddresses", object{"ipSubnetId": labCIDR}, labAddresses + whole, paths{"total": "1", "data.0.id": labAddress}},
 		{"get_ipaddress", object{"ipSubnetId": labSubnet, "ipAddressId": "192.0.2.9"}, labAddresses + "/" + labAddress, paths{"data.id": labAddress, "data.name": "printer"}},
-		{"list_ipgroups", object{"parent": ""}, labPath + "/ipgroups" + whole, paths{`data.#(name=="Lab").id`: labGroup, `data.#(name=="Rack").id`: ""}},
+		{"list_ipgroups", object{"parent": ""}, labPath + "/ipgroups" + whole, paths{`data.#(name=="Lab").id`: labGroup, `data.#(name=="Rack").id`: servertest.Absent}},
 		{"get_ipgroup", object{"ipGroupId": "Rack"}, labPath + "/ipgroups/" + labRack, paths{"data.id": labRack, "data.parentName": "Lab"}},
 	} {
 		t.Run(c.tool, func(t *testing.T) {
@@ -120,8 +107,8 @@ func TestReadTools(t *testing.T) {
 			f.Tenant.ResetRequests()
 
 			result := f.JSON(c.tool, c.args)
-			expectPaths(t, result, c.want)
-			expectPaths(t, result, paths{"complete": "true"})
+			servertest.HasPaths(t, result, c.want)
+			servertest.HasPaths(t, result, paths{"complete": "true"})
 			servertest.Contains(t, result.Get("notes").Raw, "Demo data")
 			if reads := readsOf(f, path); len(reads) != 1 || reads[0].Query.Encode() != query || len(f.Writes()) > 0 {
 				t.Errorf("want one GET %s, got %v", c.target, f.Tenant.Requests())
@@ -134,7 +121,7 @@ func TestNamesStandForIDs(t *testing.T) {
 	t.Parallel()
 	f := startLab(t, servertest.Options{})
 	for reference, id := range map[string]string{"LAB-Switch": labDevice, "192.0.2.1": labDevice, strings.ToUpper(labDevice): labDevice, "2001:DB8:0::1": labRouter} {
-		expectPaths(t, f.JSON("get_device", object{"deviceId": " " + reference + " "}), paths{"data.id": id})
+		servertest.HasPaths(t, f.JSON("get_device", object{"deviceId": " " + reference + " "}), paths{"data.id": id})
 	}
 	f.Fails("get_device", object{"deviceId": "lab-swich"}, fault.NotFound, "lab-switch")
 	f.Fails("get_device", object{"deviceId": absentID}, fault.NotFound)

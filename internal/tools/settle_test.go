@@ -25,7 +25,8 @@ func TestALostReplyIsSettledAndNeverSentAgain(t *testing.T) {
 			t.Parallel()
 			f := startLab(t, servertest.Options{})
 			loss := losses[i%len(losses)]
-			loss.Method, loss.Times = c.method(), 1
+			loss.Method = c.method()
+			loss.Times = 1
 			f.Tenant.Inject(loss)
 			expectRealToolNames(t, f.Fails(c.tool, c.confirmed(), fault.NotApplied, "may still land"))
 			expectWrites(t, f, 1)
@@ -33,11 +34,11 @@ func TestALostReplyIsSettledAndNeverSentAgain(t *testing.T) {
 			loss.AfterApply = true
 			f.Tenant.Inject(loss)
 			result := f.JSON(c.tool, c.confirmed())
-			expectPaths(t, result, c.want)
-			expectPaths(t, result, paths{"complete": "true"})
+			servertest.HasPaths(t, result, c.want)
+			servertest.HasPaths(t, result, paths{"complete": "true"})
 			expectWrites(t, f, 2)
 			if c.tool != "revoke_tokens" {
-				expectPaths(t, f.JSON("list_changes", nil), paths{"data.#.outcome": `["applied","not_applied"]`, "data.0.id": result.Get("changeId").Str})
+				servertest.HasPaths(t, f.JSON("list_changes", nil), paths{"data.#.outcome": `["applied","not_applied"]`, "data.0.id": result.Get("changeId").Str})
 			}
 		})
 	}
@@ -47,7 +48,7 @@ func TestAHungWriteLeavesTimeToReadBack(t *testing.T) {
 	t.Parallel()
 	f := startLab(t, servertest.Options{Settings: config.Values{"CALL_TIMEOUT_MS": "4000"}})
 	f.Tenant.Inject(demo.Fault{Method: "PATCH", Hang: true, AfterApply: true})
-	expectPaths(t, f.JSON("update_device", object{"deviceId": labDevice, "location": "Attic"}), paths{"data.changes.0.to": "Attic"})
+	servertest.HasPaths(t, f.JSON("update_device", object{"deviceId": labDevice, "location": "Attic"}), paths{"data.changes.0.to": "Attic"})
 }
 
 func TestAnUnknownOutcomeIsSettledAtTheNextLook(t *testing.T) {
@@ -57,14 +58,14 @@ func TestAnUnknownOutcomeIsSettledAtTheNextLook(t *testing.T) {
 	failReadsAfter(f, "/ipgroups$", 1)
 	args := object{"name": "new"}
 	f.Fails("create_ipgroup", args, fault.OutcomeUnknown, "lumics_list_changes", "changeId")
-	expectPaths(t, f.JSON("list_changes", nil), paths{"data.0.outcome": "outcome_unknown"})
+	servertest.HasPaths(t, f.JSON("list_changes", nil), paths{"data.0.outcome": "outcome_unknown"})
 	f.Fails("update_ipgroup", object{"ipGroupId": labRack, "description": "x"}, fault.OutcomeUnknown, "Nothing was sent", "earlier change")
 
 	f.Tenant.ClearFaults()
 	again := f.JSON("create_ipgroup", args)
 	servertest.Contains(t, again.Get("notes").Raw, "already done this")
 	expectWrites(t, f, 1)
-	expectPaths(t, f.JSON("list_changes", nil), paths{"data.#.outcome": `["applied"]`, "data.0.id": again.Get("changeId").Str})
+	servertest.HasPaths(t, f.JSON("list_changes", nil), paths{"data.#.outcome": `["applied"]`, "data.0.id": again.Get("changeId").Str})
 }
 
 func TestAWriteThatLandsLateIsFound(t *testing.T) {
@@ -73,7 +74,7 @@ func TestAWriteThatLandsLateIsFound(t *testing.T) {
 	f.Tenant.Inject(demo.Fault{Method: "POST", Status: 504, Times: 1})
 	f.Fails("create_collector", object{"name": "slow"}, fault.NotApplied)
 	id := f.Tenant.Put("collectors", object{"name": "slow"})
-	expectPaths(t, f.JSON("create_collector", object{"name": "slow"}), paths{"data.id": id})
+	servertest.HasPaths(t, f.JSON("create_collector", object{"name": "slow"}), paths{"data.id": id})
 	expectWrites(t, f, 1)
 }
 
@@ -120,11 +121,11 @@ func TestTheJournalHoldsNoSecretAndKeepsTenantsApart(t *testing.T) {
 	if len(files) != 2 {
 		t.Errorf("the journal has %v", files)
 	}
-	expectPaths(t, f.JSON("list_changes", object{"fields": []string{}}), paths{
+	servertest.HasPaths(t, f.JSON("list_changes", object{"fields": []string{}}), paths{
 		"total": "2", "data.0.user": demo.Username, "data.0.company": demo.CompanyID, "data.0.tool": "lumics_delete_device", "data.0.steps.0.before.name": "lab-switch",
 	})
-	expectPaths(t, f.JSON("list_changes", object{"companyId": demo.OtherCompanyID}), paths{"total": "0"})
-	expectPaths(t, other.JSON("list_changes", nil), paths{"total": "0"})
+	servertest.HasPaths(t, f.JSON("list_changes", object{"companyId": demo.OtherCompanyID}), paths{"total": "0"})
+	servertest.HasPaths(t, other.JSON("list_changes", nil), paths{"total": "0"})
 	other.Fails("undo_change", undoOf(deleted), fault.NotFound)
 }
 
@@ -165,7 +166,7 @@ func TestAWriteNeverTrustsTheCache(t *testing.T) {
 	f := startLab(t, servertest.Options{})
 	f.Text("list_devices", nil)
 	f.Tenant.Put("devices", object{"id": labDevice, "location": "Cellar"})
-	expectPaths(t, f.JSON("update_device", object{"deviceId": "lab-switch", "location": "Lab"}), paths{"data.changes.0.from": "Cellar"})
+	servertest.HasPaths(t, f.JSON("update_device", object{"deviceId": "lab-switch", "location": "Lab"}), paths{"data.changes.0.from": "Cellar"})
 }
 
 func TestAColleaguesRecordIsNotTakenForALostCreate(t *testing.T) {
@@ -183,7 +184,7 @@ func TestAColleaguesRecordIsNotTakenForALostCreate(t *testing.T) {
 		f.Tenant.Inject(demo.Fault{Method: "POST", Status: 504, Times: 1})
 		f.Fails(c.tool, c.ours, fault.NotApplied)
 		f.Tenant.Put(c.kind, c.theirs)
-		expectPaths(t, f.JSON("list_changes", nil), paths{"data.0.outcome": "not_applied"})
+		servertest.HasPaths(t, f.JSON("list_changes", nil), paths{"data.0.outcome": "not_applied"})
 	}
 }
 
@@ -197,7 +198,7 @@ func TestALateWriteIsFoundAfterAnUpdateOfOtherFields(t *testing.T) {
 	f.Text("batch_update_devices", object{"deviceIds": []string{labDevice, labRouter}, "priority": 9, "confirm": true})
 	f.Tenant.Put("devices", object{"id": labDevice, "location": "Attic"})
 	f.Tenant.Remove("devices", labRouter)
-	expectPaths(t, f.JSON("list_changes", nil), paths{"data.#.outcome": `["applied","applied","applied"]`})
+	servertest.HasPaths(t, f.JSON("list_changes", nil), paths{"data.#.outcome": `["applied","applied","applied"]`})
 }
 
 func TestABatchCannotMakeItsDevicesDuplicates(t *testing.T) {

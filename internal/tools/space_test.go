@@ -49,12 +49,12 @@ func TestFreeIPsSkipWhatIsTaken(t *testing.T) {
 	const addresses = "data.addresses.#.ipAddress"
 	result := f.JSON("find_free_ips", object{"ipSubnetId": labCIDR, "count": 5})
 	expectListed(t, result, addresses, "192.0.2.3 192.0.2.5 192.0.2.8 192.0.2.10 192.0.2.12")
-	expectPaths(t, result, paths{"data.free": "247", "data.usable": "254", "complete": "true"})
+	servertest.HasPaths(t, result, paths{"data.free": "247", "data.usable": "254", "complete": "true"})
 	servertest.Contains(t, result.Get("notes").Raw, "45 days ago, which is stale", "nested in it: 192.0.2.6/31", "192.0.0.0/22")
 	expectListed(t, f.JSON("find_free_ips", object{"ipSubnetId": labCIDR, "count": 2, "contiguous": true}), addresses, "192.0.2.12 192.0.2.13")
 
 	result = f.JSON("find_free_ips", object{"ipSubnetId": labCIDR, "count": 256, "contiguous": true})
-	expectPaths(t, result, paths{"data.addresses.#": "243", "data.addresses.242.ipAddress": "192.0.2.254"})
+	servertest.HasPaths(t, result, paths{"data.addresses.#": "243", "data.addresses.242.ipAddress": "192.0.2.254"})
 	servertest.Contains(t, result.Get("notes").Raw, "the longest run has 243")
 }
 
@@ -97,7 +97,7 @@ func TestFreeSubnetsAreAlignedAndPerVRF(t *testing.T) {
 	} {
 		result := f.JSON("find_free_subnets", withArgs(object{"within": "172.16.0.0/21", "prefixLength": 24, "count": 3}, c.args))
 		expectListed(t, result, "data.blocks.#.subnet", c.want)
-		expectPaths(t, result, paths{"data.free": strconv.Itoa(c.free), "complete": "true"})
+		servertest.HasPaths(t, result, paths{"data.free": strconv.Itoa(c.free), "complete": "true"})
 	}
 	servertest.Contains(t, f.Text("find_free_subnets", object{"within": "Campus", "prefixLength": 24, "vrf": "redd"}), "the nearest are: red")
 	f.Fails("find_free_subnets", object{"within": "Campus", "prefixLength": 20}, fault.InvalidInput, "from 21 to 32")
@@ -142,10 +142,10 @@ func TestAuditFindsEachKindWorstFirst(t *testing.T) {
 		{"never_scanned", p.Unscanned.ID}, {"dead_address", p.DeadAddresses[0].ID}, {"dead_address", p.DeadAddresses[1].ID}, {"dead_address", p.DeadAddresses[2].ID},
 	}
 	result := f.JSON("audit_ipam", nil)
-	expectPaths(t, result, paths{"total": strconv.Itoa(len(want)), "complete": "true"})
+	servertest.HasPaths(t, result, paths{"total": strconv.Itoa(len(want)), "complete": "true"})
 	for i, finding := range want {
 		row := result.Get("data." + strconv.Itoa(i))
-		expectPaths(t, row, paths{"kind": finding[0]})
+		servertest.HasPaths(t, row, paths{"kind": finding[0]})
 		servertest.Contains(t, row.Get("ids").Raw, finding[1])
 	}
 	expectListed(t, f.JSON("audit_ipam", object{"ipSubnetId": p.Overlap[0].Name}), "data.#.kind", "overlap")
@@ -160,7 +160,7 @@ func TestAuditAccusesNoDeviceOnAnUnreadList(t *testing.T) {
 		f := servertest.Start(t, servertest.Options{})
 		f.Tenant.Inject(demo.Fault{Path: path, Status: 403})
 		result := f.JSON("audit_ipam", nil)
-		expectPaths(t, result, paths{"complete": "false", `data.#(kind=="missing_device")`: "", `data.#(kind=="nearly_full").subnet`: f.Tenant.Planted().NearlyFull.Name})
+		servertest.HasPaths(t, result, paths{"complete": "false", `data.#(kind=="missing_device")`: servertest.Absent, `data.#(kind=="nearly_full").subnet`: f.Tenant.Planted().NearlyFull.Name})
 		servertest.Contains(t, result.Get("notes").Raw, missing)
 	}
 }

@@ -24,7 +24,8 @@ func stored(f *servertest.Fixture, kind, query string) gjson.Result {
 // sharedLab starts a lab, and returns the settings by which another server joins it.
 func sharedLab(t *testing.T, options servertest.Options) (*servertest.Fixture, func(config.Values) *servertest.Fixture) {
 	t.Helper()
-	options.Demo.Devices, options.Demo.Record = 5, true
+	options.Demo.Devices = 5
+	options.Demo.Record = true
 	options.Tenant = demo.New(options.Demo)
 	options.Settings = config.Values{"CONFIG_DIR": t.TempDir(), "BASE_URL": servertest.Listen(t, options.Tenant)}
 	return startLab(t, options), func(settings config.Values) *servertest.Fixture {
@@ -54,9 +55,9 @@ func TestEveryWriteCanBeUndoneAndRedone(t *testing.T) {
 				expectWrites(t, f, sent)
 
 				undo := restarted.JSON("undo_change", undoOf(change))
-				expectPaths(t, undo, paths{"complete": "true"})
+				servertest.HasPaths(t, undo, paths{"complete": "true"})
 				servertest.ExpectSnapshot(t, f.Tenant, before)
-				expectPaths(t, f.JSON("list_changes", nil), paths{"data.1.undoneBy": undo.Get("changeId").Str, "data.#.outcome": `["applied","applied"]`})
+				servertest.HasPaths(t, f.JSON("list_changes", nil), paths{"data.1.undoneBy": undo.Get("changeId").Str, "data.#.outcome": `["applied","applied"]`})
 				sent = len(f.Writes())
 				servertest.Contains(t, f.Text("undo_change", undoOf(change)), "already undone")
 				expectWrites(t, f, sent)
@@ -97,7 +98,7 @@ func TestUndoKeepsOtherEditsAndRefusesAConflict(t *testing.T) {
 	f.Fails("undo_change", undoOf(update), fault.Conflict, `"Attic"`, `"Cellar"`)
 	f.Tenant.Put("devices", object{"id": labDevice, "location": "Attic"})
 	f.Text("undo_change", undoOf(update))
-	expectPaths(t, stored(f, "devices", `#(id=="`+labDevice+`")`), paths{"location": "Lab", "priority": "7"})
+	servertest.HasPaths(t, stored(f, "devices", `#(id=="`+labDevice+`")`), paths{"location": "Lab", "priority": "7"})
 
 	subnet := f.JSON("create_ipsubnet", object{"network": "198.51.100.0/24"})
 	f.Tenant.Put("ipaddresses", object{"ipSubnet": subnet.Get("data.id").Str, "ipAddress": "198.51.100.7"})
@@ -109,7 +110,7 @@ func TestUndoKeepsOtherEditsAndRefusesAConflict(t *testing.T) {
 
 	group := f.JSON("delete_ipgroup", object{"ipGroupId": "Rack", "confirm": true})
 	f.Tenant.Remove("ipsubnets", labSubnet)
-	expectPaths(t, f.JSON("undo_change", undoOf(group)), paths{"data.#.name": `["Rack"]`})
+	servertest.HasPaths(t, f.JSON("undo_change", undoOf(group)), paths{"data.#.name": `["Rack"]`})
 }
 
 func TestUndoIsGatedLikeWhatItDoes(t *testing.T) {
@@ -140,7 +141,7 @@ func TestUndoExplainsARoleThatMayNotCreate(t *testing.T) {
 	operator := join(config.Values{"TOKEN": admin.Tenant.Mint("operator@example.com", demoTokenLife)})
 	deleted := operator.JSON("delete_device", object{"deviceId": labDevice, "confirm": true})
 	operator.Fails("undo_change", undoOf(deleted), fault.Forbidden, "may delete but not create", "lumics-mcp undo "+deleted.Get("changeId").Str)
-	expectPaths(t, admin.JSON("undo_change", undoOf(deleted)), paths{"data.0.replaces": labDevice})
+	servertest.HasPaths(t, admin.JSON("undo_change", undoOf(deleted)), paths{"data.0.replaces": labDevice})
 }
 
 func TestAnUndoThatWasCutShortGoesOn(t *testing.T) {
@@ -154,9 +155,9 @@ func TestAnUndoThatWasCutShortGoesOn(t *testing.T) {
 	deleted := f.JSON("delete_ipsubnet", object{"ipSubnetId": labCIDR, "confirm": true})
 	f.Tenant.Inject(demo.Fault{Method: "POST", Path: "ipaddresses", Status: 503, Skip: 10, Times: 1})
 	partial := f.JSON("undo_change", undoOf(deleted))
-	expectPaths(t, partial, paths{"complete": "false", `data.#(outcome=="applied")#|#`: "16"})
+	servertest.HasPaths(t, partial, paths{"complete": "false", `data.#(outcome=="applied")#|#`: "16"})
 	servertest.Contains(t, partial.Get("notes").Raw, "again")
-	expectPaths(t, f.JSON("undo_change", undoOf(deleted)), paths{"complete": "true", "data.#": "16"})
+	servertest.HasPaths(t, f.JSON("undo_change", undoOf(deleted)), paths{"complete": "true", "data.#": "16"})
 	servertest.ExpectSnapshot(t, f.Tenant, before)
 }
 
@@ -166,9 +167,9 @@ func TestUndoSetsWhatACreateIgnored(t *testing.T) {
 	before := servertest.Snapshot(f.Tenant)
 	deleted := f.JSON("delete_device", object{"deviceId": labDevice, "confirm": true})
 	undo := f.JSON("undo_change", undoOf(deleted))
-	expectPaths(t, undo, paths{"data.#.op": `["create","update"]`, "complete": "true"})
+	servertest.HasPaths(t, undo, paths{"data.#.op": `["create","update"]`, "complete": "true"})
 	servertest.ExpectSnapshot(t, f.Tenant, before)
-	expectPaths(t, f.JSON("undo_change", undoOf(undo)), paths{"data.#.op": `["delete"]`})
+	servertest.HasPaths(t, f.JSON("undo_change", undoOf(undo)), paths{"data.#.op": `["delete"]`})
 }
 
 func TestUndoKeepsARecordThatSomeoneHasFilledIn(t *testing.T) {
@@ -202,7 +203,7 @@ func TestAnUndoThatWasCutShortStillSetsWhatACreateIgnored(t *testing.T) {
 				f.Tenant.Inject(failure)
 			}
 			if len(faults) == 1 {
-				expectPaths(t, f.JSON("undo_change", undo), paths{"complete": "false"})
+				servertest.HasPaths(t, f.JSON("undo_change", undo), paths{"complete": "false"})
 			} else {
 				f.Fails("undo_change", undo, fault.OutcomeUnknown)
 			}

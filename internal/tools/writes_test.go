@@ -99,8 +99,8 @@ func TestWriteTools(t *testing.T) {
 				f.Tenant.ResetRequests()
 
 				result := f.JSON(c.tool, c.confirmed())
-				expectPaths(t, result, c.want)
-				expectPaths(t, result, paths{"complete": "true"})
+				servertest.HasPaths(t, result, c.want)
+				servertest.HasPaths(t, result, paths{"complete": "true"})
 				if result.Get("changeId").Str == "" {
 					t.Errorf("no changeId in %s", result.Raw)
 				}
@@ -190,11 +190,11 @@ func TestRepliesThatDoNotConfirmAWrite(t *testing.T) {
 
 	reply(`{"updated":[{"id":"` + labDevice + `","location":"Attic"}]}`)
 	result := f.JSON("batch_update_devices", object{"deviceIds": []string{labDevice, labRouter}, "location": "Attic", "confirm": true})
-	expectPaths(t, result, paths{"complete": "false", "data.#.outcome": `["applied","not_applied"]`, "data.1.id": labRouter, "data.1.changes.#": "0"})
+	servertest.HasPaths(t, result, paths{"complete": "false", "data.#.outcome": `["applied","not_applied"]`, "data.1.id": labRouter, "data.1.changes.#": "0"})
 	servertest.Contains(t, result.Get("notes").Raw, "lab-router")
 
 	reply(`{"updated":{"id":"` + labDevice + `","location":"Lab"}}`)
-	expectPaths(t, f.JSON("update_device", object{"deviceId": labDevice, "location": "Attic"}), paths{"complete": "false", "data.changes.#": "0"})
+	servertest.HasPaths(t, f.JSON("update_device", object{"deviceId": labDevice, "location": "Attic"}), paths{"complete": "false", "data.changes.#": "0"})
 
 	reply(`{"updated":null}`)
 	f.Fails("update_ipaddress", object{"ipSubnetId": labSubnet, "ipAddressId": labAddress, "note": "x"}, fault.NotFound)
