@@ -18,7 +18,8 @@ func writeLicenses(path string) error {
 	files := map[string]string{}
 	for _, goos := range []string{"darwin", "linux", "windows"} {
 		list := exec.Command("go", "list", "-deps", "-f", "{{if .Module}}{{if not .Module.Main}}{{.Module.Path}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}{{end}}", "./cmd/lumics-mcp")
-		list.Env, list.Stderr = append(os.Environ(), "GOOS="+goos, "CGO_ENABLED=0"), os.Stderr
+		list.Env = append(os.Environ(), "GOOS="+goos, "CGO_ENABLED=0")
+		list.Stderr = os.Stderr
 		output, err := list.Output()
 		if err != nil {
 			return err
@@ -54,7 +55,8 @@ func findLicenses(module, root, dir string, into map[string]string) error {
 		}
 		for _, entry := range entries {
 			if file := filepath.Join(dir, entry.Name()); !entry.IsDir() && licenseFile.MatchString(entry.Name()) && filepath.Ext(file) != ".go" {
-				into[module+filepath.ToSlash(strings.TrimPrefix(file, root))], found = file, true
+				into[module+filepath.ToSlash(strings.TrimPrefix(file, root))] = file
+				found = true
 			}
 		}
 	}

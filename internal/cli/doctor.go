@@ -37,7 +37,7 @@ func newDoctor(flags *globalFlags) *cobra.Command {
 			}
 			defer a.Close()
 			if api {
-				return surveyAPI(cmd, a, asJSON)
+				return checkAPI(cmd, a, asJSON)
 			}
 			checks := doctor.Server(cmd.Context(), a.env.Config, a.source, a.env.Estate)
 			if machine, err := clients.ThisMachine(); err == nil && !flags.demo {
@@ -76,14 +76,15 @@ func printChecks(cmd *cobra.Command, checks []doctor.Check, asJSON bool) error {
 		}
 		outcome.Add(map[doctor.Status]setup.Mark{doctor.OK: setup.Done, doctor.Warning: setup.Warning, doctor.Failed: setup.Failed}[check.Status], "%s", text)
 	}
-	if tui.Print(cmd.OutOrStdout(), outcome); !healthy {
+	tui.Print(cmd.OutOrStdout(), outcome)
+	if !healthy {
 		return errReported
 	}
 	return nil
 }
 
-// surveyAPI prints nothing of the installation's own, so that all of its output can be shared.
-func surveyAPI(cmd *cobra.Command, a *App, asJSON bool) error {
+// checkAPI prints nothing of the installation's own, so that all of its output can be shared.
+func checkAPI(cmd *cobra.Command, a *App, asJSON bool) error {
 	_, err := a.env.Estate.Me(cmd.Context())
 	var company string
 	if err == nil {
@@ -92,7 +93,8 @@ func surveyAPI(cmd *cobra.Command, a *App, asJSON bool) error {
 	if err != nil {
 		return fmt.Errorf("Lumics cannot be read (%s): run doctor without --api to see why", fault.From(err).Code)
 	}
-	out, client := cmd.OutOrStdout(), a.endpoint.Client(a.source)
+	out := cmd.OutOrStdout()
+	client := a.endpoint.Client(a.source)
 	if asJSON {
 		return printJSON(out, map[string]any{"version": version.String(), "findings": apicheck.Run(cmd.Context(), client, company, func(apicheck.Finding) {})})
 	}

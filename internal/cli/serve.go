@@ -34,7 +34,7 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 		log.Info("serving on stdio")
 		return mcpserver.ServeStdio(cmd.Context(), a.Server(), cmd.InOrStdin(), cmd.OutOrStdout())
 	}
-	front, err := a.Remote(cmd.Context(), httpserver.DefaultLimits)
+	server, err := a.HTTPServer(cmd.Context(), httpserver.DefaultLimits)
 	if err != nil {
 		return err
 	}
@@ -49,11 +49,11 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 		return fmt.Errorf("%w: change LUMICS_HTTP_PORT or LUMICS_HTTP_HOST", err)
 	}
 	log.Info("serving on HTTP", "url", "http://"+listener.Addr().String()+"/mcp", "oauth", cfg.HTTP.Issuer != "", "clientTokens", cfg.HTTP.ClientTokens)
-	return front.Serve(cmd.Context(), listener)
+	return server.Serve(cmd.Context(), listener)
 }
 
-// Remote returns the app's HTTP server.
-func (a *App) Remote(ctx context.Context, limits httpserver.Limits) (*httpserver.Server, error) {
+// HTTPServer returns the app's HTTP server.
+func (a *App) HTTPServer(ctx context.Context, limits httpserver.Limits) (*httpserver.Server, error) {
 	return httpserver.New(ctx, a.env.Config, limits, a.endpoint.Transport(), a.serverFor, a.log)
 }
 
@@ -66,7 +66,8 @@ func (a *App) serverFor(ctx context.Context, caller httpserver.Identity) (_ *mcp
 		source = credential.Fixed{Value: caller.LumicsToken, Origin: httpserver.TokenHeader, Remedy: "Send a new Lumics token in " + httpserver.TokenHeader + "."}
 	}
 	env.Estate, env.Changes.Writer = estate.NewWritable(env.Config, a.endpoint, source, a.cache)
-	env.Changes.Estate, env.Changes.Caller = env.Estate, caller.Subject
+	env.Changes.Estate = env.Estate
+	env.Changes.Caller = caller.Subject
 	env.Changes.Private = env.Config.HTTP.ClientTokens || env.Config.HTTP.Issuer != ""
 	if env.Config.HTTP.ClientTokens {
 		user, err := env.Estate.User(ctx)

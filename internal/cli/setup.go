@@ -56,7 +56,7 @@ func newSetup(global *globalFlags) *cobra.Command {
 	return cmd
 }
 
-// chosenClients reads --client. A name that is not a slip of a listed one asks for a snippet.
+// chosenClients reads --client. An unlisted name asks for a snippet, unless it looks like a typo of a listed one.
 func (f setupFlags) chosenClients() (chosen []clients.Client, snippet bool, err error) {
 	for _, name := range f.clients {
 		name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), " ", "-")
@@ -76,7 +76,7 @@ func (f setupFlags) chosenClients() (chosen []clients.Client, snippet bool, err 
 }
 
 func (f setupFlags) run(cmd *cobra.Command, global globalFlags) (setup.Outcome, error) {
-	given := f.over(global.given())
+	given := f.overlay(global.given())
 	given["TOOLSETS"] = cmp.Or(f.toolsets, given["TOOLSETS"])
 	run, err := newRun(given)
 	if err != nil {
@@ -103,15 +103,16 @@ func (f setupFlags) run(cmd *cobra.Command, global globalFlags) (setup.Outcome, 
 	}
 	answers := run.Defaults(given)
 	if f.clients != nil {
-		answers.Clients, answers.Snippet = chosen, snippet
+		answers.Clients = chosen
+		answers.Snippet = snippet
 	}
 	if cmd.Flags().Changed("allow-writes") {
 		answers.SetReadOnly(!f.allowWrites)
 	}
 	if unattended {
-		f.assume(run, &answers, given)
+		f.fillUnattended(run, &answers, given)
 	}
-	if err := f.answer(cmd, &answers); err != nil {
+	if err := f.fillAnswers(cmd, &answers); err != nil {
 		return nil, err
 	}
 	if !unattended {
@@ -123,8 +124,8 @@ func (f setupFlags) run(cmd *cobra.Command, global globalFlags) (setup.Outcome, 
 	return run.Unattended(cmd.Context(), answers, false)
 }
 
-// assume takes what an unattended run finds: the TypeScript entry that it replaces, and a credential in the environment.
-func (f setupFlags) assume(run setup.Setup, answers *setup.Answers, given config.Values) {
+// fillUnattended answers from what is already there: the TypeScript entry to be replaced, and a credential in the environment.
+func (f setupFlags) fillUnattended(run setup.Setup, answers *setup.Answers, given config.Values) {
 	env := run.Config
 	if env.Demo {
 		return
@@ -132,14 +133,17 @@ func (f setupFlags) assume(run setup.Setup, answers *setup.Answers, given config
 	hasCredential := f.piped() || env.Token != "" || env.Password != "" || answers.Method == setup.Keep
 	if legacy := run.FindLegacy(answers.Clients); legacy != nil && (!hasCredential || legacy[0].Entry.Name == run.Entry().Name) {
 		method := answers.Method
-		if answers.Import(legacy, given.With(run.Saved.Settings)); method == setup.Keep {
+		answers.Import(legacy, given.With(run.Saved.Settings))
+		if method == setup.Keep {
 			answers.Method = method
 		}
 	}
 	if env.Token != "" {
 		answers.Method, answers.Token = setup.Token, env.Token
 	} else if env.Password != "" && env.Username != "" {
-		answers.Method, answers.Username, answers.Password = setup.Password, env.Username, env.Password
+		answers.Method = setup.Password
+		answers.Username = env.Username
+		answers.Password = env.Password
 	}
 }
 

@@ -45,17 +45,18 @@ func (f *signInFlags) register(cmd *cobra.Command) {
 
 func (f signInFlags) piped() bool { return f.tokenStdin || f.passwordStdin }
 
-// over lays the flags that are settings over the others.
-func (f signInFlags) over(given config.Values) config.Values {
+// overlay returns the given settings with --base-url and --company-id on top.
+func (f signInFlags) overlay(given config.Values) config.Values {
 	return given.With(config.Values{"BASE_URL": cmp.Or(f.baseURL, given["BASE_URL"]), "COMPANY_ID": cmp.Or(f.companyID, given["COMPANY_ID"])})
 }
 
-// answer puts the flags, and any secret on standard input, into the answers.
-func (f signInFlags) answer(cmd *cobra.Command, a *setup.Answers) (err error) {
+// fillAnswers puts the flags, and any secret on standard input, into the answers.
+func (f signInFlags) fillAnswers(cmd *cobra.Command, a *setup.Answers) (err error) {
 	if a.Lifetime, err = config.ParseDuration(f.expiresIn); err != nil {
 		return fmt.Errorf("--expires-in %w", err)
 	}
-	if a.Store = cmp.Or(config.Store(strings.ToLower(f.store)), a.Store); a.Store != config.Keyring && a.Store != config.File {
+	a.Store = cmp.Or(config.Store(strings.ToLower(f.store)), a.Store)
+	if a.Store != config.Keyring && a.Store != config.File {
 		return errors.New("--store must be keyring or file")
 	}
 	if f.staySignedIn && a.Store == config.File {
@@ -82,7 +83,9 @@ func (f signInFlags) answer(cmd *cobra.Command, a *setup.Answers) (err error) {
 	case a.Username == "":
 		return errors.New("--password-stdin needs --username EMAIL")
 	default:
-		if a.Method, a.Password = setup.Password, strings.TrimRight(string(secret), "\r\n"); a.Password == "" {
+		a.Method = setup.Password
+		a.Password = strings.TrimRight(string(secret), "\r\n")
+		if a.Password == "" {
 			return errors.New("standard input holds no password")
 		}
 	}
@@ -104,7 +107,8 @@ func newRun(given config.Values) (setup.Setup, error) {
 func interactive() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
 
 func finish(cmd *cobra.Command, outcome setup.Outcome, err error) error {
-	if tui.Print(cmd.OutOrStdout(), outcome); err == nil && outcome.Failed() {
+	tui.Print(cmd.OutOrStdout(), outcome)
+	if err == nil && outcome.Failed() {
 		return errReported
 	}
 	return err
@@ -120,7 +124,7 @@ func newLogin(global *globalFlags) *cobra.Command {
 			if global.demo {
 				return errors.New("the demo needs no login: run lumics-mcp setup --demo")
 			}
-			run, err := newRun(flags.over(global.given()))
+			run, err := newRun(flags.overlay(global.given()))
 			if err != nil {
 				return err
 			}
@@ -128,12 +132,13 @@ func newLogin(global *globalFlags) *cobra.Command {
 			if run.Exists {
 				given = config.Values{}
 			}
-			given = flags.over(given)
+			given = flags.overlay(given)
 			answers := run.Defaults(given)
-			if answers.Method = setup.Password; run.Saved.Credential.ID != "" && answers.Username == "" {
+			answers.Method = setup.Password
+			if run.Saved.Credential.ID != "" && answers.Username == "" {
 				answers.Method = setup.Token
 			}
-			if err := flags.answer(cmd, &answers); err != nil {
+			if err := flags.fillAnswers(cmd, &answers); err != nil {
 				return err
 			}
 			var outcome setup.Outcome

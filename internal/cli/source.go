@@ -5,24 +5,24 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
-// remedies say how to add or replace a credential, where it came from.
-type remedies struct{ token, password, halfPassword, missing string }
+// remedies say how to add or replace each kind of credential, in the place where the user set it.
+type remedies struct{ token, password, incompleteSignIn, missing string }
 
 func remediesFor(cfg config.Config) remedies {
 	if cfg.Bundle {
 		const form = "in the extension's settings (Claude Desktop: Settings > Extensions > Lumics network monitoring > Configure)"
 		return remedies{
-			token:        "Paste a new token " + form + ", or clear it and give your email and password there, which do not expire.",
-			password:     "Check the email and password " + form + ". The host garbles a password that holds $$ or $&: use a token for such an account.",
-			halfPassword: "Fill in both the email and the password " + form + ".",
-			missing:      "Add a token, or your email and password, " + form + ".",
+			token:            "Paste a new token " + form + ", or clear it and give your email and password there, which do not expire.",
+			password:         "Check the email and password " + form + ". The host garbles a password that holds $$ or $&: use a token for such an account.",
+			incompleteSignIn: "Fill in both the email and the password " + form + ".",
+			missing:          "Add a token, or your email and password, " + form + ".",
 		}
 	}
 	return remedies{
-		token:        "Set LUMICS_TOKEN to a new token and restart the client, or run `lumics-mcp setup` to stop editing it by hand.",
-		password:     "Correct LUMICS_USERNAME and LUMICS_PASSWORD if need be, and restart the client.",
-		halfPassword: "LUMICS_USERNAME and LUMICS_PASSWORD go together: set both, and restart the client.",
-		missing:      "Run `" + cfg.Command("setup") + "` in a terminal, or set LUMICS_TOKEN.",
+		token:            "Set LUMICS_TOKEN to a new token and restart the client, or run `lumics-mcp setup` to stop editing it by hand.",
+		password:         "Correct LUMICS_USERNAME and LUMICS_PASSWORD if need be, and restart the client.",
+		incompleteSignIn: "LUMICS_USERNAME and LUMICS_PASSWORD go together: set both, and restart the client.",
+		missing:          "Run `" + cfg.Command("setup") + "` in a terminal, or set LUMICS_TOKEN.",
 	}
 }
 
@@ -40,7 +40,7 @@ func newSource(cfg config.Config, mint credential.Minter) credential.Source {
 			Mint: mint, Block: credential.BlockFor(cfg.ConfigDir, cfg.BaseURL, cfg.Username),
 		}
 	case cfg.Username != "" || cfg.Password != "":
-		return credential.Fixed{Remedy: remedy.halfPassword}
+		return credential.Fixed{Remedy: remedy.incompleteSignIn}
 	}
 	profiles, _ := cfg.ConfigDir.Profiles() // Each call reports a file that cannot be read.
 	return &credential.Stored{Config: cfg, Mint: mint, Missing: remedy.missing, Started: profiles[cfg.Profile].Settings}

@@ -61,7 +61,7 @@ type Config struct {
 	CAFile    string
 	Proxy     *url.URL
 	Demo      bool
-	// Bundle is no setting: the bundle's launcher says so, and remedies then point to the extension's form.
+	// Bundle is not a setting. It is true when the bundle's launcher started us, and remedies then point to the extension's form.
 	Bundle bool
 
 	Timeout        time.Duration
@@ -82,7 +82,7 @@ type Config struct {
 	AllowCrossCompany     bool
 	EnableBatchUpdate     bool
 	EnableTokenRevocation bool
-	// LacksWriteScope is no setting: it marks the copy for an OAuth caller who may only read.
+	// LacksWriteScope is not a setting. It marks the copy for an OAuth caller who may only read.
 	LacksWriteScope bool
 
 	Transport Transport

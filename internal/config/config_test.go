@@ -38,7 +38,12 @@ func TestUnsetValuesGiveTheDefaults(t *testing.T) {
 
 func TestTheFirstSourceWithAValueWins(t *testing.T) {
 	environment := map[string]string{"LUMICS_DEMO": "off", "LUMICS_MAX_RETRIES": "0", "LUMICS_READ_ONLY": "${user_config.read_only}", "DRY_RUN": "on"}
-	wantConfig(t, func(c *Config) { c.Demo, c.MaxRetries, c.ReadOnly = true, 0, true },
+	expected := func(c *Config) {
+		c.Demo = true
+		c.MaxRetries = 0
+		c.ReadOnly = true
+	}
+	wantConfig(t, expected,
 		Values{"DEMO": "on"},
 		FromEnvironment(func(name string) string { return environment[name] }),
 		Values{"MAX_RETRIES": "overridden, so never parsed", "READ_ONLY": "on"})

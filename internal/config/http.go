@@ -69,7 +69,8 @@ func (h HTTP) Check() error {
 }
 
 func parseSecret(value string) (string, error) {
-	if value = strings.Trim(value, quotes); len(value) < minSecretLength || !tokenText.MatchString(value) {
+	value = strings.Trim(value, quotes)
+	if len(value) < minSecretLength || !tokenText.MatchString(value) {
 		return "", errors.New("must be 32 characters or more, with no spaces or accents: make one with openssl rand -hex 32")
 	}
 	return value, nil

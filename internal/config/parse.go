@@ -51,7 +51,8 @@ func IsID(text string) bool { return objectID.MatchString(text) }
 
 // ParseCompanyID checks a company's id.
 func ParseCompanyID(value string) (string, error) {
-	if value = strings.Trim(value, quotes); !IsID(value) {
+	value = strings.Trim(value, quotes)
+	if !IsID(value) {
 		return "", errors.New("must be 24 hexadecimal digits; leave it unset to use the token's own company")
 	}
 	return strings.ToLower(value), nil
@@ -80,7 +81,8 @@ func ParseBaseURL(value string) (string, error) {
 
 // ParseProxy reads a proxy's URL; a bare host and port is an HTTP proxy.
 func ParseProxy(value string) (*url.URL, error) {
-	if value = strings.Trim(value, quotes); !strings.Contains(value, "://") {
+	value = strings.Trim(value, quotes)
+	if !strings.Contains(value, "://") {
 		value = "http://" + value
 	}
 	proxy, err := url.Parse(value)

@@ -177,7 +177,8 @@ func ProfileSettings() (names []string) {
 var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,23}$`)
 
 func parseProfile(value string) (string, error) {
-	if value = strings.ToLower(value); !profileName.MatchString(value) {
+	value = strings.ToLower(value)
+	if !profileName.MatchString(value) {
 		return "", errors.New("(--profile) must be up to 24 letters, digits and hyphens, such as acme-prod")
 	}
 	return value, nil
@@ -188,8 +189,8 @@ func parseFolder(value string) (Folder, error) {
 	return Folder(path), err
 }
 
-// Load is Parse with the profile beneath the sources. A credential in the
-// sources stands alone: then no profile is loaded unless one is named.
+// Load is Parse, with the profile supplying what the sources leave unset. When the
+// sources hold a credential, a profile is loaded only if they name one.
 func Load(sources ...Values) (Config, error) {
 	cfg, err := Parse(sources...)
 	if err != nil {

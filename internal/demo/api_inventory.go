@@ -48,7 +48,8 @@ func (t *Tenant) updateDevices(c *call) reply {
 	if namesUnknownCollector(c) {
 		return failure(http.StatusBadRequest, "Unknown collector")
 	}
-	updated, seen := []json.RawMessage{}, map[string]bool{}
+	updated := []json.RawMessage{}
+	seen := map[string]bool{}
 	for id := range strings.SplitSeq(c.params["ids"], ",") {
 		if r := c.company.of(kindDevices).byID[id]; r != nil && !seen[id] {
 			seen[id] = true

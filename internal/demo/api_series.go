@@ -89,13 +89,16 @@ func (t *Tenant) series(q seriesQuery, items []item) reply {
 	if int64(len(items))*q.samples() > maxSamples {
 		return serverError()
 	}
-	rowType, rowsOf := "standard", t.standardRows
+	rowType := "standard"
+	rowsOf := t.standardRows
 	if q.aggregate && !q.lastMetric {
-		rowType, rowsOf = "minMaxAvg", t.aggregatedRows
+		rowType = "minMaxAvg"
+		rowsOf = t.aggregatedRows
 	}
 	rows := []row{}
 	for _, it := range items {
-		if rows = append(rows, rowsOf(q, it)...); len(rows) > maxRows {
+		rows = append(rows, rowsOf(q, it)...)
+		if len(rows) > maxRows {
 			return serverError()
 		}
 	}
@@ -103,7 +106,8 @@ func (t *Tenant) series(q seriesQuery, items []item) reply {
 }
 
 func (t *Tenant) standardRows(q seriesQuery, it item) []row {
-	times, curves := t.sampleTimes(it, q.window, 1), t.curves(it, q.properties)
+	times := t.sampleTimes(it, q.window, 1)
+	curves := t.curves(it, q.properties)
 	if q.lastMetric {
 		times = times[max(0, len(times)-1):]
 	}
@@ -219,12 +223,12 @@ func (t *Tenant) summedRows(q seriesQuery, items []item, sum string) []row {
 			if totals[b.number] == nil {
 				totals[b.number] = &total{sums: map[string]float64{}, terms: map[string]float64{}}
 			}
-			sofar := totals[b.number]
-			sofar.items++
-			sofar.samples += len(b.times)
+			running := totals[b.number]
+			running.items++
+			running.samples += len(b.times)
 			for property, c := range curves {
-				sofar.sums[property] += c.over(b.times).named(sum)
-				sofar.terms[property]++
+				running.sums[property] += c.over(b.times).named(sum)
+				running.terms[property]++
 			}
 		}
 	}

@@ -132,7 +132,8 @@ func TestSubnetWrites(t *testing.T) {
 		fields := object{"company": CompanyID, "network": "10.9.0.0", "netmask": "255.255.255.0", "cidr": 24}
 		created := f.expect(200, "POST", home+"/ipsubnets", fields).object()
 		equal(t, "counts of a new subnet", created["usedCount"], nil)
-		path, change := home+"/ipsubnets/"+text(created, "id"), object{"vlan": 9}
+		path := home + "/ipsubnets/" + text(created, "id")
+		change := object{"vlan": 9}
 		f.expect(tc.patch, "PATCH", path, change)
 		maps.Copy(fields, change)
 		equal(t, "vlan", dig(f.expect(200, "PATCH", path, fields).object(), "updated.vlan"), 9.0)

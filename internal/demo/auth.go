@@ -71,7 +71,8 @@ func (a *accounts) sign(content string) string {
 
 // AddUser adds a user, or changes the password and role of an existing one.
 func (t *Tenant) AddUser(username, password string, role Role) {
-	a, id := t.accounts, userID(username)
+	a := t.accounts
+	id := userID(username)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.users[id] = user{id: id, name: username, password: password, role: role, generation: a.users[id].generation}
@@ -83,7 +84,9 @@ func (t *Tenant) Token() string { return t.token }
 
 // Mint returns a new, distinct JWT. A negative lifetime gives an expired one.
 func (t *Tenant) Mint(username string, lifetime time.Duration) string {
-	a, id, now := t.accounts, userID(username), t.opts.Now()
+	a := t.accounts
+	id := userID(username)
+	now := t.opts.Now()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.minted++

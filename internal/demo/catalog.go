@@ -63,7 +63,8 @@ var catalog = sync.OnceValue(func() []componentType {
 })
 
 var catalogIndex = sync.OnceValues(func() (ids, itemTypes map[string]bool) {
-	ids, itemTypes = map[string]bool{}, map[string]bool{deviceItem: true}
+	ids = map[string]bool{}
+	itemTypes = map[string]bool{deviceItem: true}
 	for _, ct := range catalog() {
 		ids[ct.id()], itemTypes[ct.itemType()] = true, true
 	}

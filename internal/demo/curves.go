@@ -60,7 +60,8 @@ func (t *Tenant) curve(it item, property string) curve {
 	if !ok {
 		return nil
 	}
-	h, cond := hash(t.opts.Seed, it.id, property), t.conditions[it.device.id]
+	h := hash(t.opts.Seed, it.id, property)
+	cond := t.conditions[it.device.id]
 	if property == propUptime {
 		return t.uptime(h, cond)
 	}
@@ -156,7 +157,7 @@ type figures struct {
 	Max float64 `json:"max"`
 }
 
-// over needs at least one time.
+// over sums up the curve at the given times, of which there must be at least one.
 func (c curve) over(times []int64) figures {
 	f := figures{Min: math.Inf(1), Max: math.Inf(-1)}
 	for _, ms := range times {

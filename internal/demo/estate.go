@@ -173,9 +173,11 @@ func (e *estate) planDevices(count int) {
 		site    int
 		profile *profile
 	}
-	ordinals, hosts := map[named]int{}, map[netip.Addr]int{}
+	ordinals := map[named]int{}
+	hosts := map[netip.Addr]int{}
 	for i := range count {
-		at, n := i%len(e.sites), i/len(e.sites)
+		at := i % len(e.sites)
+		n := i / len(e.sites)
 		var p *profile
 		if n < len(firstProfiles) {
 			p = firstProfiles[n]

@@ -19,10 +19,13 @@ func (e *estate) components(kind string) []*record {
 			continue
 		}
 		for i, fields := range componentFields(ct, d) {
-			fields["device"], fields["index"] = d.id, fmt.Sprint(i+1)
-			fields["company"], fields["adminGroup"] = e.company, adminGroupID
+			fields["device"] = d.id
+			fields["index"] = fmt.Sprint(i + 1)
+			fields["company"] = e.company
+			fields["adminGroup"] = adminGroupID
 			fields["isMonitored"] = fields["ifAlias"] != spareAlias
-			fields["__t"], fields["__v"] = model, 0
+			fields["__t"] = model
+			fields["__v"] = 0
 			records = append(records, newRecord(kind, objectID(e.seed, d.id+kind, i), fields))
 		}
 	}
@@ -67,7 +70,8 @@ func interfaceFields(d *devicePlan) []object {
 	}
 	list := make([]object, d.interfaces)
 	for i := range list {
-		name, alias := fmt.Sprint(prefix, i+1), "downlink"
+		name := fmt.Sprint(prefix, i+1)
+		alias := "downlink"
 		switch {
 		case i == 0:
 			alias = "uplink"

@@ -178,7 +178,8 @@ func (e *estate) ipamDrafts() (subnetDrafts, addressDrafts []*draft) {
 			if size > 2 {
 				size -= 2
 			}
-			s.fields["addressCount"], s.fields["usedCount"] = size, len(s.addresses)-s.lag
+			s.fields["addressCount"] = size
+			s.fields["usedCount"] = len(s.addresses) - s.lag
 		}
 		subnetDrafts = append(subnetDrafts, s.draft)
 		addressDrafts = append(addressDrafts, s.addresses...)

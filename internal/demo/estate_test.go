@@ -50,7 +50,8 @@ func TestNoListHasARoundLength(t *testing.T) {
 func TestOnlyPlantedAddressesAreWrong(t *testing.T) {
 	f := start(t, Options{Devices: 3000})
 	p := f.Planted()
-	prefixes, vrfs := map[string]netip.Prefix{}, map[string]string{}
+	prefixes := map[string]netip.Prefix{}
+	vrfs := map[string]string{}
 	found := map[string][]string{}
 	note := func(what string, when bool, r object) {
 		if when {
@@ -59,13 +60,15 @@ func TestOnlyPlantedAddressesAreWrong(t *testing.T) {
 	}
 	for _, s := range f.Records(kindSubnets) {
 		id := text(s, "id")
-		prefixes[id], vrfs[id] = netip.PrefixFrom(netip.MustParseAddr(text(s, "network")), int(s["cidr"].(float64))), text(s, "vrf")
+		prefixes[id] = netip.PrefixFrom(netip.MustParseAddr(text(s, "network")), int(s["cidr"].(float64)))
+		vrfs[id] = text(s, "vrf")
 		used, scanned := s["usedCount"].(float64)
 		note("full", scanned && used > 0.8*s["addressCount"].(float64), s)
 		note("unscanned", !scanned && s["excludeFromScheduledScan"] == false, s)
 		note("stale", scanned && text(s, "lastScan") < stamp(testNow.Add(-day)), s)
 	}
-	all, counts := f.Records(kindAddresses), map[string]int{}
+	all := f.Records(kindAddresses)
+	counts := map[string]int{}
 	place := func(a object) string { return vrfs[text(a, "ipSubnet")] + text(a, "ipAddress") }
 	for _, a := range all {
 		counts[place(a)]++

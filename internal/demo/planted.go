@@ -81,7 +81,9 @@ func (e *estate) plantInventory(p *Planted, conditions map[string]condition) {
 	restart, old := e.collectors[2], e.collectors[4]
 	restart.fields["needsRestart"] = e.ago(2 * day)
 	old.fields["version"] = "4.9.0"
-	p.NeedsRestart, p.OldCollector, p.IdleCollector = restart.ref(), old.ref(), e.addCollector(e.sites[0], 2).ref()
+	p.NeedsRestart = restart.ref()
+	p.OldCollector = old.ref()
+	p.IdleCollector = e.addCollector(e.sites[0], 2).ref()
 }
 
 func (e *estate) plantIPAM(p *Planted) {

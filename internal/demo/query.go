@@ -106,7 +106,8 @@ func (t *Tenant) readSeries(c *call, q *seriesQuery) error {
 	if c.flag("alignTimeRange") {
 		w.from, w.to = w.from/step*step, (w.to+step-1)/step*step
 	}
-	q.window, q.limit = w, limit
+	q.window = w
+	q.limit = limit
 	q.bucketMs = max(float64(w.to-w.from)/float64(points), 1)
 	if interval > sampleEvery {
 		q.bucketMs = max(q.bucketMs, float64(step))
@@ -125,7 +126,8 @@ func (q seriesQuery) buckets(times []int64) []bucket {
 	var list []bucket
 	numberOf := func(ms int64) int64 { return int64(float64(ms-q.from) / q.bucketMs) }
 	for len(times) > 0 {
-		number, n := numberOf(times[0]), 1
+		number := numberOf(times[0])
+		n := 1
 		for n < len(times) && numberOf(times[n]) == number {
 			n++
 		}

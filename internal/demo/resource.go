@@ -47,7 +47,7 @@ func (res resource) list(t *Tenant, c *call) reply {
 	return listing(firstN(records, int64(b.LimitCeiling)), res.listKey)
 }
 
-// firstN takes 0 to mean all.
+// firstN returns the first n items, or all when n is 0.
 func firstN[T any](items []T, n int64) []T {
 	if n > 0 && n < int64(len(items)) {
 		return items[:n]
@@ -112,7 +112,8 @@ func (res resource) patch(t *Tenant, c *call, r *record) *record {
 	}
 	fields["company"] = c.company.id
 	if res.stamped {
-		fields["updatedAt"], fields["updatedBy"] = stamp(t.opts.Now()), c.user.id
+		fields["updatedAt"] = stamp(t.opts.Now())
+		fields["updatedBy"] = c.user.id
 	}
 	return c.company.save(res.kind, r.id, fields)
 }

@@ -176,7 +176,8 @@ func (t *Tenant) run(r route, c *call) reply {
 		if !isObjectID(id) {
 			return failure(http.StatusBadRequest, "Invalid company id")
 		}
-		if c.company = t.companies[id]; c.company == nil {
+		c.company = t.companies[id]
+		if c.company == nil {
 			if t.opts.Behaviour.ForeignCompanyForbidden || c.method != http.MethodGet {
 				return forbidden()
 			}

@@ -66,7 +66,7 @@ func (c *Client) Do(ctx context.Context, request Request) (record.Value, error) 
 		if err != nil {
 			return record.Value{}, fault.From(err)
 		}
-		reply, failed := c.retrying(ctx, request, token)
+		reply, failed := c.sendWithRetries(ctx, request, token)
 		if failed == nil {
 			return reply, nil
 		}
@@ -84,7 +84,7 @@ func (c *Client) Do(ctx context.Context, request Request) (record.Value, error) 
 	}
 }
 
-func (c *Client) retrying(ctx context.Context, request Request, token string) (record.Value, *fault.Error) {
+func (c *Client) sendWithRetries(ctx context.Context, request Request, token string) (record.Value, *fault.Error) {
 	var waited time.Duration
 	for retries := 0; ; retries++ {
 		reply, failed := c.attempt(ctx, request, token)

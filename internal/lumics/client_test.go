@@ -139,7 +139,8 @@ func (r *renewing) Refused(context.Context, string) error {
 
 func TestCredentials(t *testing.T) {
 	base, tenant := onDemo(t)
-	valid, expired := tenant.Token(), tenant.Mint(demo.Username, -time.Hour)
+	valid := tenant.Token()
+	expired := tenant.Mint(demo.Username, -time.Hour)
 	for name, tc := range map[string]struct {
 		source   credential.Source
 		requests int

@@ -28,7 +28,8 @@ type failure struct {
 // Unusable reports a 2xx reply that is not what the route promises.
 func (r Request) Unusable(format string, args ...any) *fault.Error {
 	err := fault.New(fault.InvalidResponse, "Lumics answered %s with %s.", r, fmt.Sprintf(format, args...))
-	if err.MayHaveApplied = r.writes(); err.MayHaveApplied {
+	err.MayHaveApplied = r.writes()
+	if err.MayHaveApplied {
 		return err
 	}
 	return err.Adding("That is not an empty result: try again.")
@@ -72,7 +73,7 @@ func refusedExchange(request Request, response *http.Response, body string) *fai
 		return unknownOutcome(request, fmt.Sprintf("a gateway answered %d", status))
 	}
 	failed := &failure{retry: gateway || status == http.StatusTooManyRequests, retryAfter: retryAfter(response.Header.Get("Retry-After"))}
-	code, advice := meaning(status)
+	code, advice := codeAndAdvice(status)
 	if status/100 == 3 {
 		if target, err := url.Parse(response.Header.Get("Location")); err == nil && target.Host != "" {
 			advice = "It points to " + target.Host + ". " + advice
@@ -87,7 +88,7 @@ func refusedExchange(request Request, response *http.Response, body string) *fai
 	return failed
 }
 
-func meaning(status int) (fault.Code, string) {
+func codeAndAdvice(status int) (fault.Code, string) {
 	switch status {
 	case http.StatusUnauthorized:
 		return fault.Unauthorized, "Sign in again."

@@ -18,14 +18,15 @@ func (c *Client) List(ctx context.Context, request Request) ([]record.Record, er
 
 func records(request Request, array record.Value) ([]record.Record, error) {
 	list := []record.Record{}
-	whole := array.IsArray()
+	allRecords := array.IsArray()
 	array.ForEach(func(_, element record.Value) bool {
-		if whole = whole && element.IsObject(); whole {
+		allRecords = allRecords && element.IsObject()
+		if allRecords {
 			list = append(list, record.Parse(element.Raw))
 		}
-		return whole
+		return allRecords
 	})
-	if !whole {
+	if !allRecords {
 		return nil, request.Unusable("something other than a list of records%s", explanation(array.Raw))
 	}
 	return list, nil
@@ -37,10 +38,10 @@ func (c *Client) Record(ctx context.Context, request Request) (record.Record, er
 	if err != nil {
 		return record.Record{}, err
 	}
-	return identified(request, reply)
+	return recordWithID(request, reply)
 }
 
-func identified(request Request, object record.Value) (record.Record, error) {
+func recordWithID(request Request, object record.Value) (record.Record, error) {
 	if object.Raw == "null" && !request.writes() {
 		return record.Record{}, fault.New(fault.NotFound, "Lumics has no record at %s. Check the id by listing the records.", request)
 	}
@@ -70,7 +71,7 @@ func (c *Client) Write(ctx context.Context, request Request) ([]record.Record, e
 			break
 		}
 	}
-	written, err := identified(request, reply)
+	written, err := recordWithID(request, reply)
 	if err != nil {
 		return nil, err
 	}

@@ -182,7 +182,9 @@ func TestRetryWaits(t *testing.T) {
 			t.Parallel()
 			client, tenant := onDemo(t, demo.Fault{Status: 429, Header: http.Header{"Retry-After": {tc.retryAfter}}})
 			log := &waitLog{Handler: slog.DiscardHandler}
-			client.log, client.cfg.MaxRetries, client.cfg.MaxRetryWait = slog.New(log), tc.retries, tc.allowed
+			client.log = slog.New(log)
+			client.cfg.MaxRetries = tc.retries
+			client.cfg.MaxRetryWait = tc.allowed
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
 			earliestEnd := time.Now()
@@ -193,7 +195,8 @@ func TestRetryWaits(t *testing.T) {
 				t.Fatalf("waited %v, want %v", log.waits, tc.waits)
 			}
 			for i, wait := range log.waits {
-				if earliestEnd = earliestEnd.Add(wait); wait < tc.waits[i][0] || wait > tc.waits[i][1] {
+				earliestEnd = earliestEnd.Add(wait)
+				if wait < tc.waits[i][0] || wait > tc.waits[i][1] {
 					t.Errorf("waited %v, want within %v", wait, tc.waits[i])
 				}
 			}

@@ -11,7 +11,9 @@ import (
 )
 
 func TestRoutes(t *testing.T) {
-	kind, query, body := Records("C", "devices"), url.Values{"properties": {"a,b&c"}}, record.Of(record.Set("n", 1))
+	kind := Records("C", "devices")
+	query := url.Values{"properties": {"a,b&c"}}
+	body := record.Of(record.Set("n", 1))
 	stamp := DiscoveryStamp(time.Date(2026, 3, 1, 10, 0, 0, 0, time.FixedZone("", 3600)))
 	for _, tc := range []struct {
 		request Request

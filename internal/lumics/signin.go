@@ -12,7 +12,7 @@ import (
 
 // SignIn is a credential.Minter. Its errors never quote Lumics, which might echo the password.
 func (e *Endpoint) SignIn(ctx context.Context, username, password string, lifetime time.Duration) (string, time.Duration, error) {
-	reply, failed := e.Client(nil).retrying(ctx, mintToken(username, password, lifetime), "")
+	reply, failed := e.Client(nil).sendWithRetries(ctx, mintToken(username, password, lifetime), "")
 	if failed != nil {
 		return "", 0, signInFailure(failed, username)
 	}
@@ -36,7 +36,7 @@ func signInFailure(failed *fault.Error, username string) (err *fault.Error) {
 	case status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden:
 		err = fault.New(fault.Unauthorized, "Lumics refused the email %s with that password (%d). With single sign-on, use a pasted token.", username, status)
 	case status != 0:
-		code, advice := meaning(status)
+		code, advice := codeAndAdvice(status)
 		if code == fault.NotFound {
 			advice = "Check that the URL ends in /api/v1."
 		}

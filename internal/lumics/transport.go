@@ -51,7 +51,8 @@ func trustedRoots(caFile string) (*x509.CertPool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("LUMICS_CA_FILE cannot be added to the system's authorities: %w", err)
 	}
-	if certificates, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), certificates); err != nil || !roots.AppendCertsFromPEM(certificates) {
+	certificates, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), certificates)
+	if err != nil || !roots.AppendCertsFromPEM(certificates) {
 		return nil, fmt.Errorf("LUMICS_CA_FILE %s holds no PEM certificate; export it as Base-64 (PEM), which starts with -----BEGIN CERTIFICATE-----", caFile)
 	}
 	return roots, nil

@@ -40,7 +40,7 @@ func ReadText(path string, limit int64) ([]byte, error) {
 	return Text(file, limit)
 }
 
-// WritePrivate replaces a file at once, through any symlink, readable only by its owner.
+// WritePrivate replaces a file atomically, through any symlink, readable only by its owner.
 func WritePrivate(path string, content []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target

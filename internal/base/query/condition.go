@@ -103,9 +103,10 @@ func (c Condition) equals(value record.Value) bool {
 	return comparable && order == 0
 }
 
-// order compares a value with the operand, if the two are of a kind.
+// order compares a value with the operand, and reports whether the two can be compared.
 func (c Condition) order(value record.Value) (int, bool) {
-	have, want := keyOf(value), c.operand
+	have := keyOf(value)
+	want := c.operand
 	if value.Type == gjson.Number {
 		number, err := strconv.ParseFloat(c.text, 64)
 		return have.compare(key{class: numberClass, number: number}), err == nil && !math.IsNaN(number)

@@ -40,10 +40,10 @@ type Page struct {
 	Notes  []string
 }
 
-// Uses reports whether the answer depends on a field whose name starts so.
-func (q Query) Uses(field string) bool {
+// Uses reports whether the answer depends on a field whose name starts with this text.
+func (q Query) Uses(prefix string) bool {
 	return slices.ContainsFunc(append([]string{q.SortBy, q.GroupBy}, q.Where...), func(text string) bool {
-		return strings.HasPrefix(strings.TrimSpace(text), field)
+		return strings.HasPrefix(strings.TrimSpace(text), prefix)
 	})
 }
 
@@ -81,7 +81,7 @@ func Run(schema Schema, records []record.Record, q Query) (Page, error) {
 	return page, nil
 }
 
-// filter also explains an empty answer, by the values that the failing field does have.
+// filter returns the records that meet every condition. If none does, hint lists values that the failing field has.
 func filter(checker fieldChecker, where []string) (matches []record.Record, hint string, err error) {
 	matches = checker.records
 	for _, text := range where {
@@ -173,15 +173,17 @@ func grouped(checker fieldChecker, matches []record.Record, q Query) (rows []rec
 
 // Count gives a row for each value of the first field, ignoring case, with the other fields and a count, largest first.
 func Count(records []record.Record, fields ...string) []record.Record {
-	counts, samples := map[string]int{}, map[string]record.Record{}
+	counts := map[string]int{}
+	samples := map[string]record.Record{}
 	for _, r := range records {
 		value := r.Get(fields[0])
 		group := ""
 		if !isBlank(value) {
 			group = strings.ToLower(strings.TrimSpace(value.String()))
 		}
-		// The least spelling stands for the group, whatever order Lumics sent.
-		if counts[group]++; counts[group] == 1 || value.Raw < samples[group].Get(fields[0]).Raw {
+		counts[group]++
+		// The spelling that sorts first stands for the group, whatever order Lumics sent.
+		if counts[group] == 1 || value.Raw < samples[group].Get(fields[0]).Raw {
 			samples[group] = r
 		}
 	}

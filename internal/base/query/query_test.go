@@ -85,16 +85,18 @@ func TestPagesAreStableInAnyInputOrder(t *testing.T) {
 		records = append(records, record.Parse(fmt.Sprintf(`{"id":"%d ","name":"same","priority":%d}`, i, i%3)))
 	}
 	_, want := run(t, records, query.Query{SortBy: "priority"})
-	random, got := rand.New(rand.NewPCG(1, 2)), ""
+	random := rand.New(rand.NewPCG(1, 2))
+	var pages []string
 	for offset := 0; offset < len(records); offset += 7 {
 		random.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 		before := slices.Clone(records)
 		_, ids := run(t, records, query.Query{SortBy: "priority", Offset: offset, Limit: 7})
-		if got += ids; !slices.Equal(before, records) {
+		pages = append(pages, ids)
+		if !slices.Equal(before, records) {
 			t.Fatal("Run changed its input")
 		}
 	}
-	if got != want {
+	if got := strings.Join(pages, ""); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

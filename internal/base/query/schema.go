@@ -26,7 +26,7 @@ type Schema struct {
 // NameField is where the name of what a field refers to is shown.
 func NameField(reference string) string { return reference + "Name" }
 
-// nameField is "" for a field that is no reference.
+// nameField is NameField for a reference, and "" for any other field.
 func (s Schema) nameField(field string) string {
 	if slices.Contains(s.References, field) {
 		return NameField(field)
@@ -42,7 +42,8 @@ type fieldChecker struct {
 
 // check returns the field's usual spelling, or an error if neither the API nor any record has it.
 func (f fieldChecker) check(argument, field string) (string, error) {
-	if field = strings.TrimSpace(field); field == "_id" {
+	field = strings.TrimSpace(field)
+	if field == "_id" {
 		field = "id"
 	}
 	if slices.Contains(f.documented(), field) || slices.ContainsFunc(f.records, func(r record.Record) bool { return r.Get(field).Exists() }) {

@@ -48,7 +48,8 @@ func TestWording(t *testing.T) {
 
 func TestClipFitsAndKeepsWholeCharacters(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text, size := rapid.String().Draw(t, "text"), rapid.IntRange(3, 20).Draw(t, "size")
+		text := rapid.String().Draw(t, "text")
+		size := rapid.IntRange(3, 20).Draw(t, "size")
 		if got := Clip(text, size); len(got) > size || !utf8.ValidString(got) {
 			t.Fatalf("got %q", got)
 		}

@@ -9,28 +9,28 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
 
-// nobody is a well-formed id that belongs to no one, so no other tenant is asked for.
-const nobody = "000000000000000000000000"
+// unusedID is a well-formed id that belongs to no one, so no other tenant is asked for.
+const unusedID = "000000000000000000000000"
 
-func (s *survey) ownCompany(ctx context.Context) Finding {
-	me := s.get(ctx, lumics.Me())
+func (c *checker) ownCompany(ctx context.Context) Finding {
+	me := c.get(ctx, lumics.Me())
 	if me.failed() {
-		return unread("/me", me)
+		return couldNotRead("/me", me)
 	}
 	switch id := record.IDOf(me.body.Get("company")); {
 	case id == "":
 		return Differs.because("it names no company")
-	case !strings.EqualFold(id, s.company):
+	case !strings.EqualFold(id, c.company):
 		return Holds.because("it names another company than the one surveyed")
 	}
 	return Holds.because("it names the company surveyed")
 }
 
-func (s *survey) unseenCompany(ctx context.Context) Finding {
-	if own := s.whole(ctx, devices); own.failed() {
-		return unread("the company's own devices", own.reply)
+func (c *checker) unseenCompany(ctx context.Context) Finding {
+	if own := c.listAll(ctx, devices); own.failed() {
+		return couldNotRead("the company's own devices", own.reply)
 	}
-	listed, r := s.list(ctx, lumics.Records(nobody, devices).List(1))
+	listed, r := c.list(ctx, lumics.Records(unusedID, devices).List(1))
 	switch {
 	case len(listed) > 0:
 		return Differs.because("an id of no company gave %d records", len(listed))
@@ -42,16 +42,16 @@ func (s *survey) unseenCompany(ctx context.Context) Finding {
 	return Unsettled.because("%s", r.outcome())
 }
 
-func (s *survey) adminGroups(ctx context.Context) Finding {
-	me := s.get(ctx, lumics.Me())
+func (c *checker) adminGroups(ctx context.Context) Finding {
+	me := c.get(ctx, lumics.Me())
 	if me.failed() {
-		return unread("/me", me)
+		return couldNotRead("/me", me)
 	}
 	id := record.IDOf(me.body.Get("adminGroup"))
 	if id == "" {
 		return Unsettled.because("the user has no admin group")
 	}
-	listed, r := s.list(ctx, lumics.AdminGroupDevices(id))
+	listed, r := c.list(ctx, lumics.AdminGroupDevices(id))
 	switch {
 	case !r.failed():
 		return Learned.because("served; limit 1 gave %d", len(listed))
@@ -61,33 +61,33 @@ func (s *survey) adminGroups(ctx context.Context) Finding {
 	return Unsettled.because("%s", r.outcome())
 }
 
-func (s *survey) unrouted(ctx context.Context) Finding {
-	r := s.get(ctx, lumics.Unrouted())
+func (c *checker) unrouted(ctx context.Context) Finding {
+	r := c.get(ctx, lumics.Unrouted())
 	if r.status == http.StatusNotFound && r.html {
 		return Differs.because("%s, as an HTML page", r.outcome())
 	}
-	return expect(http.StatusNotFound, r)
+	return expectStatus(http.StatusNotFound, r)
 }
 
-func (s *survey) missingDevice(ctx context.Context) Finding {
-	l := s.whole(ctx, devices)
+func (c *checker) missingDevice(ctx context.Context) Finding {
+	l := c.listAll(ctx, devices)
 	if l.failed() {
-		return unread("the devices", l.reply)
+		return couldNotRead("the devices", l.reply)
 	}
-	return expect(http.StatusNotFound, s.get(ctx, l.route.Get(nobody)))
+	return expectStatus(http.StatusNotFound, c.get(ctx, l.route.Get(unusedID)))
 }
 
-func (s *survey) tokenLength(ctx context.Context) Finding {
-	if me := s.get(ctx, lumics.Me()); me.failed() {
-		return unread("/me", me)
+func (c *checker) tokenLength(ctx context.Context) Finding {
+	if me := c.get(ctx, lumics.Me()); me.failed() {
+		return couldNotRead("/me", me)
 	}
-	length, err := s.client.TokenLength(ctx)
+	length, err := c.client.TokenLength(ctx)
 	if err != nil {
-		return unread("the token", failure(err))
+		return couldNotRead("the token", failure(err))
 	}
 	return Learned.because("%d bytes", length)
 }
 
-func (*survey) minting(context.Context) Finding {
+func (*checker) minting(context.Context) Finding {
 	return Unsettled.because("not tried, because GET /me/token mints a token")
 }

@@ -48,11 +48,11 @@ func Run(ctx context.Context, client *lumics.Client, companyID string, found fun
 }
 
 func run(ctx context.Context, client *lumics.Client, companyID string, found func(Finding), allowed deadlines) []Finding {
-	s := &survey{client: client, company: companyID, allowed: allowed, now: time.Now(), replies: map[string]reply{}}
+	c := &checker{client: client, company: companyID, allowed: allowed, now: time.Now(), replies: map[string]reply{}}
 	findings := make([]Finding, 0, len(probes))
 	for _, p := range probes {
 		probeCtx, cancel := context.WithTimeout(ctx, allowed.usual)
-		finding := p.try(s, probeCtx)
+		finding := p.try(c, probeCtx)
 		cancel()
 		finding.Assumption = p.assumption
 		findings = append(findings, finding)
@@ -63,7 +63,8 @@ func run(ctx context.Context, client *lumics.Client, companyID string, found fun
 	return findings
 }
 
-type survey struct {
+// checker is what the probes of one run share.
+type checker struct {
 	client  *lumics.Client
 	company string
 	allowed deadlines
@@ -95,25 +96,25 @@ func (r reply) outcome() string {
 }
 
 // get sends a request unless it was sent before.
-func (s *survey) get(ctx context.Context, request lumics.Request) reply {
-	if known, ok := s.replies[request.Target()]; ok {
+func (c *checker) get(ctx context.Context, request lumics.Request) reply {
+	if known, ok := c.replies[request.Target()]; ok {
 		return known
 	}
 	if ctx.Err() != nil {
 		return failure(ctx.Err()) // Not kept: a later probe has time of its own.
 	}
-	body, err := s.client.Do(ctx, request)
+	body, err := c.client.Do(ctx, request)
 	r := reply{body: body}
 	if err != nil {
 		r = failure(err)
 	}
-	s.replies[request.Target()] = r
+	c.replies[request.Target()] = r
 	return r
 }
 
 // list is get for a reply that must be an array.
-func (s *survey) list(ctx context.Context, request lumics.Request) ([]record.Value, reply) {
-	r := s.get(ctx, request)
+func (c *checker) list(ctx context.Context, request lumics.Request) ([]record.Value, reply) {
+	r := c.get(ctx, request)
 	if !r.failed() && !r.body.IsArray() {
 		r = reply{code: fault.InvalidResponse}
 	}

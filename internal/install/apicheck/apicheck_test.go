@@ -36,8 +36,8 @@ func connect(t *testing.T, tenant *demo.Tenant) *lumics.Client {
 	return endpoint.Client(credential.Fixed{Value: tenant.Token()})
 }
 
-// surveyed runs the survey, checks what must hold of every run, and returns a line for each finding.
-func surveyed(t *testing.T, tenant *demo.Tenant, allowed deadlines) string {
+// checkedLines runs the probes, checks what must hold of every run, and returns a line for each finding.
+func checkedLines(t *testing.T, tenant *demo.Tenant, allowed deadlines) string {
 	t.Helper()
 	var streamed []Finding
 	findings := run(t.Context(), connect(t, tenant), demo.CompanyID, func(f Finding) { streamed = append(streamed, f) }, allowed)
@@ -83,7 +83,7 @@ func wantLines(t *testing.T, report string, lines ...string) {
 
 func TestTheServiceAsItWasSeen(t *testing.T) {
 	tenant := demo.New(demo.Options{Record: true})
-	report := surveyed(t, tenant, quick)
+	report := checkedLines(t, tenant, quick)
 	wantLines(t, report,
 		"a high limit is accepted: holds", "a ceiling: unsettled", "a default limit: unsettled",
 		"names the company: holds", "unseen company gives: learned: an id of no company gave an empty list",
@@ -119,7 +119,7 @@ func TestTheOtherSideOfEachSwitch(t *testing.T) {
 		t.Run(tc.want, func(t *testing.T) {
 			tc.behaviour.SummarizeAnswers = true
 			tenant := demo.New(demo.Options{Devices: 40, Record: true, Behaviour: tc.behaviour})
-			wantLines(t, surveyed(t, tenant, deadlines{quick.usual, quick.usual}), tc.want)
+			wantLines(t, checkedLines(t, tenant, deadlines{quick.usual, quick.usual}), tc.want)
 		})
 	}
 }
@@ -131,7 +131,7 @@ func TestAnEmptyTenantSettlesNothingAboutItsLists(t *testing.T) {
 			tenant.Remove(kind, r["id"].(string))
 		}
 	}
-	report := surveyed(t, tenant, quick)
+	report := checkedLines(t, tenant, quick)
 	wantLines(t, report, "a ceiling: unsettled", "on addresses: unsettled", "no paging: unsettled", "requires properties: unsettled")
 	if strings.Contains(report, ": differs:") {
 		t.Error(report)
@@ -154,7 +154,7 @@ func TestFaults(t *testing.T) {
 		t.Run(tc.want[0], func(t *testing.T) {
 			tenant := demo.New(demo.Options{Devices: 40, Record: true})
 			tenant.Inject(tc.fault)
-			wantLines(t, surveyed(t, tenant, quick), tc.want...)
+			wantLines(t, checkedLines(t, tenant, quick), tc.want...)
 		})
 	}
 }
@@ -162,7 +162,7 @@ func TestFaults(t *testing.T) {
 func TestARefusedTokenSettlesNothing(t *testing.T) {
 	tenant := demo.New(demo.Options{Devices: 3, Record: true})
 	tenant.Inject(demo.Fault{Status: http.StatusUnauthorized})
-	if report := surveyed(t, tenant, quick); strings.Count(report, ": unsettled:") != len(probes) {
+	if report := checkedLines(t, tenant, quick); strings.Count(report, ": unsettled:") != len(probes) {
 		t.Error(report)
 	}
 }
@@ -170,7 +170,7 @@ func TestARefusedTokenSettlesNothing(t *testing.T) {
 func TestAHangingProbeDoesNotStopTheRest(t *testing.T) {
 	tenant := demo.New(demo.Options{Devices: 3, Record: true})
 	tenant.Inject(demo.Fault{Path: "/no-such-route", Hang: true})
-	wantLines(t, surveyed(t, tenant, deadlines{time.Second, quick.summarize}), "JSON 404: unsettled: timeout", "missing device is a 404: holds")
+	wantLines(t, checkedLines(t, tenant, deadlines{time.Second, quick.summarize}), "JSON 404: unsettled: timeout", "missing device is a 404: holds")
 }
 
 func TestACancelledRunSendsNothing(t *testing.T) {

@@ -10,20 +10,20 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
 
-func (s *survey) types(ctx context.Context) ([]record.Value, reply) {
-	return s.list(ctx, lumics.ComponentTypes(s.company).List(0))
+func (c *checker) types(ctx context.Context) ([]record.Value, reply) {
+	return c.list(ctx, lumics.ComponentTypes(c.company).List(0))
 }
 
-func (s *survey) componentTypes(ctx context.Context) Finding {
-	types, r := s.types(ctx)
+func (c *checker) componentTypes(ctx context.Context) Finding {
+	types, r := c.types(ctx)
 	if r.failed() {
-		return unread("the component types", r)
+		return couldNotRead("the component types", r)
 	}
 	if len(types) == 0 {
 		return Unsettled.because("no component types")
 	}
-	whole := count(types, func(t record.Value) bool { return idOf(t) != "" && t.Get("module").Str != "" })
-	return holdsIf(whole == len(types)).because("%d of %d have both", whole, len(types))
+	complete := count(types, func(t record.Value) bool { return idOf(t) != "" && t.Get("module").Str != "" })
+	return holdsIf(complete == len(types)).because("%d of %d have both", complete, len(types))
 }
 
 // typeForms is one snmp component type, as the rule derives it from a definition.
@@ -33,17 +33,18 @@ type typeForms struct {
 }
 
 // withItemType runs a probe that needs a type whose singular and plural differ.
-func (s *survey) withItemType(ctx context.Context, probe func(subject, typeForms) Finding) Finding {
-	return s.withSeries(ctx, func(on subject, _ reply) Finding {
-		types, r := s.types(ctx)
+func (c *checker) withItemType(ctx context.Context, probe func(subject, typeForms) Finding) Finding {
+	return c.withSeries(ctx, func(on subject, _ reply) Finding {
+		types, r := c.types(ctx)
 		if r.failed() {
-			return unread("the component types", r)
+			return couldNotRead("the component types", r)
 		}
-		definitions, r := s.list(ctx, lumics.Definitions())
+		definitions, r := c.list(ctx, lumics.Definitions())
 		if r.failed() {
-			return unread("the definitions", r)
+			return couldNotRead("the definitions", r)
 		}
-		unmatched, forms := idsOf(types), typeForms{listed: len(types)}
+		unmatched := idsOf(types)
+		forms := typeForms{listed: len(types)}
 		for _, definition := range definitions {
 			_, below, _ := strings.Cut("/"+definition.Get("filePath").Str, "/components/")
 			folders, _ := path.Split(below)
@@ -65,19 +66,19 @@ func (s *survey) withItemType(ctx context.Context, probe func(subject, typeForms
 	})
 }
 
-func (s *survey) singularItemType(ctx context.Context) Finding {
-	return s.withItemType(ctx, func(on subject, forms typeForms) Finding {
-		r := s.series(ctx, on, "itemType", forms.singular)
+func (c *checker) singularItemType(ctx context.Context) Finding {
+	return c.withItemType(ctx, func(on subject, forms typeForms) Finding {
+		r := c.series(ctx, on, "itemType", forms.singular)
 		verdict := holdsIf(!r.failed())
-		if !r.answered() {
+		if !r.isConclusive() {
 			verdict = Unsettled
 		}
 		return verdict.because("the one tried: %s; definitions account for %d of %d types", r.outcome(), forms.matched, forms.listed)
 	})
 }
 
-func (s *survey) pluralItemType(ctx context.Context) Finding {
-	return s.withItemType(ctx, func(on subject, forms typeForms) Finding {
-		return expect(http.StatusBadRequest, s.series(ctx, on, "itemType", forms.plural))
+func (c *checker) pluralItemType(ctx context.Context) Finding {
+	return c.withItemType(ctx, func(on subject, forms typeForms) Finding {
+		return expectStatus(http.StatusBadRequest, c.series(ctx, on, "itemType", forms.plural))
 	})
 }

@@ -25,13 +25,13 @@ func holdsIf(held bool) Verdict {
 	return Differs
 }
 
-// unread is the finding when something that a probe needs could not be read.
-func unread(what string, r reply) Finding {
+// couldNotRead is the finding when something that a probe needs could not be read.
+func couldNotRead(what string, r reply) Finding {
 	return Unsettled.because("%s could not be read: %s", what, r.outcome())
 }
 
-// answered is whether the reply is about the request, and not the network, the load or the credential.
-func (r reply) answered() bool {
+// isConclusive is whether the reply is about the request, and not the network, the load or the credential.
+func (r reply) isConclusive() bool {
 	switch r.code {
 	case "", fault.BadRequest, fault.NotFound:
 		return true
@@ -39,9 +39,9 @@ func (r reply) answered() bool {
 	return r.status == 500
 }
 
-// expect judges a reply that should have failed with a status.
-func expect(status int, r reply) Finding {
-	if !r.answered() {
+// expectStatus judges a reply that should have failed with a status.
+func expectStatus(status int, r reply) Finding {
+	if !r.isConclusive() {
 		return Unsettled.because("%s", r.outcome())
 	}
 	return holdsIf(r.status == status).because("%s", r.outcome())

@@ -37,11 +37,13 @@ type listing struct {
 	records []record.Value
 }
 
-// whole reads one kind. Its addresses are those of the fullest subnet.
-func (s *survey) whole(ctx context.Context, kind string) listing {
-	l := listing{route: lumics.Records(s.company, devices)}
-	for _, l.limit = range limits {
-		if l.records, l.reply = s.list(ctx, l.route.List(l.limit)); !slices.Contains(limitRefusals, l.status) {
+// listAll lists one kind with the highest limit that Lumics accepts for devices. For addresses, it reads the fullest subnet.
+func (c *checker) listAll(ctx context.Context, kind string) listing {
+	l := listing{route: lumics.Records(c.company, devices)}
+	for _, limit := range limits {
+		l.limit = limit
+		l.records, l.reply = c.list(ctx, l.route.List(l.limit))
+		if !slices.Contains(limitRefusals, l.status) {
 			break
 		}
 	}
@@ -49,20 +51,20 @@ func (s *survey) whole(ctx context.Context, kind string) listing {
 	case devices:
 		return l
 	case addresses:
-		subnet, r := s.fullestSubnet(ctx)
+		subnet, r := c.fullestSubnet(ctx)
 		if !subnet.Exists() {
 			return listing{reply: r}
 		}
-		l.route = lumics.Addresses(s.company, idOf(subnet))
+		l.route = lumics.Addresses(c.company, idOf(subnet))
 	default:
-		l.route = lumics.Records(s.company, kind)
+		l.route = lumics.Records(c.company, kind)
 	}
-	l.records, l.reply = s.list(ctx, l.route.List(l.limit))
+	l.records, l.reply = c.list(ctx, l.route.List(l.limit))
 	return l
 }
 
-func (s *survey) fullestSubnet(ctx context.Context) (fullest record.Value, _ reply) {
-	l := s.whole(ctx, subnets)
+func (c *checker) fullestSubnet(ctx context.Context) (fullest record.Value, _ reply) {
+	l := c.listAll(ctx, subnets)
 	for _, subnet := range l.records {
 		if !fullest.Exists() || subnet.Get("usedCount").Int() > fullest.Get("usedCount").Int() {
 			fullest = subnet
@@ -71,61 +73,62 @@ func (s *survey) fullestSubnet(ctx context.Context) (fullest record.Value, _ rep
 	return fullest, l.reply
 }
 
-func (s *survey) longest(ctx context.Context) listing {
-	longest := s.whole(ctx, devices)
+func (c *checker) longest(ctx context.Context) listing {
+	longest := c.listAll(ctx, devices)
 	for _, kind := range []string{collectors, subnets, groups, addresses} {
-		if l := s.whole(ctx, kind); len(l.records) > len(longest.records) {
+		if l := c.listAll(ctx, kind); len(l.records) > len(longest.records) {
 			longest = l
 		}
 	}
 	return longest
 }
 
-func (s *survey) highLimit(ctx context.Context) Finding {
-	l := s.whole(ctx, devices)
+func (c *checker) highLimit(ctx context.Context) Finding {
+	l := c.listAll(ctx, devices)
 	switch {
 	case slices.Contains(limitRefusals, l.status):
 		return Unsettled.because("every limit down to %d was refused: %s", l.limit, l.outcome())
 	case l.failed():
-		return unread("the devices", l.reply)
+		return couldNotRead("the devices", l.reply)
 	case l.limit < limits[0]:
 		return Differs.because("limit %d was refused and %d accepted", limits[slices.Index(limits, l.limit)-1], l.limit)
 	}
 	return Holds.because("limit %d was accepted; devices listed: %d", l.limit, len(l.records))
 }
 
-// ceiling needs a witness, as lists have no total: a device that the
-// summaries name and that can be read, but that the list lacks.
-func (s *survey) ceiling(ctx context.Context) Finding {
-	l, longest := s.whole(ctx, devices), len(s.longest(ctx).records)
+// ceiling looks for proof that a list was cut, since lists have no total. The proof
+// is a device that the summaries name and that can be read, but that the list lacks.
+func (c *checker) ceiling(ctx context.Context) Finding {
+	l := c.listAll(ctx, devices)
+	longest := len(c.longest(ctx).records)
 	switch {
 	case l.failed():
-		return unread("the devices", l.reply)
+		return couldNotRead("the devices", l.reply)
 	case longest >= l.limit:
 		return Learned.because("none below the accepted limit of %d", l.limit)
 	case longest == 0:
 		return Unsettled.because("every list is empty")
 	}
 	listed := idsOf(l.records)
-	summarized, _ := s.summarized(ctx, nil)
+	summarized, _ := c.summarized(ctx, nil)
 	at := slices.IndexFunc(summarized, func(item record.Value) bool { return !listed[idOf(item)] })
 	if at >= 0 && len(l.records) > 0 {
-		if id := idOf(summarized[at]); id != "" && idOf(s.get(ctx, l.route.Get(id)).body) == id {
+		if id := idOf(summarized[at]); id != "" && idOf(c.get(ctx, l.route.Get(id)).body) == id {
 			return Learned.because("devices are cut at %d: one that exists was left out; the longest list has %d", len(l.records), longest)
 		}
 	}
 	return Unsettled.because("no list was shown to be cut; the longest has %d, too few to rule out a higher ceiling", longest)
 }
 
-func (s *survey) defaultLimit(ctx context.Context) Finding {
-	l := s.longest(ctx)
+func (c *checker) defaultLimit(ctx context.Context) Finding {
+	l := c.longest(ctx)
 	if len(l.records) == 0 {
 		return Unsettled.because("no list gave any records")
 	}
-	bare, r := s.list(ctx, l.route.ListWith(nil))
+	bare, r := c.list(ctx, l.route.ListWith(nil))
 	switch {
 	case r.failed():
-		return unread("a list with no limit", r)
+		return couldNotRead("a list with no limit", r)
 	case len(bare) < len(l.records):
 		return Learned.because("%d records with no limit, and %d with one", len(bare), len(l.records))
 	}
@@ -133,44 +136,44 @@ func (s *survey) defaultLimit(ctx context.Context) Finding {
 }
 
 func limitHonoured(kind string) try {
-	return func(s *survey, ctx context.Context) Finding {
-		l := s.whole(ctx, kind)
+	return func(c *checker, ctx context.Context) Finding {
+		l := c.listAll(ctx, kind)
 		if l.failed() {
-			return unread("the list", l.reply)
+			return couldNotRead("the list", l.reply)
 		}
 		if len(l.records) < 2 {
 			return Unsettled.because("fewer than 2 records")
 		}
-		one, r := s.list(ctx, l.route.List(1))
+		one, r := c.list(ctx, l.route.List(1))
 		if r.failed() {
-			return unread("the list with limit 1", r)
+			return couldNotRead("the list with limit 1", r)
 		}
 		return holdsIf(len(one) == 1).because("limit 1 gave %d of %d", len(one), len(l.records))
 	}
 }
 
 // noPaging compares sets, since lists have no promised order.
-func (s *survey) noPaging(ctx context.Context) Finding {
-	l := s.longest(ctx)
+func (c *checker) noPaging(ctx context.Context) Finding {
+	l := c.longest(ctx)
 	if len(l.records) == 0 {
 		return Unsettled.because("no list gave any records")
 	}
-	paged, r := s.list(ctx, l.route.ListWith(url.Values{"limit": {strconv.Itoa(l.limit)}, "skip": {"1"}, "offset": {"1"}, "page": {"2"}}))
+	paged, r := c.list(ctx, l.route.ListWith(url.Values{"limit": {strconv.Itoa(l.limit)}, "skip": {"1"}, "offset": {"1"}, "page": {"2"}}))
 	switch {
 	case r.failed():
-		return unread("a list with skip, offset and page", r)
+		return couldNotRead("a list with skip, offset and page", r)
 	case maps.Equal(idsOf(paged), idsOf(l.records)):
 		return Holds.because("skip, offset and page gave the same %d records", len(paged))
 	}
 	return Differs.because("skip, offset and page gave a different set: %d records against %d", len(paged), len(l.records))
 }
 
-func (s *survey) usedCount(ctx context.Context) Finding {
-	l := s.whole(ctx, addresses)
+func (c *checker) usedCount(ctx context.Context) Finding {
+	l := c.listAll(ctx, addresses)
 	if l.failed() {
-		return unread("the addresses", l.reply)
+		return couldNotRead("the addresses", l.reply)
 	}
-	subnet, _ := s.fullestSubnet(ctx)
+	subnet, _ := c.fullestSubnet(ctx)
 	counted := int(subnet.Get("usedCount").Int())
 	if counted <= usedCountLag {
 		return Unsettled.because("no subnet counts more than %d addresses", usedCountLag)
@@ -185,10 +188,10 @@ func (s *survey) usedCount(ctx context.Context) Finding {
 }
 
 func idKeys(kind string) try {
-	return func(s *survey, ctx context.Context) Finding {
-		l := s.whole(ctx, kind)
+	return func(c *checker, ctx context.Context) Finding {
+		l := c.listAll(ctx, kind)
 		if l.failed() {
-			return unread("the list", l.reply)
+			return couldNotRead("the list", l.reply)
 		}
 		if len(l.records) == 0 {
 			return Unsettled.because("no records")
@@ -196,11 +199,13 @@ func idKeys(kind string) try {
 		if idOf(l.records[0]) == "" {
 			return Differs.because("a listed record has neither id nor _id")
 		}
-		r := s.get(ctx, l.route.Get(idOf(l.records[0])))
+		r := c.get(ctx, l.route.Get(idOf(l.records[0])))
 		if r.failed() {
-			return unread("a listed record", r)
+			return couldNotRead("a listed record", r)
 		}
-		listed, single, verdict := idKey(l.records[0]), idKey(r.body), Learned
+		listed := idKey(l.records[0])
+		single := idKey(r.body)
+		verdict := Learned
 		if kind == groups || idOf(r.body) == "" {
 			verdict = holdsIf(listed == "id" && single == "_id")
 		}

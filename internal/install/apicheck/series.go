@@ -24,53 +24,56 @@ const (
 type subject struct{ device, module, metric string }
 
 // window is the last whole hour, in epoch milliseconds.
-func (s *survey) window() (from, to int64) {
-	end := s.now.Truncate(time.Hour)
+func (c *checker) window() (from, to int64) {
+	end := c.now.Truncate(time.Hour)
 	return end.Add(-time.Hour).UnixMilli(), end.UnixMilli()
 }
 
 // query is a valid series query with one parameter set, or removed if its value is empty.
-func (s *survey) query(on subject, name, value string) url.Values {
-	from, to := s.window()
+func (c *checker) query(on subject, name, value string) url.Values {
+	from, to := c.window()
 	query := url.Values{
 		"properties": {on.metric}, "dataPoints": {"12"}, "itemType": {"device"},
 		"fromMs": {strconv.FormatInt(from, 10)}, "toMs": {strconv.FormatInt(to, 10)},
 	}
-	if query.Del(name); value != "" {
+	query.Del(name)
+	if value != "" {
 		query.Set(name, value)
 	}
 	return query
 }
 
-func (s *survey) series(ctx context.Context, on subject, name, value string) reply {
-	return s.get(ctx, lumics.DeviceSeries(on.device, on.module, "", s.query(on, name, value)))
+func (c *checker) series(ctx context.Context, on subject, name, value string) reply {
+	return c.get(ctx, lumics.DeviceSeries(on.device, on.module, "", c.query(on, name, value)))
 }
 
 // withSeries runs a probe once a valid query has been served, so that a refusal is due to what the probe changes.
-func (s *survey) withSeries(ctx context.Context, probe func(subject, reply) Finding) Finding {
+func (c *checker) withSeries(ctx context.Context, probe func(subject, reply) Finding) Finding {
 	on := subject{module: module, metric: usualMetric}
-	items, _ := s.summarized(ctx, nil)
-	if at := slices.IndexFunc(items, measured); at >= 0 {
-		on.device, on.metric = idOf(items[at]), metricOf(items[at])
+	items, _ := c.summarized(ctx, nil)
+	if at := slices.IndexFunc(items, hasMetric); at >= 0 {
+		on.device = idOf(items[at])
+		on.metric = metricOf(items[at])
 	} else {
-		l := s.whole(ctx, devices)
+		l := c.listAll(ctx, devices)
 		if l.failed() {
-			return unread("the devices", l.reply)
+			return couldNotRead("the devices", l.reply)
 		}
-		if at = slices.IndexFunc(l.records, func(d record.Value) bool { return d.Get("modules." + module).Exists() }); at < 0 {
+		at = slices.IndexFunc(l.records, func(d record.Value) bool { return d.Get("modules." + module).Exists() })
+		if at < 0 {
 			return Unsettled.because("no device has the snmp module")
 		}
 		on.device = idOf(l.records[at])
 	}
-	valid := s.series(ctx, on, "", "")
+	valid := c.series(ctx, on, "", "")
 	if valid.failed() {
-		return unread("a device's series", valid)
+		return couldNotRead("a device's series", valid)
 	}
 	return probe(on, valid)
 }
 
-// shape describes a series reply. It names the type only if it is a known one.
-func shape(r reply) string {
+// describeSeries describes a series reply. It names the type only if it is a known one.
+func describeSeries(r reply) string {
 	if !r.body.Get("data").IsArray() {
 		return "no array at data"
 	}
@@ -81,15 +84,15 @@ func shape(r reply) string {
 	return strconv.Itoa(len(r.rows())) + " rows of type " + kind
 }
 
-func (s *survey) seriesServed(ctx context.Context) Finding {
-	return s.withSeries(ctx, func(_ subject, valid reply) Finding {
-		return holdsIf(valid.body.Get("data").IsArray()).because("%s", shape(valid))
+func (c *checker) seriesServed(ctx context.Context) Finding {
+	return c.withSeries(ctx, func(_ subject, valid reply) Finding {
+		return holdsIf(valid.body.Get("data").IsArray()).because("%s", describeSeries(valid))
 	})
 }
 
-func (s *survey) windowEcho(ctx context.Context) Finding {
-	return s.withSeries(ctx, func(_ subject, valid reply) Finding {
-		from, to := s.window()
+func (c *checker) windowEcho(ctx context.Context) Finding {
+	return c.withSeries(ctx, func(_ subject, valid reply) Finding {
+		from, to := c.window()
 		gotFrom, gotTo := valid.body.Get("fromMs"), valid.body.Get("toMs")
 		if !gotFrom.Exists() || !gotTo.Exists() {
 			return Learned.because("not echoed")
@@ -102,18 +105,18 @@ func (s *survey) windowEcho(ctx context.Context) Finding {
 }
 
 func required(parameter string) try {
-	return func(s *survey, ctx context.Context) Finding {
-		return s.withSeries(ctx, func(on subject, _ reply) Finding {
-			return expect(http.StatusBadRequest, s.series(ctx, on, parameter, ""))
+	return func(c *checker, ctx context.Context) Finding {
+		return c.withSeries(ctx, func(on subject, _ reply) Finding {
+			return expectStatus(http.StatusBadRequest, c.series(ctx, on, parameter, ""))
 		})
 	}
 }
 
-func (s *survey) wrongMetric(ctx context.Context) Finding {
-	return s.withSeries(ctx, func(on subject, valid reply) Finding {
-		r := s.series(ctx, on, "properties", "Rate.noSuchMetric")
+func (c *checker) wrongMetric(ctx context.Context) Finding {
+	return c.withSeries(ctx, func(on subject, valid reply) Finding {
+		r := c.series(ctx, on, "properties", "Rate.noSuchMetric")
 		switch {
-		case !r.answered():
+		case !r.isConclusive():
 			return Unsettled.because("%s", r.outcome())
 		case r.failed():
 			return Differs.because("%s", r.outcome())
@@ -122,10 +125,10 @@ func (s *survey) wrongMetric(ctx context.Context) Finding {
 	})
 }
 
-func (s *survey) moduleName(ctx context.Context) Finding {
-	l := s.whole(ctx, devices)
+func (c *checker) moduleName(ctx context.Context) Finding {
+	l := c.listAll(ctx, devices)
 	if l.failed() {
-		return unread("the devices", l.reply)
+		return couldNotRead("the devices", l.reply)
 	}
 	for _, device := range l.records {
 		modules := device.Get("modules").Map()
@@ -134,12 +137,12 @@ func (s *survey) moduleName(ctx context.Context) Finding {
 			if value == "" || value == key {
 				continue
 			}
-			byKey := s.series(ctx, subject{idOf(device), key, usualMetric}, "", "")
-			byValue := s.series(ctx, subject{idOf(device), value, usualMetric}, "", "")
+			byKey := c.series(ctx, subject{idOf(device), key, usualMetric}, "", "")
+			byValue := c.series(ctx, subject{idOf(device), value, usualMetric}, "", "")
 			switch {
-			case beats(byKey, byValue):
+			case servedBetter(byKey, byValue):
 				return Learned.because("its key; by value: %s, %d rows", byValue.outcome(), len(byValue.rows()))
-			case beats(byValue, byKey):
+			case servedBetter(byValue, byKey):
 				return Learned.because("its value; by key: %s, %d rows", byKey.outcome(), len(byKey.rows()))
 			}
 			return Unsettled.because("by key: %s; by value: %s", byKey.outcome(), byValue.outcome())
@@ -148,51 +151,51 @@ func (s *survey) moduleName(ctx context.Context) Finding {
 	return Unsettled.because("no module's key differs from its value")
 }
 
-// beats is whether a was served where b was refused, or has rows where b has none.
-func beats(a, b reply) bool {
+// servedBetter is whether a was served where b was refused, or has rows where b has none.
+func servedBetter(a, b reply) bool {
 	if b.failed() {
 		return !a.failed() && (b.status == http.StatusBadRequest || b.status == http.StatusNotFound)
 	}
 	return len(a.rows()) > 0 && len(b.rows()) == 0
 }
 
-func (s *survey) companySeries(ctx context.Context, on subject, lastMetric string) reply {
-	return s.get(ctx, lumics.CompanySeries(s.company, module, false, s.query(on, "lastMetric", lastMetric)))
+func (c *checker) companySeries(ctx context.Context, on subject, lastMetric string) reply {
+	return c.get(ctx, lumics.CompanySeries(c.company, module, false, c.query(on, "lastMetric", lastMetric)))
 }
 
-func (s *survey) companyServed(ctx context.Context) Finding {
-	return s.withSeries(ctx, func(on subject, _ reply) Finding {
-		r := s.companySeries(ctx, on, "")
+func (c *checker) companyServed(ctx context.Context) Finding {
+	return c.withSeries(ctx, func(on subject, _ reply) Finding {
+		r := c.companySeries(ctx, on, "")
 		switch {
-		case !r.answered():
+		case !r.isConclusive():
 			return Unsettled.because("%s", r.outcome())
 		case r.failed():
 			return Differs.because("%s", r.outcome())
 		}
-		return holdsIf(r.body.Get("data").IsArray()).because("%s", shape(r))
+		return holdsIf(r.body.Get("data").IsArray()).because("%s", describeSeries(r))
 	})
 }
 
-func (s *survey) companyLastMetric(ctx context.Context) Finding {
-	return s.withSeries(ctx, func(on subject, _ reply) Finding {
-		without, with := s.companySeries(ctx, on, ""), s.companySeries(ctx, on, "true")
+func (c *checker) companyLastMetric(ctx context.Context) Finding {
+	return c.withSeries(ctx, func(on subject, _ reply) Finding {
+		without, with := c.companySeries(ctx, on, ""), c.companySeries(ctx, on, "true")
 		if without.failed() && with.failed() {
 			return Unsettled.because("with it: %s; without it: %s", with.outcome(), without.outcome())
 		}
-		return expect(http.StatusInternalServerError, with)
+		return expectStatus(http.StatusInternalServerError, with)
 	})
 }
 
-func (s *survey) summarize(ctx context.Context) Finding {
-	return s.withSeries(ctx, func(on subject, _ reply) Finding {
-		ctx, cancel := context.WithTimeoutCause(ctx, s.allowed.summarize, errSlow)
+func (c *checker) summarize(ctx context.Context) Finding {
+	return c.withSeries(ctx, func(on subject, _ reply) Finding {
+		ctx, cancel := context.WithTimeoutCause(ctx, c.allowed.summarize, errSlow)
 		defer cancel()
-		r := s.get(ctx, lumics.CompanySeries(s.company, module, true, s.query(on, "sum", "avg")))
+		r := c.get(ctx, lumics.CompanySeries(c.company, module, true, c.query(on, "sum", "avg")))
 		switch {
 		case !r.failed():
-			return Learned.because("it answered: %s", shape(r))
+			return Learned.because("it answered: %s", describeSeries(r))
 		case r.status == 0 && errors.Is(context.Cause(ctx), errSlow):
-			return Holds.because("no answer within %s", s.allowed.summarize)
+			return Holds.because("no answer within %s", c.allowed.summarize)
 		}
 		return Unsettled.because("%s", r.outcome())
 	})

@@ -11,8 +11,8 @@ import (
 )
 
 // summarized returns the devices in the summaries.
-func (s *survey) summarized(ctx context.Context, query url.Values) ([]record.Value, reply) {
-	r := s.get(ctx, lumics.Summaries(s.company, module, query))
+func (c *checker) summarized(ctx context.Context, query url.Values) ([]record.Value, reply) {
+	r := c.get(ctx, lumics.Summaries(c.company, module, query))
 	return elements(r.body.Get("data.devices")), r
 }
 
@@ -30,13 +30,13 @@ func metricOf(item record.Value) string {
 	return ""
 }
 
-func measured(item record.Value) bool { return idOf(item) != "" && metricOf(item) != "" }
+func hasMetric(item record.Value) bool { return idOf(item) != "" && metricOf(item) != "" }
 
-func (s *survey) summariesShape(ctx context.Context) Finding {
-	items, r := s.summarized(ctx, nil)
+func (c *checker) summariesShape(ctx context.Context) Finding {
+	items, r := c.summarized(ctx, nil)
 	switch {
 	case r.failed():
-		return unread("the summaries", r)
+		return couldNotRead("the summaries", r)
 	case !r.body.Get("data").IsObject():
 		return Differs.because("data is not an object")
 	case len(items) == 0 && r.body.Get("count").Int() > 0:
@@ -44,23 +44,23 @@ func (s *survey) summariesShape(ctx context.Context) Finding {
 	case len(items) == 0:
 		return Unsettled.because("no device has an snmp summary")
 	}
-	n := count(items, measured)
+	n := count(items, hasMetric)
 	return holdsIf(n > 0).because("%d of %d devices have an id and a metric with avg and max", n, len(items))
 }
 
-func (s *survey) summariesProperties(ctx context.Context) Finding {
-	items, r := s.summarized(ctx, nil)
+func (c *checker) summariesProperties(ctx context.Context) Finding {
+	items, r := c.summarized(ctx, nil)
 	if r.failed() {
-		return unread("the summaries", r)
+		return couldNotRead("the summaries", r)
 	}
-	at := slices.IndexFunc(items, measured)
+	at := slices.IndexFunc(items, hasMetric)
 	if at < 0 {
 		return Unsettled.because("no summary names a metric")
 	}
 	metric := metricOf(items[at])
-	kept, r := s.summarized(ctx, url.Values{"properties": {metric}})
+	kept, r := c.summarized(ctx, url.Values{"properties": {metric}})
 	if r.failed() {
-		return unread("the summaries with properties", r)
+		return couldNotRead("the summaries with properties", r)
 	}
 	having := count(items, func(item record.Value) bool { return record.At(item.Get("stats"), metric).Exists() })
 	return holdsIf(len(kept) < having).because("a metric that %d of %d devices have left %d", having, len(items), len(kept))

@@ -20,7 +20,8 @@ func (e Edit) Apply(ctx context.Context) (backup string, err error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	if e, err = e.plan(); err != nil || !e.Changed() {
+	e, err = e.plan()
+	if err != nil || !e.Changed() {
 		return "", err
 	}
 	target, err := resolve(e.Path)
@@ -38,7 +39,8 @@ func (e Edit) Apply(ctx context.Context) (backup string, err error) {
 	}
 	if e.tryClaudeCLI(ctx) {
 		// Whatever the program left undone is done directly.
-		if e, err = e.plan(); err != nil || !e.Changed() {
+		e, err = e.plan()
+		if err != nil || !e.Changed() {
 			return backup, err
 		}
 	}
@@ -94,9 +96,10 @@ func (e Edit) backUp() (string, error) {
 	return file.Name(), nil
 }
 
-// backupContent is the old file, less the credentials that the edit takes out of it.
+// backupContent is the old file, with the credentials that the edit removes masked.
 func (e Edit) backupContent() ([]byte, error) {
-	doc, keys := e.before, e.Client.shape
+	doc := e.before
+	keys := e.Client.shape
 	for _, name := range e.touched() {
 		for _, secret := range []string{"LUMICS_TOKEN", "LUMICS_PASSWORD"} {
 			if _, kept := e.after.entry(name).Env[secret]; kept {

@@ -27,8 +27,10 @@ func mode(t *testing.T, path string) fs.FileMode {
 func TestLinksAndPermissionsSurvive(t *testing.T) {
 	needsUnixFiles(t)
 	for _, dangling := range []bool{false, true} {
-		c, m := named("cursor"), scratch(t, "linux")
-		target, want := m.home("dotfiles", "mcp.json"), fs.FileMode(0o600)
+		c := named("cursor")
+		m := scratch(t, "linux")
+		target := m.home("dotfiles", "mcp.json")
+		want := fs.FileMode(0o600)
 		if !dangling {
 			want = 0o664
 			write(t, target, "{}")
@@ -81,11 +83,13 @@ func TestClaudeCodeEditsItsOwnFile(t *testing.T) {
 			var calls []string
 			m.LookPath = func(name string) (string, error) { return name, nil }
 			m.Run = func(_ context.Context, _ string, args ...string) ([]byte, error) {
-				if calls = append(calls, strings.Join(args, " ")); args[1] == "remove" {
+				calls = append(calls, strings.Join(args, " "))
+				switch {
+				case args[1] == "remove":
 					write(t, c.Path(m), "{}")
-				} else if row.works {
+				case row.works:
 					write(t, c.Path(m), byClaude)
-				} else {
+				default:
 					return nil, errors.New("failed")
 				}
 				return nil, nil

@@ -32,7 +32,7 @@ func (c Client) MustQuitFirst(ctx context.Context, m Machine) bool {
 	if c.ID != "claude-desktop" || !known || m.Run == nil {
 		return false
 	}
-	processes, _ := m.Run(ctx, probe.list[0], probe.list[1:]...) // No list is no evidence.
+	processes, _ := m.Run(ctx, probe.list[0], probe.list[1:]...) // If the list fails, the client counts as not running.
 	return probe.match.Match(processes)
 }
 

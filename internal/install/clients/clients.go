@@ -78,7 +78,7 @@ var All = []Client{
 	{
 		ID: "lmstudio", Name: "LM Studio", Restart: "Restart LM Studio.", program: "lms",
 		path: func(m Machine) string {
-			return likeliest(m.home(".lmstudio", "mcp.json"), m.home(".cache", "lm-studio", "mcp.json"))
+			return likeliestFile(m.home(".lmstudio", "mcp.json"), m.home(".cache", "lm-studio", "mcp.json"))
 		},
 		format: jsonFormat{}, section: "mcpServers", shape: plain,
 	},
@@ -123,7 +123,7 @@ func claudeDesktopPath(m Machine) string {
 	if m.OS == "windows" {
 		// The packaged app sees a private copy of %APPDATA%.
 		packages := filepath.Join(m.folder("LOCALAPPDATA", "AppData", "Local"), "Packages")
-		found, _ := os.ReadDir(packages) // No folder, no package.
+		found, _ := os.ReadDir(packages) // Without the folder, the app is not packaged.
 		for _, app := range found {
 			if strings.HasPrefix(app.Name(), "Claude_") {
 				return filepath.Join(packages, app.Name(), "LocalCache", "Roaming", "Claude", file)
@@ -139,7 +139,7 @@ func windsurfPath(m Machine) string {
 	if m.OS == "windows" {
 		devin = m.appData("devin", file)
 	}
-	return likeliest(m.home(".codeium", "windsurf", file), devin)
+	return likeliestFile(m.home(".codeium", "windsurf", file), devin)
 }
 
 func zedPath(m Machine) string {
@@ -154,7 +154,7 @@ func zedPath(m Machine) string {
 
 func clinePath(m Machine) string {
 	const file = "cline_mcp_settings.json"
-	return likeliest(m.home(".cline", "data", "settings", file),
+	return likeliestFile(m.home(".cline", "data", "settings", file),
 		m.appData("Code", "User", "globalStorage", "saoudrizwan.claude-dev", "settings", file))
 }
 

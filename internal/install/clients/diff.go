@@ -34,11 +34,12 @@ func (e Edit) Diff() string {
 	return strings.Join(out, "\n")
 }
 
-// harmless matches the arguments of an old entry that are known not to be secrets.
-var harmless = regexp.MustCompile(`^(--?[a-z-]+|/c|serve|dlx|@zenixsolutions/lumics-mcp(@[\w.]+)?|[^=\s]*\.[cm]?js)$`)
+// knownNotSecret matches the arguments of an old entry that are known not to be secrets.
+var knownNotSecret = regexp.MustCompile(`^(--?[a-z-]+|/c|serve|dlx|@zenixsolutions/lumics-mcp(@[\w.]+)?|[^=\s]*\.[cm]?js)$`)
 
 func (e Edit) describe(doc document, name string) []string {
-	entry, keys := doc.entry(name), e.Client.shape
+	entry := doc.entry(name)
+	keys := e.Client.shape
 	if entry.Command == "" {
 		return nil
 	}
@@ -49,7 +50,7 @@ func (e Edit) describe(doc document, name string) []string {
 	for i, arg := range args {
 		ours := e.add != nil && slices.Contains(e.add.Args, arg) ||
 			i > 0 && (entry.Args[i-1] == "--profile" || entry.Args[i-1] == "--config-dir")
-		if !ours && !harmless.MatchString(arg) {
+		if !ours && !knownNotSecret.MatchString(arg) {
 			args[i] = mask
 		}
 	}

@@ -40,15 +40,17 @@ func (c Client) parse(raw []byte) (document, error) {
 		return document{}, err
 	}
 	doc := document{client: c, raw: raw}
-	doc.accept(string(text), nil)
+	doc.setText(string(text), nil)
 	if section := doc.root[c.section]; section != nil && doc.entries() == nil {
 		return document{}, fmt.Errorf("%q must map names to servers", c.section)
 	}
 	return doc, doc.err
 }
 
-func (d *document) accept(text string, err error) {
-	if d.err = err; err == nil {
+// setText takes the outcome of a format's edit, and decodes the new text.
+func (d *document) setText(text string, err error) {
+	d.err = err
+	if err == nil {
 		d.text = text
 		d.root, d.err = d.client.format.decode(text)
 	}
@@ -82,38 +84,40 @@ func (d *document) set(value any, path ...string) {
 		if existing, _ := parent.(table); existing != nil {
 			break
 		}
-		value, path = object{{path[last], value}}, path[:last]
+		value = object{{path[last], value}}
+		path = path[:last]
 	}
-	d.accept(d.client.format.set(d.text, slices.Concat([]string{d.client.section}, path), value))
+	d.setText(d.client.format.set(d.text, slices.Concat([]string{d.client.section}, path), value))
 }
 
 func (d *document) remove(path ...string) {
 	if _, found := d.get(path...); found && d.err == nil {
-		d.accept(d.client.format.remove(d.text, slices.Concat([]string{d.client.section}, path)))
+		d.setText(d.client.format.remove(d.text, slices.Concat([]string{d.client.section}, path)))
 	}
 }
 
-// without is the decoded file less some entries, and less the section if that empties it.
+// without returns the decoded file with the named entries left out, and their section too if that empties it.
 func (d *document) without(names []string) table {
 	root, entries := maps.Clone(d.root), maps.Clone(d.entries())
 	for _, name := range names {
 		delete(entries, name)
 	}
-	if root[d.client.section] = entries; len(entries) == 0 {
+	root[d.client.section] = entries
+	if len(entries) == 0 {
 		delete(root, d.client.section)
 	}
 	return root
 }
 
-// same compares decoded values. Leaves are compared as text, so that NaN equals itself.
-func same(a, b any) bool {
+// equalDecoded compares decoded values. Leaves are compared as text, so that NaN equals itself.
+func equalDecoded(a, b any) bool {
 	switch a := a.(type) {
 	case table:
 		b, ok := b.(table)
-		return ok && maps.EqualFunc(a, b, same)
+		return ok && maps.EqualFunc(a, b, equalDecoded)
 	case []any:
 		b, ok := b.([]any)
-		return ok && slices.EqualFunc(a, b, same)
+		return ok && slices.EqualFunc(a, b, equalDecoded)
 	}
 	return fmt.Sprintf("%T %[1]v", a) == fmt.Sprintf("%T %[1]v", b)
 }

@@ -30,11 +30,11 @@ var (
 	typeScript = regexp.MustCompile(`@zenixsolutions/lumics-mcp($|[@/\s"'])|(^|/)lumics-mcp(-main)?/.*\.[cm]?[jt]s$`)
 )
 
-// slashed lets one pattern match the paths of any OS.
-func slashed(file string) string { return strings.ReplaceAll(file, `\`, "/") }
+// forwardSlashes lets one pattern match the paths of any OS.
+func forwardSlashes(file string) string { return strings.ReplaceAll(file, `\`, "/") }
 
 func (e Entry) program() string {
-	return strings.TrimSuffix(strings.ToLower(path.Base(slashed(e.Command))), ".exe")
+	return strings.TrimSuffix(strings.ToLower(path.Base(forwardSlashes(e.Command))), ".exe")
 }
 
 // IsOurs reports whether the entry starts this program.
@@ -53,7 +53,7 @@ func (e Entry) IsTypeScript() bool {
 		return true
 	}
 	return launcher.MatchString(e.program()) &&
-		slices.ContainsFunc(e.Args, func(arg string) bool { return typeScript.MatchString(slashed(arg)) })
+		slices.ContainsFunc(e.Args, func(arg string) bool { return typeScript.MatchString(forwardSlashes(arg)) })
 }
 
 // Entries lists the stdio entries in the client's file, by name. A missing file has none.
@@ -73,5 +73,5 @@ func (c Client) Entries(m Machine) ([]Entry, error) {
 
 // Snippet is the entry in the JSON that most clients take.
 func Snippet(e Entry) string {
-	return indentedJSON(object{{"mcpServers", object{{e.Name, plain.spell(Machine{}, e)}}}}, "\n", "  ")
+	return indentedJSON(object{{"mcpServers", object{{e.Name, plain.newEntry(Machine{}, e)}}}}, "\n", "  ")
 }

@@ -29,7 +29,8 @@ func named(id string) Client {
 // holding returns a client, on a machine where its file has this text.
 func holding(t *testing.T, id, text string) (Client, Machine) {
 	t.Helper()
-	c, m := named(id), scratch(t, "darwin")
+	c := named(id)
+	m := scratch(t, "darwin")
 	write(t, c.Path(m), text)
 	return c, m
 }

@@ -71,7 +71,8 @@ func jsonObject(text string, path []string) (braces, error) {
 		if i < 0 {
 			return braces{}, errLayout
 		}
-		value, path = parsed.Members[i].Value, path[1:]
+		value = parsed.Members[i].Value
+		path = path[1:]
 	}
 }
 
@@ -85,7 +86,9 @@ func (jsonFormat) set(text string, path []string, value any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key, nl, step := path[len(path)-1], newline(text), "  "
+	key := path[len(path)-1]
+	eol := newline(text)
+	step := "  "
 	oneLine := len(root.members) > 0 && lineEnd(text, root.open) > root.close
 	if len(root.members) > 0 {
 		step = cmp.Or(indentAt(text, root.members[0].start), step)
@@ -95,16 +98,18 @@ func (jsonFormat) set(text string, path []string, value any) (string, error) {
 		if oneLine {
 			return splice(text, m.value, m.end, inline(value, jsonPair)), nil
 		}
-		return splice(text, m.value, m.end, indentedJSON(value, nl+indentAt(text, m.start), step)), nil
+		return splice(text, m.value, m.end, indentedJSON(value, eol+indentAt(text, m.start), step)), nil
 	}
 
 	outer := indentAt(text, b.open)
-	pair := func(indent string) string { return nl + indent + jsonPair(key) + indentedJSON(value, nl+indent, step) }
+	pair := func(indent string) string {
+		return eol + indent + jsonPair(key) + indentedJSON(value, eol+indent, step)
+	}
 	// The new member goes on a line of its own, after any comments.
 	at := lineEnd(text, len(strings.TrimRight(text[:b.close], whitespace)))
 	switch {
 	case !oneLine && b.close == b.open+1:
-		return splice(text, b.close, b.close, pair(outer+step)+nl+outer), nil
+		return splice(text, b.close, b.close, pair(outer+step)+eol+outer), nil
 	case at > b.close:
 		return b.addInline(text, jsonPair(key)+inline(value, jsonPair)), nil
 	case len(b.members) == 0:
@@ -129,7 +134,7 @@ func (jsonFormat) remove(text string, path []string) (string, error) {
 
 func jsonPair(key string) string { return quote(key) + ": " }
 
-// indentedJSON writes a key a line; margin is a line ending and the current indent.
+// indentedJSON writes one key on each line; margin is a line ending and the current indent.
 func indentedJSON(value any, margin, step string) string {
 	o, _ := value.(object)
 	if len(o) == 0 {

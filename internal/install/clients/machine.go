@@ -67,9 +67,9 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// likeliest picks the first file that exists, else the first whose folder does,
+// likeliestFile picks the first file that exists, else the first whose folder does,
 // else the first.
-func likeliest(files ...string) string {
+func likeliestFile(files ...string) string {
 	for _, file := range files {
 		if exists(file) {
 			return file

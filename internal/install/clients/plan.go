@@ -31,8 +31,8 @@ func (c Client) PlanRemove(m Machine, name string) (Edit, error) {
 	return Edit{Client: c, Path: c.Path(m), machine: m, remove: []string{name}}.plan()
 }
 
-// Changed reports whether Apply has anything to write. Adding counts the loss of
-// a byte order mark, with which Claude Desktop loads no server.
+// Changed reports whether Apply has anything to write. When adding, dropping a byte order
+// mark counts as a change, since Claude Desktop loads no server from a file that has one.
 func (e Edit) Changed() bool {
 	if e.add != nil {
 		return e.after.text != string(e.before.raw)
@@ -45,16 +45,16 @@ func (e Edit) plan() (_ Edit, err error) {
 	if e.before, err = e.Client.open(e.Path); err != nil {
 		return Edit{}, err
 	}
-	return e.derive()
+	return e.computeAfter()
 }
 
-func (e Edit) derive() (Edit, error) {
+func (e Edit) computeAfter() (Edit, error) {
 	e.after = e.before
 	if e.add != nil {
 		old := e.before.entry(e.add.Name)
 		switch _, taken := e.before.get(old.Name); {
 		case !taken:
-			e.after.set(e.Client.shape.spell(e.machine, *e.add), old.Name)
+			e.after.set(e.Client.shape.newEntry(e.machine, *e.add), old.Name)
 		case old.IsTypeScript():
 			e.update(old)
 			e.dropTypeScriptSettings(old)
@@ -92,7 +92,8 @@ func (e Edit) touched() []string {
 }
 
 func (e *Edit) update(old Entry) {
-	doc, keys := &e.after, e.Client.shape
+	doc := &e.after
+	keys := e.Client.shape
 	if old.Command != e.add.Command {
 		doc.set(e.add.Command, old.Name, keys.command)
 	}
@@ -114,7 +115,8 @@ func (e *Edit) update(old Entry) {
 func isSetting(variable string) bool { return strings.HasPrefix(variable, "LUMICS_") }
 
 func (e *Edit) dropTypeScriptSettings(old Entry) {
-	doc, keys := &e.after, e.Client.shape
+	doc := &e.after
+	keys := e.Client.shape
 	for _, variable := range objectOf(old.Env) {
 		if _, wanted := e.add.Env[variable.key]; isSetting(variable.key) && !wanted {
 			doc.remove(old.Name, keys.env, variable.key)
@@ -155,5 +157,5 @@ func (e Edit) verified() bool {
 			return false
 		}
 	}
-	return same(e.before.without(e.touched()), e.after.without(e.touched()))
+	return equalDecoded(e.before.without(e.touched()), e.after.without(e.touched()))
 }

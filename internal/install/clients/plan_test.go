@@ -25,13 +25,13 @@ func TestOnlyOurEntryChanges(t *testing.T) {
 		{name: "block", client: "goose", text: "extensions: # mine\n  a:\n    args:\n    - x«" + yamlEntry + "»\n# next\nz: 1\n"},
 		{name: "null", client: "goose", text: "extensions: # mine«" + yamlEntry + "»\nz: 1", left: "extensions: {} # mine\nz: 1"},
 	} {
-		for _, nl := range []string{"\n", "\r\n"} {
+		for _, eol := range []string{"\n", "\r\n"} {
 			t.Run(row.name, func(t *testing.T) {
 				before := regexp.MustCompile(`«[^»]*»`).ReplaceAllString(row.text, "")
 				if !strings.Contains(before, "\n") {
-					nl = "\n"
+					eol = "\n"
 				}
-				plain := strings.NewReplacer("«", "", "»", "", "\n", nl).Replace
+				plain := strings.NewReplacer("«", "", "»", "", "\n", eol).Replace
 				c, m := holding(t, row.client, plain(before))
 				equal(t, read(t, apply(t, planAdd(t, c, m))), plain(before))
 				equal(t, read(t, c.Path(m)), plain(row.text))
@@ -68,7 +68,9 @@ func TestReplacingTypeScriptShowsAndKeepsNoSecret(t *testing.T) {
 		for _, name := range []string{"lumics", "old"} {
 			c, m := holding(t, row[0], strings.NewReplacer("NAME", name, "PACKAGE", "@zenixsolutions/lumics-mcp").Replace(row[1]))
 			edit := planAdd(t, c, m, name)
-			diff, backup, text := edit.Diff(), read(t, apply(t, edit)), read(t, c.Path(m))
+			diff := edit.Diff()
+			backup := read(t, apply(t, edit))
+			text := read(t, c.Path(m))
 			if strings.Contains(diff+backup+text, "s3cret") || strings.Contains(diff, "private") || !strings.Contains(diff, "LUMICS_TOKEN") ||
 				strings.Contains(text, "LUMICS_") || strings.Contains(text, "KEEP") != (name == "lumics") {
 				t.Errorf("diff:\n%s\nbackup:\n%s\nfile:\n%s", diff, backup, text)

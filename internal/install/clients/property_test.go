@@ -24,7 +24,7 @@ func edited(id, text string, add *Entry, remove ...string) (Edit, error) {
 	if err != nil {
 		return Edit{}, err
 	}
-	return Edit{Client: named(id), before: doc, add: add, remove: remove}.derive()
+	return Edit{Client: named(id), before: doc, add: add, remove: remove}.computeAfter()
 }
 
 func pick(t *rapid.T, options ...string) string { return rapid.SampledFrom(options).Draw(t, "piece") }
@@ -101,7 +101,7 @@ func TestAddingAndRemovingLosesNothing(t *testing.T) {
 				t.Fatalf("a second add changed %q", added.after.text)
 			}
 			removed := must(edited(id, added.after.text, nil, entry.Name))
-			if !same(added.before.without(nil), removed.after.without(nil)) || !survives(text, removed.after.text) {
+			if !equalDecoded(added.before.without(nil), removed.after.without(nil)) || !survives(text, removed.after.text) {
 				t.Fatalf("%q became %q", text, removed.after.text)
 			}
 			if len(added.before.entries()) > 0 && removed.after.text != text {
@@ -115,7 +115,8 @@ func TestAddingAndRemovingLosesNothing(t *testing.T) {
 func survives(before, after string) bool {
 	for _, r := range strings.Join(strings.Fields(before), "") {
 		var found bool
-		if _, after, found = strings.Cut(after, string(r)); !found {
+		_, after, found = strings.Cut(after, string(r))
+		if !found {
 			return false
 		}
 	}

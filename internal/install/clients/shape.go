@@ -25,8 +25,8 @@ var (
 	}}
 )
 
-// spell gives the keys of a new entry.
-func (s shape) spell(m Machine, e Entry) object {
+// newEntry gives the keys of a new entry.
+func (s shape) newEntry(m Machine, e Entry) object {
 	fields := object{{s.command, e.Command}, {"args", append([]string{}, e.Args...)}}
 	if len(e.Env) > 0 {
 		fields = append(fields, field{s.env, objectOf(e.Env)})
@@ -44,7 +44,8 @@ func (s shape) read(name string, value any) Entry {
 	fields, _ := value.(table)
 	command := fields[s.command]
 	if nested, ok := command.(table); ok { // Zed's older form.
-		fields, command = nested, nested["path"]
+		fields = nested
+		command = nested["path"]
 	}
 	e := Entry{Name: name, Args: stringsOf(fields["args"])}
 	e.Command, _ = command.(string)

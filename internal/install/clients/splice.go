@@ -116,7 +116,8 @@ func (b braces) remove(text string, i int) string {
 	case before > 0 && text[before:m.start] == ", ":
 		return splice(text, before, m.end, "")
 	case m.comma > 0:
-		text, before = splice(text, m.comma, m.comma+1, ""), 0
+		text = splice(text, m.comma, m.comma+1, "")
+		before = 0
 		b.close--
 	}
 	if len(b.members) == 1 && blank(text[b.open+1:m.start]) && blank(text[m.end:b.close]) && strings.Contains(text[b.open:m.start], "\n") {

@@ -20,7 +20,8 @@ func StableCommand(m Machine, executable string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, name := filepath.ToSlash(executable), filepath.Base(executable)
+	path := filepath.ToSlash(executable)
+	name := filepath.Base(executable)
 	if goRun.MatchString(path) {
 		return "", errors.New("This is a temporary binary made by `go run`, which a client could not start later. Install it first, with `go install ./cmd/lumics-mcp`, then run `lumics-mcp setup`.")
 	}

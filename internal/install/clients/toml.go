@@ -36,7 +36,7 @@ type statement struct {
 
 func (s statement) isHeader() bool { return s.depth == len(s.path) }
 
-// statements lists them in order, an inline table before its members.
+// statements lists a file's statements in order, with an inline table before its members.
 func statements(text string) []statement {
 	var all []statement
 	var visit func(node *unstable.Node, parent []string, within *braces)
@@ -49,7 +49,8 @@ func statements(text string) []statement {
 			if after := skipComments(text, s.end); text[after] == ',' {
 				s.comma = after
 			}
-			s.index, within.members = len(within.members), append(within.members, s.member)
+			s.index = len(within.members)
+			within.members = append(within.members, s.member)
 		}
 		if node.Value().Kind == unstable.InlineTable {
 			s.own = &braces{open: s.value, close: s.end - 1}
@@ -78,13 +79,15 @@ func statements(text string) []statement {
 func tomlKeys(node *unstable.Node) (keys []string, end int) {
 	for parts := node.Key(); parts.Next(); {
 		part := parts.Node()
-		keys, end = append(keys, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
+		keys = append(keys, string(part.Data))
+		end = int(part.Raw.Offset + part.Raw.Length)
 	}
 	return keys, end
 }
 
 func (tomlFormat) set(text string, path []string, value any) (string, error) {
-	parent, nl := path[:len(path)-1], newline(text)
+	parent := path[:len(path)-1]
+	eol := newline(text)
 	var enclosing, sibling *statement
 	for _, s := range statements(text) {
 		switch {
@@ -102,15 +105,15 @@ func (tomlFormat) set(text string, path []string, value any) (string, error) {
 	}
 	if o, ok := value.(object); ok {
 		if text == "" {
-			return tomlTable(path, o, nl) + nl, nil
+			return tomlTable(path, o, eol) + eol, nil
 		}
-		return appendLines(text, nl+tomlTable(path, o, nl)), nil
+		return appendLines(text, eol+tomlTable(path, o, eol)), nil
 	}
 	if sibling == nil {
 		return "", errLayout
 	}
 	at := lineEnd(text, sibling.end)
-	return splice(text, at, at, nl+indentAt(text, sibling.start)+pair(sibling.depth)), nil
+	return splice(text, at, at, eol+indentAt(text, sibling.start)+pair(sibling.depth)), nil
 }
 
 func (tomlFormat) remove(text string, path []string) (string, error) {
@@ -134,17 +137,17 @@ func (tomlFormat) remove(text string, path []string) (string, error) {
 	}
 }
 
-func tomlTable(path []string, o object, nl string) string {
+func tomlTable(path []string, o object, eol string) string {
 	if len(o) == 1 {
 		if only, ok := o[0].value.(object); ok {
-			return tomlTable(append(slices.Clip(path), o[0].key), only, nl)
+			return tomlTable(append(slices.Clip(path), o[0].key), only, eol)
 		}
 	}
 	lines := []string{"[" + dotted(path) + "]"}
 	for _, f := range o {
 		lines = append(lines, tomlPair(f.key)+inline(f.value, tomlPair))
 	}
-	return strings.Join(lines, nl)
+	return strings.Join(lines, eol)
 }
 
 var bareKey = regexp.MustCompile(`^\w[\w-]*$`)

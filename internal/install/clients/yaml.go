@@ -12,7 +12,8 @@ type yamlFormat struct{}
 func (yamlFormat) decode(text string) (decoded table, err error) {
 	defer func() {
 		if recover() != nil { // The library panics on some malformed tags.
-			decoded, err = nil, syntaxError{"YAML", 1}
+			decoded = nil
+			err = syntaxError{"YAML", 1}
 		}
 	}()
 	// The library miscounts lines that end in CRLF.
@@ -34,7 +35,8 @@ func (yamlFormat) set(text string, path []string, value any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key, nl := path[len(path)-1], newline(text)
+	key := path[len(path)-1]
+	eol := newline(text)
 	i := lastNamed(parent.members, key)
 	if parent.flow {
 		if i >= 0 {
@@ -49,21 +51,22 @@ func (yamlFormat) set(text string, path []string, value any) (string, error) {
 
 	if i >= 0 {
 		m := parent.members[i]
-		spelled := yamlBlock(value, nl+indentAt(text, m.start))
-		old, kept := text[m.value:m.end], ""
+		spelled := yamlBlock(value, eol+indentAt(text, m.start))
+		old := text[m.value:m.end]
+		kept := ""
 		if comment := scalarAndComment.FindStringSubmatch(old); comment != nil {
 			kept = comment[1]
 		}
-		if strings.HasPrefix(spelled, nl) {
+		if strings.HasPrefix(spelled, eol) {
 			return splice(text, m.value, m.end, kept+spelled), nil
 		}
 		return splice(text, m.value, m.end, spelled+kept), nil
 	}
 	if len(parent.members) == 0 {
-		return appendLines(text, keyText(key)+":"+yamlBlock(value, nl)), nil
+		return appendLines(text, keyText(key)+":"+yamlBlock(value, eol)), nil
 	}
 	last := parent.members[len(parent.members)-1]
-	margin := nl + indentAt(text, last.start)
+	margin := eol + indentAt(text, last.start)
 	return splice(text, last.end, last.end, margin+keyText(key)+":"+yamlBlock(value, margin)), nil
 }
 

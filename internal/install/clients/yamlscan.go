@@ -40,11 +40,13 @@ func yamlMappingAt(text string, path []string) (yamlMapping, error) {
 		if i < 0 {
 			return yamlMapping{}, errLayout
 		}
-		owner, inBlock := mapping.members[i], !mapping.flow
-		if mapping = scanMapping(text, owner.value, owner.end); inBlock {
+		owner := mapping.members[i]
+		inBlock := !mapping.flow
+		mapping = scanMapping(text, owner.value, owner.end)
+		if inBlock {
 			mapping.owner = &owner
 		}
-		if !mapping.flow && len(mapping.members) == 0 { // An alias, for one.
+		if !mapping.flow && len(mapping.members) == 0 { // Such as an alias.
 			return yamlMapping{}, errLayout
 		}
 	}
@@ -66,7 +68,8 @@ func scanBlock(text string, first int) []member {
 	var members []member
 	depth := len(indentAt(text, first))
 	for at := first; at < len(text); at = nextLine(text, at) {
-		end, indent := lineEnd(text, at), len(indentAt(text, at))
+		end := lineEnd(text, at)
+		indent := len(indentAt(text, at))
 		line := strings.TrimLeft(text[at:end], " \t")
 		if blank(line) || line[0] == '#' && indent <= depth {
 			continue
@@ -89,9 +92,11 @@ func scanBlock(text string, first int) []member {
 func scanFlow(text string, open int) braces {
 	b := braces{open: open, close: len(text)}
 	var m member
-	depth, previous := 0, byte('{')
+	depth := 0
+	previous := byte('{')
 	for at := skipComments(text, open+1); at < len(text); {
-		c, next := text[at], at+1
+		c := text[at]
+		next := at + 1
 		if depth == 0 && (c == ',' || c == '}') {
 			if c == ',' {
 				m.comma = at
@@ -99,11 +104,13 @@ func scanFlow(text string, open int) braces {
 			if m.start > 0 {
 				m.value = m.end
 				if key := flowKey.FindStringSubmatch(text[m.start:m.end]); key != nil {
-					m.key, m.value = strings.Trim(key[1], `"'`), m.start+len(key[0])
+					m.key = strings.Trim(key[1], `"'`)
+					m.value = m.start + len(key[0])
 				}
 				b.members = append(b.members, m)
 			}
-			if m = (member{}); c == '}' {
+			m = member{}
+			if c == '}' {
 				b.close = at
 				break
 			}
@@ -121,7 +128,9 @@ func scanFlow(text string, open int) braces {
 			}
 			m.end = next
 		}
-		if previous, at = c, next; !strings.HasPrefix(text[at:], "#") { // A comment needs a space before it.
+		previous = c
+		at = next
+		if !strings.HasPrefix(text[at:], "#") { // A comment needs a space before it.
 			at = skipComments(text, at)
 		}
 	}

@@ -29,9 +29,10 @@ func Clients(ctx context.Context, cfg config.Config, machine clients.Machine) (c
 			// Most clients hold the same entry, which need start only once.
 			key := fmt.Sprint(entries[at])
 			if _, done := tried[key]; !done {
-				tried[key] = try(ctx, entries[at])
+				tried[key] = checkEntry(ctx, entries[at])
 			}
-			if check = tried[key]; check.Status == Failed {
+			check = tried[key]
+			if check.Status == Failed {
 				check.Fix = again
 			}
 		case wasSetUp:
@@ -49,7 +50,7 @@ func Clients(ctx context.Context, cfg config.Config, machine clients.Machine) (c
 	return checks
 }
 
-func try(ctx context.Context, entry clients.Entry) Check {
+func checkEntry(ctx context.Context, entry clients.Entry) Check {
 	listed, err := setup.Try(ctx, entry)
 	switch {
 	case errors.Is(err, setup.ErrNoStart):

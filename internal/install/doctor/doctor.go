@@ -55,7 +55,8 @@ func Server(ctx context.Context, cfg config.Config, source credential.Source, re
 		}
 		return checks
 	}
-	if checks = append(checks, keyring(ctx, cfg, source)); checks[1].Status == Failed {
+	checks = append(checks, keyring(ctx, cfg, source))
+	if checks[1].Status == Failed {
 		return add("token", Skipped, "needs the keyring", "")
 	}
 	network := "Check the URL, proxy and certificates under Advanced in: " + cfg.Command("setup")
@@ -115,7 +116,8 @@ func token(status credential.Status, cfg config.Config) Check {
 		check.Detail += "; expires " + status.Expires.UTC().Format(time.RFC3339)
 	}
 	if status.Warning != "" {
-		check.Status, check.Fix = Warning, credentialFix(cfg)
+		check.Status = Warning
+		check.Fix = credentialFix(cfg)
 	}
 	return check
 }

@@ -74,8 +74,8 @@ func (s Setup) Apply(ctx context.Context, a Answers, identity Identity, changes 
 	if err != nil {
 		return nil, err
 	}
-	edits, ready := s.edit(ctx, changes, "has the entry")
-	s.remember(ctx, &edits, ready, true)
+	edits, ready := s.editClients(ctx, changes, "has the entry")
+	s.recordClients(ctx, &edits, ready, true)
 	outcome = append(outcome, edits...)
 	entry := s.Entry()
 	if len(ready) > 0 {
@@ -109,12 +109,12 @@ func (s Setup) Apply(ctx context.Context, a Answers, identity Identity, changes 
 
 // Remove takes the entry out of clients.
 func (s Setup) Remove(ctx context.Context, from []clients.Client, changes []ClientChange) Outcome {
-	outcome, _ := s.edit(ctx, changes, "no longer has the entry")
+	outcome, _ := s.editClients(ctx, changes, "no longer has the entry")
 	if changes == nil {
 		outcome.Add(Plain, "No client has an entry %s of ours.", s.Entry().Name)
 	}
 	if len(s.Saved.Clients) > 0 {
-		s.remember(ctx, &outcome, from, false)
+		s.recordClients(ctx, &outcome, from, false)
 	}
 	if s.Saved.Credential.ID != "" {
 		outcome.Add(Plain, "The credential is still saved. To forget it: %s", s.Config.Command("logout"))
@@ -122,11 +122,12 @@ func (s Setup) Remove(ctx context.Context, from []clients.Client, changes []Clie
 	return outcome
 }
 
-// remember notes in the profile which clients should have the entry.
-func (s Setup) remember(ctx context.Context, outcome *Outcome, changed []clients.Client, hasEntry bool) {
+// recordClients notes in the profile which clients should have the entry.
+func (s Setup) recordClients(ctx context.Context, outcome *Outcome, changed []clients.Client, hasEntry bool) {
 	_, err := s.Config.ConfigDir.Update(ctx, s.Config.Profile, func(profile *config.Profile) {
 		for _, client := range changed {
-			if profile.Clients = slices.DeleteFunc(profile.Clients, func(id string) bool { return id == client.ID }); hasEntry {
+			profile.Clients = slices.DeleteFunc(profile.Clients, func(id string) bool { return id == client.ID })
+			if hasEntry {
 				profile.Clients = append(profile.Clients, client.ID)
 			}
 		}
@@ -137,8 +138,8 @@ func (s Setup) remember(ctx context.Context, outcome *Outcome, changed []clients
 	}
 }
 
-// edit applies each change that can be made, and returns the clients that are now as planned.
-func (s Setup) edit(ctx context.Context, changes []ClientChange, state string) (outcome Outcome, ready []clients.Client) {
+// editClients applies each change that can be made, and returns the clients that are now as planned.
+func (s Setup) editClients(ctx context.Context, changes []ClientChange, state string) (outcome Outcome, ready []clients.Client) {
 	for _, change := range changes {
 		var backup string
 		err := change.Err
@@ -156,7 +157,8 @@ func (s Setup) edit(ctx context.Context, changes []ClientChange, state string) (
 		default:
 			outcome.Add(Done, "%s %s", change.Client.Name, state)
 		}
-		if ready = append(ready, change.Client); change.Edit.Changed() && change.Client.MustQuitFirst(ctx, s.Machine) {
+		ready = append(ready, change.Client)
+		if change.Edit.Changed() && change.Client.MustQuitFirst(ctx, s.Machine) {
 			outcome.Add(Warning, "%s is running, and may write its old settings back. Quit it, from the tray too, and run this again.", change.Client.Name)
 		}
 	}

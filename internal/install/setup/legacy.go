@@ -36,7 +36,7 @@ func sameTenant(a, b config.Values) bool {
 	return !slices.ContainsFunc([]string{"TOKEN", "COMPANY_ID", "BASE_URL"}, func(name string) bool { return a.Get(name) != b.Get(name) })
 }
 
-// Import takes over the settings and token of TypeScript entries, beneath the
+// Import takes over the settings and token of TypeScript entries, except for
 // settings given to this run. The mode stays as it is: changes are allowed only on request.
 func (a *Answers) Import(entries []Legacy, given config.Values) {
 	old := entries[0].settings()

@@ -48,7 +48,8 @@ func (s Setup) DescribeProfile(a Answers) string {
 	cfg, settings, _ := a.Config() // Signing in has checked them.
 	lines := []string{fmt.Sprintf("Profile %s: %s", s.Config.Profile, s.Short(s.Config.ConfigDir.ProfilesPath()))}
 	for _, name := range slices.Sorted(maps.Keys(settings.With(s.Saved.Settings))) {
-		was, value := s.Saved.Settings.Get(name), settings[name]
+		was := s.Saved.Settings.Get(name)
+		value := settings[name]
 		switch {
 		case was == value:
 		case value == "":

@@ -34,7 +34,8 @@ func (s Setup) Save(ctx context.Context, a Answers, identity Identity) (warnings
 		}
 	}
 	before, err := s.Config.ConfigDir.Update(ctx, s.Config.Profile, func(profile *config.Profile) {
-		profile.Settings, profile.Credential = settings, saved
+		profile.Settings = settings
+		profile.Credential = saved
 	})
 	if err != nil {
 		if saved != s.Saved.Credential {
@@ -59,7 +60,8 @@ func (s Setup) saveSecret(ctx context.Context, a Answers, baseURL, secret string
 	}
 	saved.ID = strings.ToLower(rand.Text()[:12])
 	if a.Method == Password {
-		saved.Username, saved.StaySignedIn = strings.TrimSpace(a.Username), a.StaySignedIn
+		saved.Username = strings.TrimSpace(a.Username)
+		saved.StaySignedIn = a.StaySignedIn
 		credential.BlockFor(s.Config.ConfigDir, baseURL, saved.Username).Clear()
 	}
 	if saved.StaySignedIn {

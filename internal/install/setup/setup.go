@@ -1,4 +1,4 @@
-// Package setup is the wizard's steps, usable without a terminal. Its screens are in setup/tui.
+// Package setup is the wizard's steps, usable without a terminal. Its screens are in install/tui.
 package setup
 
 import (
@@ -62,7 +62,8 @@ type Setup struct {
 
 // New starts a run from what is saved.
 func New(cfg config.Config, machine clients.Machine) (Setup, error) {
-	if cfg.ConfigDir = cmp.Or(cfg.ConfigDir, config.DefaultFolder()); cfg.ConfigDir == "" {
+	cfg.ConfigDir = cmp.Or(cfg.ConfigDir, config.DefaultFolder())
+	if cfg.ConfigDir == "" {
 		return Setup{}, config.ErrNoFolder
 	}
 	profiles, err := cfg.ConfigDir.Profiles()
@@ -70,7 +71,7 @@ func New(cfg config.Config, machine clients.Machine) (Setup, error) {
 	return Setup{Config: cfg, Machine: machine, Saved: saved, Exists: exists}, err
 }
 
-// Defaults are the answers that a run starts from: the saved ones, under the settings given to this run.
+// Defaults are the answers that a run starts from: the saved ones, overridden by the settings given to this run.
 func (s Setup) Defaults(given config.Values) Answers {
 	saved := s.Saved.Credential
 	a := Answers{
@@ -125,7 +126,8 @@ func (a Answers) ReadOnly() bool {
 
 // SetReadOnly chooses the mode.
 func (a Answers) SetReadOnly(readOnly bool) {
-	if a.Settings["READ_ONLY"] = "off"; readOnly {
+	a.Settings["READ_ONLY"] = "off"
+	if readOnly {
 		a.Settings["READ_ONLY"] = "on"
 	}
 }
@@ -149,7 +151,8 @@ func (a Answers) Config() (config.Config, config.Values, error) {
 	if request, err := http.NewRequest(http.MethodGet, cfg.BaseURL, nil); err == nil && cfg.Proxy == nil && !cfg.Demo {
 		cfg.Proxy, _ = http.ProxyFromEnvironment(request)
 	}
-	if values["BASE_URL"] = cfg.BaseURL; cfg.CAFile != "" {
+	values["BASE_URL"] = cfg.BaseURL
+	if cfg.CAFile != "" {
 		values["CA_FILE"] = cfg.CAFile
 	}
 	if cfg.Proxy != nil {

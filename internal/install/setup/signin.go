@@ -72,7 +72,8 @@ func (s Setup) SignIn(ctx context.Context, a Answers) (identity Identity, err er
 	}
 	name := strings.TrimSpace(user.Text("firstName") + " " + user.Text("lastName"))
 	identity.User = cmp.Or(user.Text("email"), name, user.ID())
-	if identity.Company = cmp.Or(user.Text("company.name"), user.Ref("company")); cfg.CompanyID != "" && cfg.CompanyID != user.Ref("company") {
+	identity.Company = cmp.Or(user.Text("company.name"), user.Ref("company"))
+	if cfg.CompanyID != "" && cfg.CompanyID != user.Ref("company") {
 		identity.Company = ""
 	}
 	if renews := a.Method == Password && a.StaySignedIn || a.Method == Keep && s.Saved.Credential.StaySignedIn; !renews {

@@ -20,7 +20,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
-// trialTime is how long desktop clients wait.
+// trialTime is how long desktop clients wait for a server to start.
 const trialTime = time.Minute
 
 // ErrNoStart marks an entry that did not get as far as listing its tools.

@@ -13,7 +13,7 @@ import (
 func (s Setup) Unattended(ctx context.Context, a Answers, loginOnly bool) (outcome Outcome, err error) {
 	if a.NeedsKeyring() {
 		if err := credential.ProbeKeyring(ctx); err != nil {
-			return nil, withWayOut(err)
+			return nil, suggestFileStore(err)
 		}
 	}
 	identity, err := s.SignIn(ctx, a)
@@ -25,7 +25,7 @@ func (s Setup) Unattended(ctx context.Context, a Answers, loginOnly bool) (outco
 	}
 	if loginOnly {
 		outcome, err = s.Login(ctx, a, identity)
-		return outcome, withWayOut(err)
+		return outcome, suggestFileStore(err)
 	}
 	changes := s.PlanClients(a)
 	outcome.Add(Plain, "%s\n", strings.TrimSpace(s.DescribeProfile(a)+"\n\n"+s.DescribeClients(changes)))
@@ -34,7 +34,7 @@ func (s Setup) Unattended(ctx context.Context, a Answers, loginOnly bool) (outco
 	}
 	applied, err := s.Apply(ctx, a, identity, changes)
 	if err != nil {
-		return nil, withWayOut(err)
+		return nil, suggestFileStore(err)
 	}
 	return append(outcome, applied...), nil
 }
@@ -50,7 +50,7 @@ func DryRunOutcome(changes []ClientChange) (outcome Outcome) {
 	return outcome
 }
 
-func withWayOut(err error) error {
+func suggestFileStore(err error) error {
 	if errors.Is(err, credential.ErrKeyring) {
 		return fmt.Errorf("%w. Nothing was changed. To keep the token in a file that only you can read, add --store file", err)
 	}

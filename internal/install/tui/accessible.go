@@ -42,7 +42,7 @@ func (l lineByLine) ask(ctx context.Context, question screen) error {
 	fmt.Println()
 	for _, text := range []string{question.notice, question.problem, question.text} {
 		if text != "" {
-			fmt.Println(harmless(text))
+			fmt.Println(withoutControls(text))
 		}
 	}
 	answered := make(chan error, 1)

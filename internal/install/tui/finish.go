@@ -42,7 +42,7 @@ func (w *wizard) askClients() (step, error) {
 			others = append(others, huh.NewOption(client.Name, client.ID))
 		}
 	}
-	err := w.ask(clientsStage, tick("Which clients should get it?", &chosen, append(slices.Concat(installed, others), huh.NewOption("Another one: show what to paste", otherClient))...))
+	err := w.ask(clientsStage, chooseMany("Which clients should get it?", &chosen, append(slices.Concat(installed, others), huh.NewOption("Another one: show what to paste", otherClient))...))
 	w.answers.Clients = slices.DeleteFunc(slices.Clone(clients.All), func(c clients.Client) bool { return !slices.Contains(chosen, c.ID) })
 	w.answers.Snippet = slices.Contains(chosen, otherClient)
 	return w.askToolsets, err
@@ -58,7 +58,7 @@ func (w *wizard) askToolsets() (step, error) {
 	for _, toolset := range config.AllToolsets {
 		options = append(options, huh.NewOption(string(toolset), toolset))
 	}
-	err := w.ask(clientsStage, tick("Which groups of tools do you need?", &cfg.Toolsets, options...).saying("! "+warning))
+	err := w.ask(clientsStage, chooseMany("Which groups of tools do you need?", &cfg.Toolsets, options...).withText("! "+warning))
 	if len(cfg.Toolsets) > 0 && len(cfg.Toolsets) < len(config.AllToolsets) {
 		w.answers.Settings["TOOLSETS"] = config.Join(cfg.Toolsets, ",")
 	}
@@ -82,13 +82,14 @@ func (w *wizard) offerFile(cause error) step {
 			text += " A password is never kept in a file, so you will get a token instead of staying signed in."
 		}
 		useFile := true
-		if err := w.ask(applyStage, yesOrNo("Keep the token in a file?", &useFile, "Yes, use a private file", "No, cancel").saying(text)); err != nil {
+		if err := w.ask(applyStage, yesOrNo("Keep the token in a file?", &useFile, "Yes, use a private file", "No, cancel").withText(text)); err != nil {
 			return nil, err
 		}
 		if !useFile {
 			return nil, ErrCancelled
 		}
-		if w.answers.Store = config.File; w.answers.StaySignedIn {
+		w.answers.Store = config.File
+		if w.answers.StaySignedIn {
 			w.answers.StaySignedIn = false
 			return w.askLifetime(w.mintAgain), nil
 		}
@@ -126,7 +127,7 @@ func (w *wizard) review() (step, error) {
 		}
 	}
 	agreed := true
-	if err := w.ask(applyStage, yesOrNo("Make these changes?", &agreed, "Apply", "Go back").saying(text)); err != nil || !agreed {
+	if err := w.ask(applyStage, yesOrNo("Make these changes?", &agreed, "Apply", "Go back").withText(text)); err != nil || !agreed {
 		return nil, cmp.Or(err, errBack)
 	}
 	return w.apply(changes), nil

@@ -72,11 +72,11 @@ type model struct {
 	spinner       spinner.Model
 
 	prompt *prompt
-	// open is false between an answer and the next question, and early holds what was typed then.
+	// open is false between an answer and the next question, and typedAhead holds what was typed then.
 	// Keys typed during work are dropped: they could answer a question that the user has not seen.
-	open    bool
-	early   []tea.Msg
-	waiting waiting
+	open       bool
+	typedAhead []tea.Msg
+	waiting    waiting
 }
 
 func (m *model) Init() tea.Cmd { return m.spinner.Tick }
@@ -90,7 +90,8 @@ func (m *model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	case spinner.TickMsg:
 		m.spinner, cmd = m.spinner.Update(msg)
 	case waiting:
-		m.waiting, m.early = msg, nil
+		m.waiting = msg
+		m.typedAhead = nil
 	case *prompt:
 		cmd = m.show(msg)
 	case tea.KeyPressMsg:
@@ -109,11 +110,13 @@ func (m *model) show(next *prompt) tea.Cmd {
 	keys := huh.NewDefaultKeyMap()
 	keys.Select.Filter, keys.MultiSelect.Filter = key.NewBinding(), key.NewBinding()
 	next.field.WithTheme(huh.ThemeFunc(theme)).WithKeyMap(keys).WithWidth(m.textWidth())
-	m.prompt, m.open, m.waiting = next, true, ""
+	m.prompt = next
+	m.open = true
+	m.waiting = ""
 	cmds := []tea.Cmd{next.field.Init(), next.field.Focus()}
-	early := m.early
-	m.early = nil
-	for _, typed := range early {
+	typedAhead := m.typedAhead
+	m.typedAhead = nil
+	for _, typed := range typedAhead {
 		cmds = append(cmds, m.press(typed))
 	}
 	return tea.Batch(cmds...)
@@ -123,8 +126,10 @@ func (m *model) show(next *prompt) tea.Cmd {
 func (m *model) press(typed tea.Msg) (cmd tea.Cmd) {
 	name := ""
 	if pressed, isKey := typed.(tea.KeyPressMsg); isKey {
-		if name = pressed.String(); name == "ctrl+j" {
-			name, typed = "enter", tea.KeyPressMsg{Code: tea.KeyEnter}
+		name = pressed.String()
+		if name == "ctrl+j" {
+			name = "enter"
+			typed = tea.KeyPressMsg{Code: tea.KeyEnter}
 		}
 	}
 	switch {
@@ -132,14 +137,15 @@ func (m *model) press(typed tea.Msg) (cmd tea.Cmd) {
 		m.cancel()
 	case m.waiting != "":
 	case !m.open:
-		m.early = append(m.early, typed)
+		m.typedAhead = append(m.typedAhead, typed)
 	case name == "esc" || name == "shift+tab":
 		m.open = false
 		m.prompt.answered <- errBack
 	case (name == "space" || name == "pgdown") && len(m.pages()) > 1:
 		m.prompt.page++
 	default:
-		if _, cmd = m.prompt.field.Update(typed); name == "enter" && m.prompt.field.Error() == nil {
+		_, cmd = m.prompt.field.Update(typed)
+		if name == "enter" && m.prompt.field.Error() == nil {
 			m.open = false
 			m.prompt.answered <- nil
 			return nil
@@ -151,7 +157,7 @@ func (m *model) press(typed tea.Msg) (cmd tea.Cmd) {
 func (m *model) textWidth() int { return max(20, min(m.width, maxWidth)-2*margin) }
 
 func (m *model) wrap(style lipgloss.Style, text string) (lines []string) {
-	for line := range strings.SplitSeq(lipgloss.Wrap(harmless(text), m.textWidth(), ""), "\n") {
+	for line := range strings.SplitSeq(lipgloss.Wrap(withoutControls(text), m.textWidth(), ""), "\n") {
 		lines = append(lines, style.Render(line))
 	}
 	return lines
@@ -161,9 +167,11 @@ func (m *model) wrap(style lipgloss.Style, text string) (lines []string) {
 func (m *model) frame() (above, below []string) {
 	header := []string{strong.Render(m.title)}
 	for i, name := range stageNames {
-		if style := faint; m.stages && m.prompt != nil {
+		if m.stages && m.prompt != nil {
+			style := faint
 			if stage(i) == m.prompt.stage {
-				style, name = accent, "["+name+"]"
+				style = accent
+				name = "[" + name + "]"
 			}
 			header = append(header, style.Render(name))
 		}

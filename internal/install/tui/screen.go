@@ -51,13 +51,13 @@ func choose[T comparable](title string, value *T, options ...huh.Option[T]) scre
 	return screen{field: huh.NewSelect[T]().Title(title).Options(options...).Value(value), keys: "↑/↓ choose"}
 }
 
-func tick[T comparable](title string, values *[]T, options ...huh.Option[T]) screen {
+func chooseMany[T comparable](title string, values *[]T, options ...huh.Option[T]) screen {
 	field := huh.NewMultiSelect[T]().Title(title).Options(options...).Value(values).Filterable(false).Height(len(options) + 1)
 	return screen{field: field, keys: "↑/↓ move · space tick"}
 }
 
-// enter asks for text. In accessible mode an empty line keeps the current value, so that is what gets checked.
-func enter(title string, value *string, check func(string) error) screen {
+// enterText asks for text. In accessible mode an empty line keeps the current value, so that is what gets checked.
+func enterText(title string, value *string, check func(string) error) screen {
 	return screen{field: huh.NewInput().Title(title).Value(value).Validate(func(text string) error {
 		if text == "" {
 			text = *value
@@ -70,7 +70,7 @@ func enterSecret(title string, value *string, check func(string) error) screen {
 	return screen{field: huh.NewInput().Title(title).Value(value).Validate(check).EchoMode(huh.EchoModePassword)}
 }
 
-func (s screen) saying(text string) screen {
+func (s screen) withText(text string) screen {
 	s.text = text
 	return s
 }

@@ -25,7 +25,7 @@ const (
 	advanced   setup.Method = "advanced"
 )
 
-// Choices of lifetime that are not one.
+// Choices on the lifetime screen that are not a length of time.
 const (
 	staySignedIn time.Duration = -1
 	otherLength  time.Duration = -2
@@ -43,7 +43,7 @@ func (w *wizard) offerImport() (step, error) {
 		return w.askMethod, nil
 	}
 	wanted := !w.setup.Exists
-	err := w.ask(signInStage, yesOrNo("Import it?", &wanted, "Import its settings and token, and replace it", "Start afresh").saying(fmt.Sprintf(
+	err := w.ask(signInStage, yesOrNo("Import it?", &wanted, "Import its settings and token, and replace it", "Start afresh").withText(fmt.Sprintf(
 		"%s has an entry for the TypeScript server, %q. Importing moves its token out of that plain-text file and into the keyring.", legacy[0].Client.Name, legacy[0].Entry.Name)))
 	if err != nil {
 		return nil, err
@@ -54,13 +54,16 @@ func (w *wizard) offerImport() (step, error) {
 		}
 		return w.askMethod, nil
 	}
-	if w.answers.Import(legacy, w.Given); w.answers.Method != setup.Token {
+	w.answers.Import(legacy, w.Given)
+	if w.answers.Method != setup.Token {
 		return w.askMethod, nil
 	}
 	return func() (step, error) {
 		next, err := w.signIn(w.askMethod)
 		if w.problem != "" {
-			w.problem, w.answers.Method, w.answers.Token = "The imported token does not work. "+w.problem, setup.Password, ""
+			w.problem = "The imported token does not work. " + w.problem
+			w.answers.Method = setup.Password
+			w.answers.Token = ""
 		}
 		return next, err
 	}, nil
@@ -80,7 +83,7 @@ func (w *wizard) askMethod() (step, error) {
 	}
 	choice := w.answers.Method
 	options = append(options, huh.NewOption("Advanced: URL, proxy, certificates", advanced))
-	if err := w.ask(signInStage, choose("How will you sign in?", &choice, options...).saying("Connect your AI assistant to Lumics at "+w.baseURL())); err != nil {
+	if err := w.ask(signInStage, choose("How will you sign in?", &choice, options...).withText("Connect your AI assistant to Lumics at "+w.baseURL())); err != nil {
 		return nil, err
 	}
 	if choice == advanced {
@@ -88,7 +91,8 @@ func (w *wizard) askMethod() (step, error) {
 			w.askSetting("PROXY", "Proxy", "Such as http://proxy.example.com:8080. Leave it empty for none.",
 				w.askSetting("CA_FILE", "Certificate authority file", "A PEM file, if your network inspects TLS. Leave it empty for none.", w.askMethod))), nil
 	}
-	switch w.answers.Method = choice; choice {
+	w.answers.Method = choice
+	switch choice {
 	case setup.Password:
 		return w.askEmail, nil
 	case viaBrowser:
@@ -109,11 +113,11 @@ func (w *wizard) askSetting(name, title, help string, next step) step {
 			}
 			return nil
 		}
-		question := enter(title, &value, check)
+		question := enterText(title, &value, check)
 		if strings.Contains(value, "@") {
 			question = enterSecret(title, &value, check)
 		}
-		err := w.ask(signInStage, question.saying(help))
+		err := w.ask(signInStage, question.withText(help))
 		if check(value) == nil {
 			w.answers.Settings[name] = value
 		}
@@ -129,12 +133,12 @@ func required(text string) error {
 }
 
 func (w *wizard) askEmail() (step, error) {
-	return w.askPassword, w.ask(signInStage, enter("Email", &w.answers.Username, required).saying("The one that you sign in to Lumics with."))
+	return w.askPassword, w.ask(signInStage, enterText("Email", &w.answers.Username, required).withText("The one that you sign in to Lumics with."))
 }
 
 func (w *wizard) askPassword() (step, error) {
 	return w.askLifetime(func() (step, error) { return w.signIn(nil) }),
-		w.ask(signInStage, enterSecret("Password", &w.answers.Password, required).saying("For "+w.answers.Username+". It is not kept, unless you ask to stay signed in."))
+		w.ask(signInStage, enterSecret("Password", &w.answers.Password, required).withText("For "+w.answers.Username+". It is not kept, unless you ask to stay signed in."))
 }
 
 func (w *wizard) askLifetime(next step) step {
@@ -145,13 +149,16 @@ func (w *wizard) askLifetime(next step) step {
 		if !slices.Contains([]time.Duration{day, 7 * day, 30 * day}, choice) {
 			choice = otherLength
 		}
-		if options = append(options, huh.NewOption("Another length", otherLength)); a.Method == setup.Password && a.Store == config.Keyring {
-			if options = append(options, huh.NewOption("Stay signed in: keep my password in the keyring", staySignedIn)); a.StaySignedIn {
+		options = append(options, huh.NewOption("Another length", otherLength))
+		if a.Method == setup.Password && a.Store == config.Keyring {
+			options = append(options, huh.NewOption("Stay signed in: keep my password in the keyring", staySignedIn))
+			if a.StaySignedIn {
 				choice = staySignedIn
 			}
 		}
-		err := w.ask(signInStage, choose("How long should the token last?", &choice, options...).saying("Keep it as short as is workable. When it ends, run: "+w.setup.Config.Command("login")))
-		if a.StaySignedIn = choice == staySignedIn; choice > 0 {
+		err := w.ask(signInStage, choose("How long should the token last?", &choice, options...).withText("Keep it as short as is workable. When it ends, run: "+w.setup.Config.Command("login")))
+		a.StaySignedIn = choice == staySignedIn
+		if choice > 0 {
 			a.Lifetime = choice
 		}
 		if choice == otherLength {
@@ -164,21 +171,22 @@ func (w *wizard) askLifetime(next step) step {
 func (w *wizard) askOtherLength(next step) step {
 	text := fmt.Sprintf("%gh", w.answers.Lifetime.Hours())
 	return func() (step, error) {
-		err := w.ask(signInStage, enter("Lifetime", &text, func(text string) (err error) {
+		err := w.ask(signInStage, enterText("Lifetime", &text, func(text string) (err error) {
 			if _, err = config.ParseDuration(text); err != nil {
 				err = fmt.Errorf("That %w.", err)
 			}
 			return err
-		}).saying("Such as 8h, 14d or 2w."))
+		}).withText("Such as 8h, 14d or 2w."))
 		if err != nil {
 			return nil, err
 		}
-		if w.answers.Lifetime, _ = config.ParseDuration(text); w.answers.Lifetime <= setup.LongLifetime {
+		w.answers.Lifetime, _ = config.ParseDuration(text)
+		if w.answers.Lifetime <= setup.LongLifetime {
 			return next, nil
 		}
 		return func() (step, error) {
 			sure := false
-			if err := w.ask(signInStage, yesOrNo("Keep it that long?", &sure, "Yes", "Choose a shorter one").saying("! "+setup.LongLifetimeWarning)); err != nil || !sure {
+			if err := w.ask(signInStage, yesOrNo("Keep it that long?", &sure, "Yes", "Choose a shorter one").withText("! "+setup.LongLifetimeWarning)); err != nil || !sure {
 				return nil, cmp.Or(err, errBack)
 			}
 			return next, nil
@@ -199,12 +207,12 @@ func (w *wizard) askToken() (step, error) {
 		}
 		return err
 	})
-	return func() (step, error) { return w.signIn(nil) }, w.ask(signInStage, question.saying(
+	return func() (step, error) { return w.signIn(nil) }, w.ask(signInStage, question.withText(
 		"Sign in to Lumics in your browser, open this page, and paste all that it shows:\n"+lumics.TokenPage(w.baseURL(), w.answers.Lifetime)))
 }
 
 // signIn tests the credential. A refusal returns to the secret's question, and any other failure to
-// the first screen, where the URL can be changed; or else either returns to onFailure.
+// the first screen, where the URL can be changed. When onFailure is set, every failure goes there instead.
 func (w *wizard) signIn(onFailure step) (_ step, err error) {
 	w.terminal.wait("Signing in...")
 	if w.identity, err = w.setup.SignIn(w.ctx, w.answers); err == nil {
@@ -215,10 +223,12 @@ func (w *wizard) signIn(onFailure step) (_ step, err error) {
 	case onFailure != nil:
 		return onFailure, nil
 	case refused && w.answers.Method == setup.Password:
-		w.answers.Password, w.history = "", []step{w.askMethod, w.askEmail}
+		w.answers.Password = ""
+		w.history = []step{w.askMethod, w.askEmail}
 		return w.askPassword, nil
 	case refused && w.answers.Method == setup.Token:
-		w.answers.Token, w.history = "", []step{w.askMethod}
+		w.answers.Token = ""
+		w.history = []step{w.askMethod}
 		return w.askToken, nil
 	case refused:
 		w.answers.Method = setup.Password
@@ -237,7 +247,9 @@ func (w *wizard) checkCompany() (step, error) {
 		w.problem = setup.Explain(err)
 		return w.askCompany, nil
 	}
-	if w.identity, w.notice = identity, "Signed in as "+identity.String(); w.LoginOnly {
+	w.identity = identity
+	w.notice = "Signed in as " + identity.String()
+	if w.LoginOnly {
 		return w.chooseStore, nil
 	}
 	return w.askMode, nil
@@ -245,14 +257,15 @@ func (w *wizard) checkCompany() (step, error) {
 
 func (w *wizard) askCompany() (step, error) {
 	id := w.answers.Settings.Get("COMPANY_ID")
-	err := w.ask(signInStage, enter("Company id", &id, func(text string) error {
+	err := w.ask(signInStage, enterText("Company id", &id, func(text string) error {
 		if _, err := config.ParseCompanyID(text); err != nil {
 			return errors.New("A company id is 24 hexadecimal digits.")
 		}
 		return nil
-	}).saying("Which company should "+w.identity.User+" work in? Your Lumics administrator has its 24-digit id."))
+	}).withText("Which company should "+w.identity.User+" work in? Your Lumics administrator has its 24-digit id."))
 	if err == nil {
-		w.answers.Settings["COMPANY_ID"], w.identity.Company = id, ""
+		w.answers.Settings["COMPANY_ID"] = id
+		w.identity.Company = ""
 	}
 	return w.checkCompany, err
 }

@@ -25,16 +25,21 @@ var (
 func theme(dark bool) *huh.Styles {
 	styles := huh.ThemeBase(dark)
 	field := &styles.Focused
-	field.Base, field.Title, field.ErrorMessage, field.ErrorIndicator = plain, strong, bad, plain
+	field.Base = plain
+	field.Title = strong
+	field.ErrorMessage = bad
+	field.ErrorIndicator = plain
 	field.SelectSelector, field.MultiSelectSelector = accent.SetString("> "), accent.SetString("> ")
-	field.SelectedOption, field.SelectedPrefix = accent, accent.SetString("[x] ")
-	field.TextInput.Prompt, field.TextInput.Placeholder = accent, faint
+	field.SelectedOption = accent
+	field.SelectedPrefix = accent.SetString("[x] ")
+	field.TextInput.Prompt = accent
+	field.TextInput.Placeholder = faint
 	styles.Blurred = *field
 	return styles
 }
 
-// harmless drops control characters, which a name from Lumics or a file could use to steer the terminal.
-func harmless(text string) string {
+// withoutControls drops control characters, which a name from Lumics or a file could use to steer the terminal.
+func withoutControls(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' {
 			return -1
@@ -58,7 +63,7 @@ func coloured(line string) lipgloss.Style {
 func Print(out io.Writer, outcome setup.Outcome) {
 	marks := map[setup.Mark]string{setup.Done: good.Render("✓ "), setup.Warning: caution.Render("! "), setup.Failed: bad.Render("✗ ")}
 	for _, line := range outcome {
-		text := harmless(line.Text)
+		text := withoutControls(line.Text)
 		if line.Mark != setup.Plain {
 			text = strings.ReplaceAll(text, "\n", "\n  ")
 		}

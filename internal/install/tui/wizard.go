@@ -71,7 +71,8 @@ func Run(ctx context.Context, s setup.Setup, answers setup.Answers, options Opti
 			return nil, ErrCancelled
 		case errors.Is(err, errBack) && len(w.history) == 0:
 		case errors.Is(err, errBack):
-			current, w.history = w.history[len(w.history)-1], w.history[:len(w.history)-1]
+			current = w.history[len(w.history)-1]
+			w.history = w.history[:len(w.history)-1]
 		case err != nil:
 			return nil, err
 		default:
@@ -85,8 +86,12 @@ func Run(ctx context.Context, s setup.Setup, answers setup.Answers, options Opti
 }
 
 func (w *wizard) ask(at stage, question screen) error {
-	question.stage, question.notice, question.problem = at, w.notice, w.problem
-	w.notice, w.problem, w.asked = "", "", true
+	question.stage = at
+	question.notice = w.notice
+	question.problem = w.problem
+	w.notice = ""
+	w.problem = ""
+	w.asked = true
 	return w.terminal.ask(w.ctx, question)
 }
 
@@ -95,7 +100,7 @@ func Confirm(ctx context.Context, title, text string, accessible bool) error {
 	ctx, terminal := open(ctx, title, false, accessible)
 	defer terminal.close()
 	agreed := true
-	if err := terminal.ask(ctx, yesOrNo("Make these changes?", &agreed, "Apply", "Cancel").saying(text)); err != nil || !agreed {
+	if err := terminal.ask(ctx, yesOrNo("Make these changes?", &agreed, "Apply", "Cancel").withText(text)); err != nil || !agreed {
 		return ErrCancelled
 	}
 	return nil

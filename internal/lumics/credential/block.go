@@ -13,7 +13,7 @@ import (
 
 // Block is a note on disk that an account must not be tried with a password.
 // Clients start a new server for each window or chat, and each would otherwise try once.
-// It is a courtesy: if the note cannot be kept, the process still remembers.
+// Keeping it is best effort: if the note cannot be written, the process still remembers.
 type Block struct{ path, account string }
 
 // BlockFor returns an account's block. Without a folder, it remembers nothing.

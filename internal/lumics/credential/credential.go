@@ -65,7 +65,8 @@ func (f Fixed) Status(context.Context) Status {
 	if f.Value == "" {
 		return Status{Origin: NoOrigin}
 	}
-	status, notice := Status{Origin: f.Origin, Expires: Expiry(f.Value)}, 2*time.Hour
+	status := Status{Origin: f.Origin, Expires: Expiry(f.Value)}
+	notice := 2 * time.Hour
 	if issued := claimedTime(f.Value, jwt.MapClaims.GetIssuedAt); !issued.IsZero() {
 		notice = max(notice, min(status.Expires.Sub(issued)/10, 72*time.Hour))
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 )
 
-// RenewedLifetime is that of the tokens that a server mints for itself.
+// RenewedLifetime is the lifetime of the tokens that a server mints for itself.
 const RenewedLifetime = time.Hour
 
 // Minter exchanges a password for a token. A refusal has the code Unauthorized.
@@ -40,15 +40,16 @@ type SignIn struct {
 // Token implements Source. Concurrent calls share one sign-in, which outlives a cancelled call so that a refusal is never missed.
 func (s *SignIn) Token(ctx context.Context) (string, error) {
 	select {
-	case shared := <-s.flight.DoChan("", func() (any, error) { return s.renewed(context.WithoutCancel(ctx)) }):
+	case shared := <-s.flight.DoChan("", func() (any, error) { return s.freshToken(context.WithoutCancel(ctx)) }):
 		return shared.Val.(string), shared.Err
 	case <-ctx.Done():
 		return "", fault.From(ctx.Err())
 	}
 }
 
-// renewed closes its flight as it settles on a token, or a call that joined late could get one that it has already seen refused.
-func (s *SignIn) renewed(ctx context.Context) (string, error) {
+// freshToken returns the current token, or signs in when it is due. It forgets the shared flight while it
+// holds the lock; otherwise a call that joined late could get a token that it has already seen refused.
+func (s *SignIn) freshToken(ctx context.Context) (string, error) {
 	s.mu.Lock()
 	if s.stopped != nil || s.token != "" && time.Now().Before(s.renewAt) {
 		defer s.mu.Unlock()
@@ -68,10 +69,13 @@ func (s *SignIn) renewed(ctx context.Context) (string, error) {
 	switch {
 	case s.stopped != nil:
 	case err == nil:
-		s.token, s.renewAt, s.expires = minted, now.Add(granted*4/5), now.Add(granted)
+		s.token = minted
+		s.renewAt = now.Add(granted * 4 / 5)
+		s.expires = now.Add(granted)
 	case fault.Is(err, fault.Unauthorized):
 		reason := fault.From(err).Message + " It is not tried again, so that the account is not locked."
-		s.token, s.stopped = "", fault.New(fault.Unauthorized, "%s %s", reason, s.Remedy)
+		s.token = ""
+		s.stopped = fault.New(fault.Unauthorized, "%s %s", reason, s.Remedy)
 		// A locked account, or a reply without a token, says nothing against the password.
 		if status := fault.From(err).Status; status != 0 && status != http.StatusLocked {
 			s.Block.Set(s.Password, reason)
@@ -97,7 +101,8 @@ func (s *SignIn) Revoked(context.Context) {
 	const reason = "This user's tokens were revoked through this server, so it does not sign itself in again."
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.token, s.stopped = "", fault.New(fault.Unauthorized, "%s %s", reason, s.Remedy)
+	s.token = ""
+	s.stopped = fault.New(fault.Unauthorized, "%s %s", reason, s.Remedy)
 	if s.Saved {
 		s.Block.Set(s.Password, reason)
 	}

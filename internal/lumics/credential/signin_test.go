@@ -71,7 +71,8 @@ func TestARefusedTokenIsNotHandedBack(t *testing.T) {
 			}
 		})
 	}
-	if calls.Wait(); repeats.Load() > 0 {
+	calls.Wait()
+	if repeats.Load() > 0 {
 		t.Errorf("a refused token came back %d times", repeats.Load())
 	}
 }

@@ -35,7 +35,8 @@ func (s *Stored) current(ctx context.Context) (Source, error) {
 		return nil, fault.New(fault.NotConfigured, "%v.", err)
 	}
 	profile, found := profiles[cfg.Profile]
-	saved, login := profile.Credential, "Run `"+cfg.Command("login")+"` in a terminal; no restart is needed."
+	saved := profile.Credential
+	login := "Run `" + cfg.Command("login") + "` in a terminal; no restart is needed."
 	switch {
 	case !found, saved.ID == "" && cfg.Bundle:
 		return Fixed{Remedy: s.Missing}, nil
@@ -47,7 +48,8 @@ func (s *Stored) current(ctx context.Context) (Source, error) {
 		return nil, fault.New(fault.NotConfigured, "Setup has changed the company or made the profile read-only since this server started. Restart the client.")
 	}
 	s.mu.Lock()
-	source, known := s.source, s.loaded == saved
+	source := s.source
+	known := s.loaded == saved
 	s.mu.Unlock()
 	if known {
 		return source, nil
@@ -87,7 +89,8 @@ func (s *Stored) open(ctx context.Context, saved config.Credential, login string
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.loaded != saved {
-		s.loaded, s.source = saved, source
+		s.loaded = saved
+		s.source = source
 	}
 	return s.source, nil
 }

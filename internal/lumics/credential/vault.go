@@ -43,7 +43,7 @@ type secretFile struct {
 	Token   string `json:"token"`
 }
 
-// account holds the URL, so that a profile edited to name another finds nothing.
+// account names the secret in the keyring. It includes the base URL, so a profile edited to name another URL finds nothing.
 func (v Vault) account(saved config.Credential) string {
 	return v.Profile + " " + saved.ID + " " + saved.BaseURL
 }

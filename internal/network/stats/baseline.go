@@ -7,12 +7,12 @@ import (
 )
 
 const (
-	// leastForProfile is about three days, from which two ordinary ones outvote an odd one.
-	leastForProfile = 71 * time.Hour
-	// leastToOutvoteWeekend is about five days, in which working days are the majority.
-	leastToOutvoteWeekend = 119 * time.Hour
-	// smoothOver is how far each way the rolling median looks.
-	smoothOver = 90 * time.Minute
+	// minSpanForProfile is about three days, from which two ordinary ones outvote an odd one.
+	minSpanForProfile = 71 * time.Hour
+	// minSpanToOutvoteWeekend is about five days, in which working days are the majority.
+	minSpanToOutvoteWeekend = 119 * time.Hour
+	// medianReach is how far each way the rolling median looks.
+	medianReach = 90 * time.Minute
 )
 
 // baseline is the highest ordinary value at each point of a curve, and how far above that is unusual.
@@ -21,18 +21,19 @@ type baseline struct {
 	margin  float64
 }
 
-// marginFor asks that a departure stand out from the noise and the daily swing, and matter beside the level.
+// marginFor is how far from the baseline a value must be to be unusual: clear of the noise and
+// the daily swing, and at least a tenth of the curve's level.
 func marginFor(c curve, noise, swing float64) float64 {
 	return max(6*noise+swing/5, math.Abs(median(c.values))/10)
 }
 
-// baselineOf takes a curve that is negated when dips are sought.
+// baselineOf picks the baseline that suits the curve's length. To seek dips, pass the curve negated.
 func baselineOf(c curve, step time.Duration, dips bool) baseline {
-	if c.length() < leastForProfile {
+	if c.length() < minSpanForProfile {
 		return smoothBaseline(c, step)
 	}
 	base := dailyBaseline(c, dips)
-	if c.length() < leastToOutvoteWeekend {
+	if c.length() < minSpanToOutvoteWeekend {
 		for i, ceiling := range smoothBaseline(c, step).ceiling {
 			base.ceiling[i] = max(base.ceiling[i], ceiling)
 		}
@@ -50,8 +51,8 @@ func weekend(at time.Time) bool {
 // A weekend may be as quiet as the night.
 func dailyBaseline(c curve, dips bool) baseline {
 	slope, _ := slopeAcrossDays(c)
-	level := c.less(slope)
-	usual, stray := level.hourly(slices.Max[[]float64]).profile()
+	level := c.detrended(slope)
+	usual, scatter := level.hourly(slices.Max[[]float64]).profile()
 	ceiling, cycle := make([]float64, len(c.values)), make([]float64, len(c.values))
 	for i, at := range c.times {
 		hour := hourOf(at)
@@ -62,24 +63,28 @@ func dailyBaseline(c curve, dips bool) baseline {
 		}
 	}
 	swing := quantile(cycle, 0.75) - quantile(cycle, 0.25)
-	return baseline{ceiling, marginFor(c, max(level.noise(), stray), swing)}
+	return baseline{ceiling, marginFor(c, max(level.noise(), scatter), swing)}
 }
 
 // smoothBaseline serves where there are too few days to compare: what changes gradually is ordinary.
 // It is a rolling median, except where the curve has jumped to another level.
 func smoothBaseline(c curve, step time.Duration) baseline {
-	ceiling, noise := rollingMedian(c), c.noise()
+	ceiling := rollingMedian(c)
+	noise := c.noise()
 	shifted := shiftedPoints(c, step, marginFor(c, noise, spread(ceiling)))
 	var ordinary curve
 	for i, value := range c.values {
 		if !shifted[i] {
-			ordinary.times, ordinary.values = append(ordinary.times, c.times[i]), append(ordinary.values, value)
+			ordinary.times = append(ordinary.times, c.times[i])
+			ordinary.values = append(ordinary.values, value)
 		}
 	}
 	smooth := rollingMedian(ordinary)
-	highest, next := slices.Max(smooth), 0
+	highest := slices.Max(smooth)
+	next := 0
 	for i := range ceiling {
-		if ceiling[i] = highest; !shifted[i] {
+		ceiling[i] = highest
+		if !shifted[i] {
 			ceiling[i] = smooth[next]
 			next++
 		}
@@ -93,10 +98,10 @@ func rollingMedian(c curve) []float64 {
 		// A window that reached only one way would lag behind a rise at the curve's end.
 		reach := max(3, min(len(c.values)/4, i, len(c.values)-1-i))
 		from, to := i, i+1
-		for from > 0 && i-from < reach && at.Sub(c.times[from-1]) <= smoothOver {
+		for from > 0 && i-from < reach && at.Sub(c.times[from-1]) <= medianReach {
 			from--
 		}
-		for to < len(c.times) && to-i <= reach && c.times[to].Sub(at) <= smoothOver {
+		for to < len(c.times) && to-i <= reach && c.times[to].Sub(at) <= medianReach {
 			to++
 		}
 		medians[i] = median(c.values[from:to])
@@ -119,13 +124,15 @@ func shiftedPoints(c curve, step time.Duration, margin float64) []bool {
 		// Across a gap, a gradual change would look abrupt.
 		unbroken := c.times[to-1].Sub(c.times[max(0, i-side)]) <= 3*side*step
 		if abrupt && unbroken && i-from == side {
-			if offsets[i] += jump; math.Abs(offsets[i]) < max(margin, math.Abs(jump)/3) {
+			offsets[i] += jump
+			if math.Abs(offsets[i]) < max(margin, math.Abs(jump)/3) {
 				offsets[i] = 0
 			}
 			start = i
 		}
 		if i-start > longest {
-			longestStart, longest = start, i-start
+			longestStart = start
+			longest = i - start
 		}
 	}
 	shifted := make([]bool, n)

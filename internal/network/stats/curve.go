@@ -36,8 +36,8 @@ func (c curve) latest(length time.Duration) curve {
 	return curve{c.times[from:], c.values[from:]}
 }
 
-// less takes out a slope per day, leaving the start as it is.
-func (c curve) less(slope float64) curve {
+// detrended takes out a slope per day, leaving the start as it is.
+func (c curve) detrended(slope float64) curve {
 	values := make([]float64, len(c.values))
 	for i, value := range c.values {
 		values[i] = value - slope*c.days(i)
@@ -52,7 +52,8 @@ func (c curve) hourly(combine func([]float64) float64) (hours curve) {
 		for end < len(c.times) && c.times[end].Sub(hour) < time.Hour {
 			end++
 		}
-		hours.times, hours.values = append(hours.times, hour), append(hours.values, combine(c.values[start:end]))
+		hours.times = append(hours.times, hour)
+		hours.values = append(hours.values, combine(c.values[start:end]))
 	}
 	return hours
 }
@@ -61,7 +62,7 @@ func hourOf(t time.Time) int { return t.UTC().Hour() }
 
 // profile gives the usual value at each hour of the day, -Inf for an hour
 // without any, and how far the curve typically strays from those.
-func (c curve) profile() (usual [24]float64, stray float64) {
+func (c curve) profile() (usual [24]float64, scatter float64) {
 	var byHour [24][]float64
 	for i, value := range c.values {
 		hour := hourOf(c.times[i])

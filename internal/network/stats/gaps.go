@@ -2,7 +2,7 @@ package stats
 
 import "time"
 
-// usualStep is the polling interval or the bucket's width, whichever is longer. One sample has none.
+// usualStep is the polling interval or the bucket's width, whichever is longer. It is zero for a single sample.
 func usualStep(samples []Sample) time.Duration {
 	var steps []float64
 	for i := 1; i < len(samples); i++ {

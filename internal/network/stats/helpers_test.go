@@ -66,7 +66,8 @@ func busy(at time.Time) float64 { return min(max(min(clock(at)-7, 19-clock(at))/
 // office is busy from Monday to Friday, in a zone so far ahead of UTC.
 func office(zone time.Duration) shape {
 	return func(at time.Time, r *rand.Rand) float64 {
-		if at = at.Add(zone); at.Weekday() == time.Saturday || at.Weekday() == time.Sunday {
+		at = at.Add(zone)
+		if at.Weekday() == time.Saturday || at.Weekday() == time.Sunday {
 			return 15 + r.NormFloat64()
 		}
 		return 15 + 30*busy(at) + r.NormFloat64()

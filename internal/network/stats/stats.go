@@ -56,13 +56,17 @@ func figuresOf(samples []Sample) Figures {
 	means := make([]float64, len(samples))
 	var readings, squares float64
 	for i, s := range samples {
-		weight, offset := float64(max(1, s.Count)), s.Mean-f.Mean
+		weight := float64(max(1, s.Count))
+		offset := s.Mean - f.Mean
 		readings += weight
 		f.Mean += offset * (weight / readings)
 		squares += weight * offset * (s.Mean - f.Mean)
-		f.Min, f.Max, means[i] = min(f.Min, s.Min), max(f.Max, s.Max), s.Mean
+		f.Min = min(f.Min, s.Min)
+		f.Max = max(f.Max, s.Max)
+		means[i] = s.Mean
 	}
 	slices.Sort(means)
-	f.P95, f.Deviation = means[(len(means)*95+99)/100-1], math.Sqrt(max(0, squares)/readings)
+	f.P95 = means[(len(means)*95+99)/100-1]
+	f.Deviation = math.Sqrt(max(0, squares) / readings)
 	return f
 }

@@ -72,7 +72,8 @@ func TestASpikeOrDipIsFound(t *testing.T) {
 		for _, length := range windows {
 			for seed := range seeds {
 				window := windowFor(seed, length)
-				amount, lasting := []float64{60, -60}[seed%2], poll
+				amount := []float64{60, -60}[seed%2]
+				lasting := poll
 				if length > time.Hour && seed%4 < 2 {
 					lasting = 30 * time.Minute
 				}
@@ -215,7 +216,8 @@ func TestIrregularSeriesGiveFiniteOrderedResults(t *testing.T) {
 		got := Analyze(samples, window)
 		sum := got.Mean + got.Deviation + got.Trend.PerDay + got.Trend.Level
 		for _, stretch := range got.Unusual {
-			if sum += stretch.Usual; stretch.End.Before(stretch.Start) {
+			sum += stretch.Usual
+			if stretch.End.Before(stretch.Start) {
 				t.Errorf("seed %d: %+v", seed, stretch)
 			}
 		}

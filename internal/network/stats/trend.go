@@ -6,13 +6,13 @@ import (
 )
 
 const (
-	// leastForTrend is about a day: in less, a rise may be just the morning.
-	leastForTrend = 23 * time.Hour
-	// leastToCompareDays is about two days, from which each hour has its like on another.
-	leastToCompareDays = 47 * time.Hour
-	// A forecast reaches this many times as far as the data behind it, up to farthest.
+	// minSpanForTrend is about a day: in less, a rise may be just the morning.
+	minSpanForTrend = 23 * time.Hour
+	// minSpanToCompareDays is about two days, so that each hour of the day occurs twice.
+	minSpanToCompareDays = 47 * time.Hour
+	// A forecast reaches this many times as far as the data behind it, up to maxForecast.
 	reachFactor = 10
-	farthest    = 730 * day
+	maxForecast = 730 * day
 )
 
 // Trend is a straight line through a series, without its daily cycle.
@@ -27,7 +27,7 @@ type Trend struct {
 }
 
 func trendOf(c curve) Trend {
-	if len(c.values) < LeastToJudge || c.length() < leastForTrend {
+	if len(c.values) < LeastToJudge || c.length() < minSpanForTrend {
 		return Trend{}
 	}
 	slope, known := slopeAcrossDays(c)
@@ -36,24 +36,25 @@ func trendOf(c curve) Trend {
 	}
 	// A leak that began or ended partway is better told by the latest third, if that spans a week.
 	if recent := c.latest(c.length() / 3); recent.length() >= 7*day {
-		if now, ok := slopeAcrossDays(recent); ok && departs(recent, slope, now) {
-			c, slope = recent, now
+		if recentSlope, ok := slopeAcrossDays(recent); ok && departsFromSlope(recent, slope, recentSlope) {
+			c = recent
+			slope = recentSlope
 		}
 	}
 	lastDay := c.latest(day)
-	level := median(lastDay.less(slope).values) + slope*lastDay.days(len(lastDay.values)-1)
+	level := median(lastDay.detrended(slope).values) + slope*lastDay.days(len(lastDay.values)-1)
 	return Trend{Known: known, PerDay: slope, Over: Span{c.times[0], c.end()}, Level: level}
 }
 
-// departs reports whether a curve whose own slope is now clearly does not follow the overall one.
-func departs(c curve, overall, now float64) bool {
-	rest, _ := slopeAcrossDays(c.less(overall))
-	return rest != 0 && math.Abs(now-overall) > math.Abs(overall)/10
+// departsFromSlope reports whether a curve, whose own slope is recentSlope, clearly does not follow the overall slope.
+func departsFromSlope(c curve, overall, recentSlope float64) bool {
+	rest, _ := slopeAcrossDays(c.detrended(overall))
+	return rest != 0 && math.Abs(recentSlope-overall) > math.Abs(overall)/10
 }
 
-// slopeAcrossDays is the seasonal Sen slope: the median of the slopes between like hours of different days.
+// slopeAcrossDays is the seasonal Sen slope: the median of the slopes between the same hours of different days.
 func slopeAcrossDays(c curve) (slope float64, known bool) {
-	if c.length() < leastToCompareDays {
+	if c.length() < minSpanToCompareDays {
 		return 0, false
 	}
 	hours := c.hourly(median)
@@ -82,18 +83,18 @@ func slopeAcrossDays(c curve) (slope float64, known bool) {
 	}
 	// A step also makes most pairs agree, but one day then holds the whole change, or a line fits worse than none.
 	slope = median(slopes)
-	if days := hours.days(len(hours.values) - 1); days >= 5 && inOneDay(sinceYesterday, slope*days/3) {
+	if days := hours.days(len(hours.values) - 1); days >= 5 && movedInOneDay(sinceYesterday, slope*days/3) {
 		return 0, true
 	}
-	_, strayWithout := hours.profile()
-	if _, strayWith := hours.less(slope).profile(); strayWith >= strayWithout {
+	_, scatterWithout := hours.profile()
+	if _, scatterWith := hours.detrended(slope).profile(); scatterWith >= scatterWithout {
 		return 0, true
 	}
 	return slope, true
 }
 
-// inOneDay reports whether most hours of some day moved by an amount, in its direction.
-func inOneDay(sinceYesterday []float64, amount float64) bool {
+// movedInOneDay reports whether most hours of some day moved by an amount, in its direction.
+func movedInOneDay(sinceYesterday []float64, amount float64) bool {
 	for end := 24; end <= len(sinceYesterday); end++ {
 		moved := 0
 		for _, change := range sinceYesterday[end-24 : end] {
@@ -121,7 +122,7 @@ func slopeWithinDay(c curve) (slope float64, known bool) {
 		}
 	}
 	slope = median(slopes)
-	rest := hours.less(slope).values
+	rest := hours.detrended(slope).values
 	if bend := quantile(rest, 0.96) - quantile(rest, 0.05); bend < math.Abs(slope)*hours.days(len(rest)-1)/2 {
 		return slope, true
 	}
@@ -174,7 +175,7 @@ func (r Result) Forecast(threshold float64) Forecast {
 
 // meets gives the time when the line reaches a value, or else the end of its reach.
 func (t Trend) meets(value float64) (at time.Time, foreseen bool) {
-	reach := min(reachFactor*t.Over.Length(), farthest)
+	reach := min(reachFactor*t.Over.Length(), maxForecast)
 	if wait := max(0, (value-t.Level)/t.PerDay) * float64(day); wait <= float64(reach) {
 		return t.Over.End.Add(time.Duration(wait)), true
 	}

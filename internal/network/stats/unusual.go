@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// leastToLast is the fewest samples for which a change of one whole unit counts.
-const leastToLast = 6
+// minSamplesForUnitChange is the fewest samples for which a change of one whole unit counts.
+const minSamplesForUnitChange = 6
 
 // Stretch is a time when a series was far from its baseline.
 type Stretch struct {
@@ -29,7 +29,9 @@ func unusualIn(samples []Sample, step time.Duration) []Stretch {
 	}
 	stretches := stretchesAbove(curveOf(samples, func(s Sample) float64 { return s.Max }), step, false)
 	for _, dip := range stretchesAbove(curveOf(samples, func(s Sample) float64 { return -s.Min }), step, true) {
-		dip.Low, dip.Peak, dip.Usual = true, -dip.Peak, -dip.Usual
+		dip.Low = true
+		dip.Peak = -dip.Peak
+		dip.Usual = -dip.Usual
 		stretches = append(stretches, dip)
 	}
 	slices.SortStableFunc(stretches, func(a, b Stretch) int { return a.Start.Compare(b.Start) })
@@ -42,22 +44,27 @@ func stretchesAbove(c curve, step time.Duration, dips bool) (stretches []Stretch
 	// The tolerance keeps rounding errors in a noiseless curve from counting.
 	margin := base.margin + 1e-9*spread(c.values)
 	excess := func(i int) float64 { return c.values[i] - base.ceiling[i] }
-	whole := !slices.ContainsFunc(c.values, func(value float64) bool { return value != math.Trunc(value) })
+	wholeNumbers := !slices.ContainsFunc(c.values, func(value float64) bool { return value != math.Trunc(value) })
 	for first := 0; first < len(c.values); first++ {
 		if excess(first) <= margin/2 {
 			continue
 		}
-		last, peak, points, unusual := first, first, 0, false
+		last := first
+		peak := first
+		points := 0
+		unusual := false
 		for i := first; i < len(c.values) && !isGap(c.times[i].Sub(c.times[last]), step); i++ {
 			if excess(i) > margin/2 {
-				last, points, unusual = i, points+1, unusual || excess(i) > margin
+				last = i
+				points++
+				unusual = unusual || excess(i) > margin
 				if c.values[i] > c.values[peak] {
 					peak = i
 				}
 			}
 		}
 		// A metric in whole numbers flickers by one through rounding alone.
-		if flicker := whole && excess(peak) <= 1 && points < leastToLast; unusual && !flicker {
+		if flicker := wholeNumbers && excess(peak) <= 1 && points < minSamplesForUnitChange; unusual && !flicker {
 			stretch := Stretch{
 				Span: Span{c.times[first], c.times[last]}, Ongoing: last == len(c.values)-1,
 				Peak: c.values[peak], PeakAt: c.times[peak], Usual: base.ceiling[peak],

@@ -70,8 +70,8 @@ func (c canvas) write(p pen, text string, x, y int, ink color.Color) {
 	(&font.Drawer{Dst: c.RGBA, Src: image.NewUniform(ink), Face: p, Dot: fixed.P(x, y)}).DrawString(text)
 }
 
-// writeUp writes text from bottom to top, with its left edge at x and its middle at y.
-func (c canvas) writeUp(p pen, text string, x, y int, ink color.Color) {
+// writeVertical writes text from bottom to top, with its left edge at x and its middle at y.
+func (c canvas) writeVertical(p pen, text string, x, y int, ink color.Color) {
 	width, height := p.width(text), p.Metrics().Height.Ceil()+2
 	flat := newCanvas(width, height)
 	flat.write(p, text, 0, p.Metrics().Ascent.Ceil(), ink)
@@ -94,7 +94,8 @@ func (c canvas) polygon(corners ...xy) {
 // stroke adds a line for the next paint. A lone point becomes a dot.
 func (c canvas) stroke(path []xy, width float64) {
 	if len(path) == 1 {
-		path, width = []xy{{path[0].x - width/2, path[0].y}, {path[0].x + width/2, path[0].y}}, 2*width
+		path = []xy{{path[0].x - width/2, path[0].y}, {path[0].x + width/2, path[0].y}}
+		width *= 2
 	}
 	for i := 1; i < len(path); i++ {
 		a, b := path[i-1], path[i]

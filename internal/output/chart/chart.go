@@ -35,32 +35,38 @@ func thin(points []Point, size int) []Point {
 	if len(points) <= size {
 		return points
 	}
-	group := (len(points) + size - 1) / size
+	groupSize := (len(points) + size - 1) / size
 	var thinned []Point
-	members, spare := group, size
+	inGroup := groupSize
+	gapsLeft := size
 	for _, p := range points {
-		if members < group && p.AfterGap && spare > 0 {
-			members, spare = group, spare-1
+		if inGroup < groupSize && p.AfterGap && gapsLeft > 0 {
+			inGroup = groupSize
+			gapsLeft--
 		}
-		if members == group {
-			thinned, members = append(thinned, p), 1
+		if inGroup == groupSize {
+			thinned = append(thinned, p)
+			inGroup = 1
 			continue
 		}
-		members++
+		inGroup++
 		merged := &thinned[len(thinned)-1]
-		merged.At = merged.At.Add(p.At.Sub(merged.At) / time.Duration(members))
-		merged.Mean += (p.Mean - merged.Mean) / float64(members)
-		merged.Min, merged.Max, merged.AfterGap = min(merged.Min, p.Min), max(merged.Max, p.Max), merged.AfterGap || p.AfterGap
+		merged.At = merged.At.Add(p.At.Sub(merged.At) / time.Duration(inGroup))
+		merged.Mean += (p.Mean - merged.Mean) / float64(inGroup)
+		merged.Min = min(merged.Min, p.Min)
+		merged.Max = max(merged.Max, p.Max)
+		merged.AfterGap = merged.AfterGap || p.AfterGap
 	}
 	return thinned
 }
 
-// runs splits points at their gaps.
-func runs(points []Point) (parts [][]Point) {
+// splitAtGaps splits points at their gaps.
+func splitAtGaps(points []Point) (parts [][]Point) {
 	start := 0
 	for i := 1; i <= len(points); i++ {
 		if i == len(points) || points[i].AfterGap {
-			parts, start = append(parts, points[start:i]), i
+			parts = append(parts, points[start:i])
+			start = i
 		}
 	}
 	return parts

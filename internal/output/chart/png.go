@@ -76,7 +76,8 @@ func (p *picture) legend() (bottom int) {
 			x, y = edge, y+legendRow
 		}
 		p.write(p.small, text, x+swatch, y, textInk)
-		left, x = x, x+size+edge
+		left = x
+		x += size + edge
 		return left
 	}
 	for i, line := range p.Lines {
@@ -118,18 +119,18 @@ func (p *picture) axes(top int) {
 	const layout = "2006-01-02 15:04"
 	caption := "Time (UTC), " + p.From.UTC().Format(layout) + " to " + p.To.UTC().Format(layout)
 	p.write(p.small, caption, (left+right-p.small.width(caption))/2, height-12, textInk)
-	p.writeUp(p.small, p.small.fit(p.Metric, p.plot.Dy()), 12, (top+bottom)/2, textInk)
+	p.writeVertical(p.small, p.small.fit(p.Metric, p.plot.Dy()), 12, (top+bottom)/2, textInk)
 }
 
 func (p *picture) x(at time.Time) float64 {
-	return float64(p.plot.Min.X) + float64(p.plot.Dx())*share(float64(at.Sub(p.From)), float64(max(1, p.To.Sub(p.From))))
+	return float64(p.plot.Min.X) + float64(p.plot.Dx())*fraction(float64(at.Sub(p.From)), float64(max(1, p.To.Sub(p.From))))
 }
 
 func (p *picture) y(value float64) float64 {
-	return float64(p.plot.Max.Y) - float64(p.plot.Dy())*share(value-p.low, p.high-p.low)
+	return float64(p.plot.Max.Y) - float64(p.plot.Dy())*fraction(value-p.low, p.high-p.low)
 }
 
-func share(part, whole float64) float64 { return min(max(part/whole, 0), 1) }
+func fraction(part, whole float64) float64 { return min(max(part/whole, 0), 1) }
 
 func (p *picture) path(points []Point, figure func(Point) float64) (path []xy) {
 	for _, point := range points {
@@ -139,7 +140,7 @@ func (p *picture) path(points []Point, figure func(Point) float64) (path []xy) {
 }
 
 func (p *picture) band(line Line, ink color.NRGBA) {
-	for _, run := range runs(thin(line.Points, pictureDetail)) {
+	for _, run := range splitAtGaps(thin(line.Points, pictureDetail)) {
 		lows := p.path(run, func(point Point) float64 { return point.Min })
 		slices.Reverse(lows)
 		outline := append(p.path(run, func(point Point) float64 { return point.Max }), lows...)
@@ -152,7 +153,7 @@ func (p *picture) band(line Line, ink color.NRGBA) {
 }
 
 func (p *picture) means(line Line, ink color.NRGBA) {
-	for _, run := range runs(thin(line.Points, pictureDetail)) {
+	for _, run := range splitAtGaps(thin(line.Points, pictureDetail)) {
 		p.stroke(p.path(run, func(point Point) float64 { return point.Mean }), 1.6)
 	}
 	p.paint(ink)

@@ -20,7 +20,8 @@ func valueTicks(low, high float64) []valueTick {
 	low, high = min(max(low, -largest), largest), min(max(high, -largest), largest)
 	if size := max(math.Abs(low), math.Abs(high)); high-low <= max(size*1e-9, 1/largest) {
 		pad := max(size/10, 1)
-		if high += pad; low != 0 {
+		high += pad
+		if low != 0 {
 			low -= pad
 		}
 	}
@@ -36,7 +37,8 @@ func valueTicks(low, high float64) []valueTick {
 	size := max(math.Abs(low), math.Abs(high))
 	for _, larger := range []string{"k", "M", "G", "T", "P"} {
 		if size >= max(unit*1000, 10_000) {
-			unit, suffix = unit*1000, larger
+			unit *= 1000
+			suffix = larger
 		}
 	}
 	decimals := max(0, int(math.Ceil(-math.Log10(step/unit)-1e-9)))

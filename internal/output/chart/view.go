@@ -33,11 +33,12 @@ func (c Chart) View() (json.RawMessage, error) {
 	lines := make([]viewLine, len(c.Lines))
 	for i, line := range c.Lines {
 		lines[i] = viewLine{label(line.Name), [][][]float64{}}
-		for _, run := range runs(thin(line.Points, viewDetail)) {
+		for _, run := range splitAtGaps(thin(line.Points, viewDetail)) {
 			points := make([][]float64, len(run))
 			for j, p := range run {
-				if points[j] = []float64{float64(p.At.UnixMilli()), short(p.Mean)}; p.Min != p.Max {
-					points[j] = append(points[j], short(p.Min), short(p.Max))
+				points[j] = []float64{float64(p.At.UnixMilli()), sixDigits(p.Mean)}
+				if p.Min != p.Max {
+					points[j] = append(points[j], sixDigits(p.Min), sixDigits(p.Max))
 				}
 			}
 			lines[i].Runs = append(lines[i].Runs, points)
@@ -53,8 +54,8 @@ func (c Chart) View() (json.RawMessage, error) {
 	}{label(c.Title), label(c.Metric), c.From.UnixMilli(), c.To.UnixMilli(), c.Threshold, lines})
 }
 
-// short drops the digits that averaging adds.
-func short(value float64) float64 {
+// sixDigits drops the digits that averaging adds.
+func sixDigits(value float64) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 6, 64), 64) // It was just formatted.
 	return rounded
 }

@@ -24,7 +24,8 @@ func (s *Server) authenticate(r *http.Request) (Identity, *refusal) {
 		return Identity{}, refuse(http.StatusBadRequest, "A token in the URL is not accepted, since URLs are logged. Send it in the Authorization header, and consider replacing it.")
 	}
 	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if bearer = strings.TrimSpace(bearer); !strings.EqualFold(scheme, "Bearer") || bearer == "" {
+	bearer = strings.TrimSpace(bearer)
+	if !strings.EqualFold(scheme, "Bearer") || bearer == "" {
 		return Identity{}, s.unauthorized("", "Send the header Authorization: Bearer TOKEN.")
 	}
 	identity := Identity{MayWrite: true}
@@ -41,7 +42,7 @@ func (s *Server) authenticate(r *http.Request) (Identity, *refusal) {
 			return Identity{}, s.unauthorized("invalid_token", "The access token was refused: "+credential.Redact(err.Error(), bearer)+".")
 		}
 		if !scopes[config.ReadScope] {
-			return Identity{}, s.issuer.lacking(config.ReadScope)
+			return Identity{}, s.issuer.missingScope(config.ReadScope)
 		}
 		identity = Identity{Subject: subject, MayWrite: scopes[config.WriteScope]}
 	}
@@ -72,7 +73,8 @@ func (s *Server) unauthorized(code, message string) *refusal {
 		refused.challenge = s.issuer.challenge(s.issuer.scopes)
 	}
 	if code != "" {
-		refused.code, refused.challenge = code, refused.challenge+`, error="`+code+`"`
+		refused.code = code
+		refused.challenge += `, error="` + code + `"`
 	}
 	return refused
 }

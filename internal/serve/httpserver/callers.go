@@ -32,7 +32,7 @@ type rejection struct {
 // usage is what is open now.
 type usage struct{ calls, requests, sessions, identities int }
 
-// person is whom the limits count: an OAuth subject, or else a Lumics user, or else all who share the secret.
+// person is the unit that limits apply to: an OAuth subject, or else a Lumics user, or else all who share the secret.
 type person struct {
 	usage
 	name string
@@ -79,7 +79,7 @@ func newRegistry(limits Limits, backend Backend, callTimeout time.Duration) *reg
 	return r
 }
 
-// enter counts a request of an identity's. Unless it is refused, leave must follow.
+// enter finds or admits the caller and counts its request. Unless it refuses, leave must be called afterwards.
 func (r *registry) enter(ctx context.Context, identity Identity) (*caller, *refusal) {
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %t", identity.Subject, identity.LumicsToken, identity.MayWrite))
 	r.mu.Lock()
@@ -95,7 +95,7 @@ func (r *registry) enter(ctx context.Context, identity Identity) (*caller, *refu
 			refused = r.add(key, name, server)
 		}
 		if refused != nil {
-			r.remember(key, refused)
+			r.rememberRejection(key, refused)
 			return nil, refused
 		}
 	}
@@ -103,7 +103,7 @@ func (r *registry) enter(ctx context.Context, identity Identity) (*caller, *refu
 	if refused := r.limits.Requests.check("open requests", c.person.requests, r.all.requests); refused != nil {
 		return nil, refused
 	}
-	if refused := r.charge(c, 1); refused != nil {
+	if refused := r.chargeRate(c, 1); refused != nil {
 		return nil, refused
 	}
 	c.holds++
@@ -112,8 +112,8 @@ func (r *registry) enter(ctx context.Context, identity Identity) (*caller, *refu
 	return c, nil
 }
 
-// remember keeps a client that loops on a bad token from passing each try on to Lumics.
-func (r *registry) remember(key identityKey, refused *refusal) {
+// rememberRejection keeps a client that loops on a bad token from passing each try on to Lumics.
+func (r *registry) rememberRejection(key identityKey, refused *refusal) {
 	if len(r.rejected) >= r.limits.Identities.All {
 		clear(r.rejected)
 	}
@@ -122,8 +122,8 @@ func (r *registry) remember(key identityKey, refused *refusal) {
 	}
 }
 
-// charge counts messages against their sender's rate.
-func (r *registry) charge(c *caller, messages int) *refusal {
+// chargeRate counts messages against their sender's rate.
+func (r *registry) chargeRate(c *caller, messages int) *refusal {
 	if messages > 0 && !c.person.rate.AllowN(time.Now(), messages) {
 		return refuse(http.StatusTooManyRequests, "You are over the limit of %d requests a second for one caller. Slow down.", r.limits.PerSecond)
 	}
@@ -169,16 +169,17 @@ func (r *registry) add(key identityKey, name string, server *mcp.Server) *refusa
 		p = &person{name: name, rate: rate.NewLimiter(rate.Limit(r.limits.PerSecond), r.limits.Burst)}
 	}
 	if p.identities >= r.limits.Identities.Each || r.all.identities >= r.limits.Identities.All {
-		r.forget(r.limits.Spare)
+		r.forgetIdle(r.limits.Spare)
 	}
 	if refused := r.limits.Identities.check("tokens in use", p.identities, r.all.identities); refused != nil {
 		return refused
 	}
-	server.AddReceivingMiddleware(r.counting(p))
-	server.AddSendingMiddleware(r.asking(p))
+	server.AddReceivingMiddleware(r.limitCalls(p))
+	server.AddSendingMiddleware(r.trackQuestions(p))
 	own := func(*http.Request) *mcp.Server { return server }
+	r.people[name] = p
 	// checkSite does the work of the SDK's check of Host, which would refuse a proxy on this machine.
-	r.people[name], r.callers[key] = p, &caller{
+	r.callers[key] = &caller{
 		person: p, lastSeen: time.Now(),
 		stateless: mcp.NewStreamableHTTPHandler(own, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, Stateless: true, PropagateRequestCancellation: true}),
 		stateful:  mcp.NewStreamableHTTPHandler(own, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true}),
@@ -189,13 +190,14 @@ func (r *registry) add(key identityKey, name string, server *mcp.Server) *refusa
 	return nil
 }
 
-// forget drops the callers that have had nothing open for a while.
-func (r *registry) forget(idle time.Duration) {
+// forgetIdle drops the callers that have had nothing open for a while.
+func (r *registry) forgetIdle(idle time.Duration) {
 	for key, c := range r.callers {
 		if c.holds == 0 && time.Since(c.lastSeen) >= idle {
 			delete(r.callers, key)
 			r.all.identities--
-			if c.person.identities--; c.person.identities == 0 {
+			c.person.identities--
+			if c.person.identities == 0 {
 				delete(r.people, c.person.name)
 			}
 		}

@@ -13,11 +13,11 @@ import (
 
 const drainPoll = 20 * time.Millisecond
 
-// working are the methods that reach Lumics.
-var working = []string{"tools/call", "resources/read", "completion/complete"}
+// lumicsMethods are the methods that reach Lumics.
+var lumicsMethods = []string{"tools/call", "resources/read", "completion/complete"}
 
-// counting limits a person's calls. That cannot be done by HTTP request, which an older client's call may outlive.
-func (r *registry) counting(p *person) mcp.Middleware {
+// limitCalls limits a person's calls. That cannot be done by HTTP request, which an older client's call may outlive.
+func (r *registry) limitCalls(p *person) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			s, inSession := ctx.Value(sessionKey{}).(*session)
@@ -28,7 +28,7 @@ func (r *registry) counting(p *person) mcp.Middleware {
 			s.mcp, _ = request.GetSession().(*mcp.ServerSession)
 			s.lastUsed = time.Now()
 			r.mu.Unlock()
-			if !slices.Contains(working, method) {
+			if !slices.Contains(lumicsMethods, method) {
 				return next(ctx, method, request)
 			}
 			if refused := r.startCall(p, s); refused != nil {
@@ -60,7 +60,10 @@ func (r *registry) endCall(p *person, s *session) {
 }
 
 func (r *registry) countCall(p *person, s *session, change int) {
-	p.calls, r.all.calls, s.calls, s.lastUsed = p.calls+change, r.all.calls+change, s.calls+change, time.Now()
+	p.calls += change
+	r.all.calls += change
+	s.calls += change
+	s.lastUsed = time.Now()
 }
 
 // result is a refusal inside MCP, where the assistant can read it.

@@ -19,15 +19,15 @@ import (
 const firstSessionless = "2026-07-28"
 
 func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
-	out := impatientWriter{w, s.limits.SlowClient}
+	out := deadlineWriter{w, s.limits.SlowClient}
 	defer out.extend()
 	if refused := s.dispatch(out, r); refused != nil {
-		s.turnAway(out, refused)
+		s.logAndRefuse(out, refused)
 	}
 }
 
-// turnAway also logs the reason, which a web assistant may never show. Anyone can cause one, so a flood goes to the debug level.
-func (s *Server) turnAway(w http.ResponseWriter, refused *refusal) {
+// logAndRefuse logs the reason for a refusal, which a web assistant may never show. Anyone can cause one, so a flood goes to the debug level.
+func (s *Server) logAndRefuse(w http.ResponseWriter, refused *refusal) {
 	log := s.log.Debug
 	if s.refusalsLogged.Allow() {
 		log = s.log.Info
@@ -55,11 +55,11 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) *refusal {
 	}
 	// A batch is an array; Array takes a single message as a list of one.
 	messages := gjson.ParseBytes(body).Array()
-	if refused := s.callers.charge(c, len(messages)-1); refused != nil {
+	if refused := s.callers.chargeRate(c, len(messages)-1); refused != nil {
 		return refused
 	}
 	for _, message := range messages {
-		if refused := s.screen(message, identity); refused != nil {
+		if refused := s.refuseEarly(message, identity); refused != nil {
 			return refused
 		}
 	}
@@ -103,15 +103,15 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *refu
 	return body, nil
 }
 
-// screen gives the refusals that clients must see as an HTTP status. It is no guard: a caller's server lacks the tools that they may not use.
-func (s *Server) screen(message gjson.Result, identity Identity) *refusal {
-	// Notices still pass, since one may cancel a call in flight.
+// refuseEarly gives the refusals that clients must see as an HTTP status. It is not what enforces scopes: a caller's server lacks the tools that they may not use.
+func (s *Server) refuseEarly(message gjson.Result, identity Identity) *refusal {
+	// Notifications still pass, since one may cancel a call in flight.
 	if message.Get("id").Exists() && message.Get("method").Exists() && s.callers.isDraining() {
 		return stopping
 	}
 	if !identity.MayWrite && message.Get("method").Str == "tools/call" {
 		if tool, known := tools.Named(message.Get("params.name").Str); known && tool.HiddenBy(s.cfg) == "" && tool.NeedsWrites() {
-			return s.issuer.lacking(config.WriteScope)
+			return s.issuer.missingScope(config.WriteScope)
 		}
 	}
 	return nil

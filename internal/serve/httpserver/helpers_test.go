@@ -59,14 +59,15 @@ func start(t *testing.T, o options) *site {
 	if o.limits != nil {
 		o.limits(&limits)
 	}
-	server, err := app.Remote(t.Context(), limits)
+	server, err := app.HTTPServer(t.Context(), limits)
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(ctx, listener) }()
-	s.base, s.stop = "http://"+listener.Addr().String(), sync.OnceValue(func() error { cancel(); return <-served })
+	s.base = "http://" + listener.Addr().String()
+	s.stop = sync.OnceValue(func() error { cancel(); return <-served })
 	t.Cleanup(func() { must(t, s.stop()) })
 	return s
 }
@@ -110,7 +111,8 @@ func (s *site) expect(status int, request, body string, extra headers, phrases .
 	for name, value := range extra {
 		r.Header.Set(name, value)
 	}
-	r.Host, r.Close = extra["Host"], true
+	r.Host = extra["Host"]
+	r.Close = true
 	reply, err := http.DefaultClient.Do(r)
 	must(s.t, err)
 	defer reply.Body.Close()

@@ -13,7 +13,7 @@ type Limits struct {
 	HeaderBytes int
 	// SlowClient is the time to send a whole request, and to take each part of a reply.
 	SlowClient time.Duration
-	// Idle ends a session. One that has been idle for Spare gives way to its owner's next, at the limit.
+	// A session ends after being unused for Idle. At the limit, one unused for Spare is closed to make room.
 	Idle, Spare time.Duration
 	// PerSecond and Burst are one person's rate of requests.
 	PerSecond, Burst int
@@ -35,7 +35,7 @@ var DefaultLimits = Limits{
 	Calls: Share{16, 512}, Requests: Share{128, 8192}, Sessions: Share{64, 4096}, Identities: Share{16, 2048},
 }
 
-// check refuses one more of something.
+// check refuses one more when either count is at its limit.
 func (s Share) check(what string, each, all int) *refusal {
 	switch {
 	case each >= s.Each:
@@ -75,24 +75,24 @@ func (r *refusal) send(w http.ResponseWriter) {
 	_ = json.NewEncoder(w).Encode(map[string]string{"error": r.code, "error_description": r.message}) // The client may have left.
 }
 
-// impatientWriter gives a client a limited time for each part of a reply, however long the whole takes.
-type impatientWriter struct {
+// deadlineWriter gives a client a limited time for each part of a reply, however long the whole takes.
+type deadlineWriter struct {
 	http.ResponseWriter
-	patience time.Duration
+	timeout time.Duration
 }
 
-func (w impatientWriter) extend() {
-	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(w.patience)) // It fails only on a closed connection.
+func (w deadlineWriter) extend() {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(w.timeout)) // It fails only on a closed connection.
 }
 
-func (w impatientWriter) Write(part []byte) (int, error) {
+func (w deadlineWriter) Write(part []byte) (int, error) {
 	w.extend()
 	return w.ResponseWriter.Write(part)
 }
 
-func (w impatientWriter) FlushError() error {
+func (w deadlineWriter) FlushError() error {
 	w.extend()
 	return http.NewResponseController(w.ResponseWriter).Flush()
 }
 
-func (w impatientWriter) Flush() { _ = w.FlushError() }
+func (w deadlineWriter) Flush() { _ = w.FlushError() }

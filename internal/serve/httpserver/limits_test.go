@@ -14,7 +14,10 @@ import (
 
 func TestSizesAndSlowClients(t *testing.T) {
 	t.Parallel()
-	s := start(t, options{limits: func(l *httpserver.Limits) { l.SlowClient, l.BodyBytes = time.Second, 2048 }})
+	s := start(t, options{limits: func(l *httpserver.Limits) {
+		l.SlowClient = time.Second
+		l.BodyBytes = 2048
+	}})
 	const head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\n"
 	const signed = head + "Authorization: Bearer " + servertest.Secret + "\r\n"
 	for request, want := range map[string]string{
@@ -57,7 +60,10 @@ func TestSessionLimits(t *testing.T) {
 	ends(s, first)
 	open(s, bob)
 
-	s = start(t, options{limits: func(l *httpserver.Limits) { l.Sessions.Each, l.Spare = 1, 0 }})
+	s = start(t, options{limits: func(l *httpserver.Limits) {
+		l.Sessions.Each = 1
+		l.Spare = 0
+	}})
 	first = open(s, "")
 	s.expect(200, "POST /mcp", ping, open(s, ""))
 	ends(s, first)
@@ -71,7 +77,8 @@ func TestABusyCallerStarvesNoOther(t *testing.T) {
 	t.Parallel()
 	for _, way := range []string{"modern", "legacy", "sse"} {
 		o, arrived, release := holding(t)
-		o.settings, o.limits = o.settings.With(ownTokens).With(map[string]string{"MAX_CONCURRENCY": "1"}), func(l *httpserver.Limits) { l.Calls.Each = 1 }
+		o.settings = o.settings.With(ownTokens).With(map[string]string{"MAX_CONCURRENCY": "1"})
+		o.limits = func(l *httpserver.Limits) { l.Calls.Each = 1 }
 		s := start(t, o)
 		as := func(name string) *servertest.Fixture {
 			d := s.ways()[way]
@@ -92,7 +99,11 @@ func TestABusyCallerStarvesNoOther(t *testing.T) {
 
 func TestRateAndTokenLimits(t *testing.T) {
 	t.Parallel()
-	s := start(t, options{settings: ownTokens, limits: func(l *httpserver.Limits) { l.PerSecond, l.Burst, l.Identities.Each = 0, 2, 2 }})
+	s := start(t, options{settings: ownTokens, limits: func(l *httpserver.Limits) {
+		l.PerSecond = 0
+		l.Burst = 2
+		l.Identities.Each = 2
+	}})
 	as := func(name string) headers { return headers{"X-Lumics-Token": s.join(name, demo.RoleAdmin)} }
 	ann := as("ann")
 	s.expect(200, "POST /mcp", initialize, ann)

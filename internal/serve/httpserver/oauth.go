@@ -46,7 +46,7 @@ type issuer struct {
 var errNoKeys = errors.New("the issuer's signing keys cannot be fetched")
 
 func discover(ctx context.Context, cfg config.Config, transport http.RoundTripper, keyLife time.Duration) (*issuer, error) {
-	client := &http.Client{Timeout: issuerTimeout, Transport: paced{transport, rate.NewLimiter(1, 3)}}
+	client := &http.Client{Timeout: issuerTimeout, Transport: pacedTransport{transport, rate.NewLimiter(1, 3)}}
 	ctx = oidc.ClientContext(ctx, client)
 	provider, err := oidc.NewProvider(ctx, cfg.HTTP.Issuer)
 	if err != nil {
@@ -63,13 +63,13 @@ func discover(ctx context.Context, cfg config.Config, transport http.RoundTrippe
 	return i, err
 }
 
-// paced spaces out requests. The keys are fetched again for any token that they do not verify, and anyone can send one.
-type paced struct {
+// pacedTransport spaces out requests. The keys are fetched again for any token that they do not verify, and anyone can send one.
+type pacedTransport struct {
 	next    http.RoundTripper
 	limiter *rate.Limiter
 }
 
-func (p paced) RoundTrip(r *http.Request) (*http.Response, error) {
+func (p pacedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := p.limiter.Wait(r.Context()); err != nil {
 		return nil, err
 	}
@@ -81,7 +81,8 @@ func (i *issuer) currentVerifier() *oidc.IDTokenVerifier {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if time.Since(i.renewed) >= i.keyLife {
-		i.verifier, i.renewed = i.newVerifier(), time.Now()
+		i.verifier = i.newVerifier()
+		i.renewed = time.Now()
 	}
 	return i.verifier
 }
@@ -117,13 +118,14 @@ func (i *issuer) challenge(scopes []string) string {
 	return fmt.Sprintf(`Bearer resource_metadata="%s", scope="%s"`, metadata.String(), strings.Join(scopes, " "))
 }
 
-func (i *issuer) lacking(scope string) *refusal {
+func (i *issuer) missingScope(scope string) *refusal {
 	needed := []string{config.ReadScope}
 	if scope != config.ReadScope {
 		needed = append(needed, scope)
 	}
 	refused := refuse(http.StatusForbidden, "The access token lacks the scope %s. Connect again and allow it, or ask who runs your sign-in to grant it.", scope)
-	refused.code, refused.challenge = "insufficient_scope", i.challenge(needed)+`, error="insufficient_scope"`
+	refused.code = "insufficient_scope"
+	refused.challenge = i.challenge(needed) + `, error="insufficient_scope"`
 	return refused
 }
 

@@ -64,7 +64,8 @@ func (p *provider) settings() config.Values {
 func (p *provider) token(changes jwt.MapClaims) string {
 	claims := jwt.MapClaims{"iss": p.url, "aud": resource, "sub": "ann", "exp": time.Now().Add(time.Hour).Unix(), "scope": "openid lumics:read lumics:write"}
 	for name, value := range changes {
-		if claims[name] = value; value == nil {
+		claims[name] = value
+		if value == nil {
 			delete(claims, name)
 		}
 	}
@@ -120,7 +121,8 @@ func TestAnUnsettledChangeStaysWithItsSubject(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t)
 	s := start(t, options{settings: p.settings()})
-	ann, bob := dial{URL: s.base + "/mcp", Bearer: p.token(nil)}.Connect(t), dial{URL: s.base + "/mcp", Bearer: p.token(jwt.MapClaims{"sub": "bob"})}.Connect(t)
+	ann := dial{URL: s.base + "/mcp", Bearer: p.token(nil)}.Connect(t)
+	bob := dial{URL: s.base + "/mcp", Bearer: p.token(jwt.MapClaims{"sub": "bob"})}.Connect(t)
 	s.tenant.Inject(demo.Fault{Method: "PATCH", Status: 504, Times: 1})
 	ann.Fails("update_device", args{"deviceId": s.tenant.Records("devices")[0]["id"], "location": "Attic"}, fault.NotApplied)
 	before := len(s.tenant.Requests())

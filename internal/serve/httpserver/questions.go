@@ -24,8 +24,8 @@ type question struct {
 	withdraw context.CancelCauseFunc
 }
 
-// asking frees a call's place while it awaits an answer, so that questions which nobody answers lock nobody out.
-func (r *registry) asking(p *person) mcp.Middleware {
+// trackQuestions frees a call's place while it awaits an answer, so that questions which nobody answers lock nobody out.
+func (r *registry) trackQuestions(p *person) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			s, inSession := ctx.Value(sessionKey{}).(*session)
@@ -67,7 +67,7 @@ func (r *registry) await(p *person, q *question) (resume func()) {
 	}
 }
 
-// withdrawQuestions needs the registry's mutex. The SDK closes no session while one of its calls waits.
+// withdrawQuestions lets a session close, which the SDK will not do while a call waits. The registry's mutex must be held.
 func (s *session) withdrawQuestions(why error) {
 	for _, q := range s.caller.person.questions {
 		if q.session == s {

@@ -27,7 +27,8 @@ type stream struct {
 func (s *site) stream(method, path, body, session string) stream {
 	r, err := http.NewRequestWithContext(s.t.Context(), method, s.base+path, strings.NewReader(body))
 	must(s.t, err)
-	r.Header, r.Close = dial{}.Header(), true
+	r.Header = dial{}.Header()
+	r.Close = true
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("Accept", "application/json, text/event-stream")
 	r.Header.Set("Mcp-Session-Id", session)

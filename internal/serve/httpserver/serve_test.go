@@ -21,7 +21,8 @@ import (
 func TestConfirmationAndProgress(t *testing.T) {
 	// The slow call outlasts SlowClient, which must not cut its stream.
 	eachWay(t, options{limits: func(l *httpserver.Limits) { l.SlowClient = 2 * time.Second }}, func(t *testing.T, s *site, d dial) {
-		actions, progress := make(chan string, 2), make(chan string, 100)
+		actions := make(chan string, 2)
+		progress := make(chan string, 100)
 		actions <- "decline"
 		actions <- "accept"
 		d.Client = &mcp.ClientOptions{
@@ -50,7 +51,8 @@ func TestConfirmationAndProgress(t *testing.T) {
 
 // holding serves a tenant whose /devices waits for release, and reports each such request.
 func holding(t *testing.T) (o options, arrived chan struct{}, release func()) {
-	o.tenant, arrived = demo.New(demo.Options{Devices: 5}), make(chan struct{}, 100)
+	o.tenant = demo.New(demo.Options{Devices: 5})
+	arrived = make(chan struct{}, 100)
 	released := make(chan struct{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/devices") {

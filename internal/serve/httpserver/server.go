@@ -19,8 +19,8 @@ import (
 const (
 	// keepAlive outlasts a proxy's usual two minutes, so that the proxy closes an idle connection first.
 	keepAlive = 3 * time.Minute
-	// lastWords is how long finished calls have to reach their clients at shutdown.
-	lastWords = 3 * time.Second
+	// shutdownGrace is how long finished calls have to reach their clients at shutdown.
+	shutdownGrace = 3 * time.Second
 	// headerSlack is what net/http allows beyond MaxHeaderBytes.
 	headerSlack = 4096
 )
@@ -80,7 +80,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	s.log.Info("finishing the calls in flight")
 	s.callers.drain(s.cfg.CallTimeout + time.Second)
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
 		return err

@@ -60,7 +60,7 @@ func (r *registry) awaitEnd(s *session) {
 	}()
 }
 
-// abandon withdraws the questions of a caller's sessions that their client is ending.
+// abandon withdraws the questions of those of a caller's sessions that the client is ending.
 func (r *registry) abandon(c *caller, ending func(*session) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -87,7 +87,7 @@ func (r *registry) close(s *session) {
 	}
 }
 
-// closeIdle closes the longest idle session of a person's, or of anyone's, if it has been idle for so long.
+// closeIdle closes the owner's longest idle session, if it has been idle at least that long. A nil owner means anyone.
 func (r *registry) closeIdle(idle time.Duration, owner *person) {
 	var oldest *session
 	for s := range r.sessions {
@@ -110,5 +110,5 @@ func (r *registry) sweep() {
 			r.close(s)
 		}
 	}
-	r.forget(r.limits.Idle)
+	r.forgetIdle(r.limits.Idle)
 }

@@ -29,9 +29,9 @@ func (s *Server) checkSite(next http.Handler) http.Handler {
 		host := &url.URL{Host: strings.ToLower(r.Host)}
 		switch origins := r.Header.Values("Origin"); {
 		case !slices.Contains(hosts, host.Host) && !slices.Contains(hosts, host.Hostname()):
-			s.turnAway(w, refuse(http.StatusForbidden, "This server does not answer to the host %q. Its operator can add that to LUMICS_HTTP_ALLOWED_HOSTS.", words.Clip(r.Host, 100)))
+			s.logAndRefuse(w, refuse(http.StatusForbidden, "This server does not answer to the host %q. Its operator can add that to LUMICS_HTTP_ALLOWED_HOSTS.", words.Clip(r.Host, 100)))
 		case len(origins) > 1 || len(origins) == 1 && !listed(origins[0]):
-			s.turnAway(w, refuse(http.StatusForbidden, "Pages at %q may not call this server. Its operator can add that to LUMICS_HTTP_ALLOWED_ORIGINS.", words.Clip(origins[0], 100)))
+			s.logAndRefuse(w, refuse(http.StatusForbidden, "Pages at %q may not call this server. Its operator can add that to LUMICS_HTTP_ALLOWED_ORIGINS.", words.Clip(origins[0], 100)))
 		default:
 			next.ServeHTTP(w, r)
 		}

@@ -119,8 +119,10 @@ func TestSessionsAndApprovalsStayWithTheirCaller(t *testing.T) {
 	params := &mcp.CallToolParams{Name: "lumics_delete_device", Arguments: args{"deviceId": s.tenant.Records("devices")[0]["id"], "confirm": true}}
 	for i, token := range []string{ann, bob, ann} {
 		result, err := dial{URL: s.base + "/mcp", LumicsToken: token, Client: manual}.Connect(t).Session.CallTool(t.Context(), params)
-		if must(t, err); i == 0 {
-			params.RequestState, params.InputResponses = result.RequestState, mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept"}}
+		must(t, err)
+		if i == 0 {
+			params.RequestState = result.RequestState
+			params.InputResponses = mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept"}}
 		}
 		if deleted := len(s.tenant.Records("devices")) == 4; deleted != (i == 2) {
 			t.Fatalf("after call %d, deleted is %v", i, deleted)

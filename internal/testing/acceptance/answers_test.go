@@ -70,7 +70,8 @@ func BenchmarkQuestions(b *testing.B) {
 				right := 0
 				for i := range len(questions(demo.New(demo.Options{}))) {
 					row, size, isRight := timeQuestion(b, devices, i)
-					if sizes = append(sizes, size); isRight {
+					sizes = append(sizes, size)
+					if isRight {
 						right++
 					}
 					table.WriteString(row)
@@ -85,15 +86,18 @@ func BenchmarkQuestions(b *testing.B) {
 
 func timeQuestion(b *testing.B, devices, index int) (row string, size int, right bool) {
 	tenant := demo.New(demo.Options{Devices: devices, Latency: liveLatency, Record: true})
-	q, m := questions(tenant)[index], newMachine(b).signedIn(tenant)
+	q := questions(tenant)[index]
+	m := newMachine(b).signedIn(tenant)
 	exact := connect(b, m.with("LUMICS_OUTPUT_FORMAT=json").command(binary), servertest.Modern)
 	defer exact.Close()
 	started := time.Now()
 	result := callText(b, exact, q.tool, q.args)
-	took, requests := time.Since(started), len(tenant.Requests())
+	took := time.Since(started)
+	requests := len(tenant.Requests())
 
 	compact := connect(b, m.command(binary), servertest.Modern)
 	defer compact.Close()
-	size, right = len(callText(b, compact, q.tool, q.args)), q.mistakes(result) == nil
+	size = len(callText(b, compact, q.tool, q.args))
+	right = q.mistakes(result) == nil
 	return fmt.Sprintf("| %s | `%s` | %d | %d | %.1f | right: %t, complete: %s |\n", q.text, q.tool, size, requests, took.Seconds(), right, gjson.Get(result, "complete")), size, right
 }

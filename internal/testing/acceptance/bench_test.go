@@ -69,7 +69,8 @@ func BenchmarkPageThrough20000Devices(b *testing.B) {
 	m := newMachine(b).signedIn(demo.New(demo.Options{Devices: 20_000})).with("LUMICS_OUTPUT_FORMAT=json", "LUMICS_MAX_OUTPUT_CHARS=1000000")
 	for b.Loop() {
 		cmd := m.command(binary)
-		session, seen := connect(b, cmd, ""), map[string]bool{}
+		session := connect(b, cmd, "")
+		seen := map[string]bool{}
 		for offset := 0; offset < 20_000; offset += 1000 {
 			for _, id := range gjson.Get(callText(b, session, "list_devices", servertest.Args{"limit": 1000, "offset": offset}), "data.#.id").Array() {
 				seen[id.Str] = true

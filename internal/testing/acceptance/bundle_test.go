@@ -36,7 +36,8 @@ type unpacked struct {
 
 func unpackBundle(t *testing.T) unpacked {
 	dist, version := released(t)
-	modules, m := npm(t, "@anthropic-ai/mcpb@2.1.2"), newMachine(t).withPrograms()
+	modules := npm(t, "@anthropic-ai/mcpb@2.1.2")
+	m := newMachine(t).withPrograms()
 	tool, dir := filepath.Join(modules, ".bin", "mcpb"), filepath.Join(m.home, "Claude Extensions", "lumics mcp")
 	packed := filepath.Join(dist, "lumics-mcp_"+version+".mcpb")
 	m.run(0, "", tool, "unpack", packed, dir)
@@ -65,7 +66,8 @@ func (u unpacked) start(m *machine, form servertest.Args) *mcp.ClientSession {
 }
 
 func TestBundleAnswers(t *testing.T) {
-	u, tenant := unpackBundle(t), demo.New(demo.Options{Devices: 7})
+	u := unpackBundle(t)
+	tenant := demo.New(demo.Options{Devices: 7})
 	url := servertest.Listen(t, tenant)
 	binaries, _ := filepath.Glob(filepath.Join(u.dir, "server", "*"))
 	for _, c := range []struct {

@@ -13,7 +13,8 @@ import (
 func TestChangesAndUndoFromTheTerminal(t *testing.T) {
 	t.Parallel()
 	tenant := demo.New(demo.Options{Devices: 5})
-	m, before := newMachine(t).signedIn(tenant), servertest.Snapshot(tenant)
+	m := newMachine(t).signedIn(tenant)
+	before := servertest.Snapshot(tenant)
 	change := func() string {
 		return gjson.Get(m.lumics(0, "call", "update_device", "deviceId="+tenant.Records("devices")[0]["id"].(string), "location=Attic", "--json"), "changeId").Str
 	}

@@ -47,7 +47,8 @@ func runChaos(t testing.TB, seed uint64, writes int) string {
 	c.machine = newMachine(t).with("LUMICS_BASE_URL="+c.network.url, "LUMICS_TOKEN="+tenant.Token(), "LUMICS_OUTPUT_FORMAT=json",
 		"LUMICS_MAX_OUTPUT_CHARS=1000000", "LUMICS_MAX_RETRY_WAIT_MS=2", "LUMICS_ENABLE_BATCH_UPDATE=1")
 	c.restart()
-	original, duplicates := servertest.Snapshot(tenant), countDuplicates(tenant)
+	original := servertest.Snapshot(tenant)
+	duplicates := countDuplicates(tenant)
 
 	for n := range writes {
 		tool, args := c.pick(n)
@@ -139,7 +140,8 @@ func (c *chaosRun) checkJournal() (changes []gjson.Result) {
 	c.restart()
 	for more := true; more; {
 		page := gjson.Parse(c.call("list_changes", servertest.Args{"fields": []string{}, "limit": 1000, "offset": len(changes)}))
-		changes, more = append(changes, page.Get("data").Array()...), page.Get("nextOffset").Exists()
+		changes = append(changes, page.Get("data").Array()...)
+		more = page.Get("nextOffset").Exists()
 	}
 	surplus := map[string]int{}
 	for _, change := range changes {
@@ -194,7 +196,9 @@ func (c *chaosRun) pick(n int) (tool string, _ servertest.Args) {
 		}
 		return stored{"id": "none", "network": "10.0.0.0", "cidr": 24, "ipSubnet": "none"}
 	}
-	name, subnet, address := fmt.Sprint("chaos-", n), one("ipsubnets"), one("ipaddresses")
+	name := fmt.Sprint("chaos-", n)
+	subnet := one("ipsubnets")
+	address := one("ipaddresses")
 	host := rangeOf(subnet).Addr()
 	for range 1 + c.random.IntN(200) {
 		host = host.Next()

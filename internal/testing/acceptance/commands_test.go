@@ -46,7 +46,8 @@ func TestCommands(t *testing.T) {
 func TestABadSettingStopsTheStart(t *testing.T) {
 	t.Parallel()
 	stdout, stderr := newMachine(t).with("LUMICS_TIMEOUT_MS=30s").run(1, "", binary)
-	if servertest.Contains(t, stderr, "LUMICS_TIMEOUT_MS", "from 1000 to 300000"); stdout != "" {
+	servertest.Contains(t, stderr, "LUMICS_TIMEOUT_MS", "from 1000 to 300000")
+	if stdout != "" {
 		t.Errorf("stdout has %q", stdout)
 	}
 }

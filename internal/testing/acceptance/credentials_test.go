@@ -49,7 +49,8 @@ func TestARunningServerFollowsLoginAndLogout(t *testing.T) {
 	s.says(s.lumics(0, "logout"), "Nothing was revoked")
 	s.says(s.lumics(0, "logout"), "no credential")
 	s.says(call("get_me"), "No Lumics credential", "lumics-mcp login")
-	if s.holdsTokens(0); len(s.tenant.Requests()) > 0 {
+	s.holdsTokens(0)
+	if len(s.tenant.Requests()) > 0 {
 		t.Errorf("logout led to %v", s.tenant.Requests())
 	}
 }

@@ -61,7 +61,8 @@ func TestConformance(t *testing.T) {
 }
 
 func TestInspectorThroughCaddy(t *testing.T) {
-	program, port := inspector(t), freePort(t)
+	program := inspector(t)
+	port := freePort(t)
 	m := newMachine(t).withPrograms()
 	endpoint, server := m.serveHTTP("LUMICS_DEMO=on", "LUMICS_HTTP_ALLOWED_HOSTS=localhost")
 	upstream, _ := url.Parse(endpoint)
@@ -78,7 +79,8 @@ func TestInspectorThroughCaddy(t *testing.T) {
 		servertest.Contains(t, called, "device dal-core-sw-01")
 	}
 
-	_, _ = server.Process.Kill(), server.Wait()
+	_ = server.Process.Kill()
+	_ = server.Wait()
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(readFile(t, root)))
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, public+"/mcp?token=lumics-secret", nil)
@@ -88,7 +90,8 @@ func TestInspectorThroughCaddy(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer reply.Body.Close()
-	if awaitText(t, log, `"status":502`); strings.Contains(log.String(), "secret") {
+	awaitText(t, log, `"status":502`)
+	if strings.Contains(log.String(), "secret") {
 		t.Errorf("a token is in Caddy's log:\n%s", log)
 	}
 }

@@ -73,9 +73,11 @@ func TestDoctorChecksEachEntry(t *testing.T) {
 func TestDoctorAPIOnlyReadsAndIsSafeToShare(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, demo.Behaviour{SummarizeAnswers: true})
-	m, device := s.with("LUMICS_TOKEN="+s.tenant.Token()), s.tenant.Records("devices")[0]
+	m := s.with("LUMICS_TOKEN=" + s.tenant.Token())
+	device := s.tenant.Records("devices")[0]
 	text, asJSON := m.pipe(0, "", "doctor --api"), m.pipe(0, "", "doctor --api --json")
-	if s.says(text, "ceiling"); !json.Valid([]byte(asJSON)) {
+	s.says(text, "ceiling")
+	if !json.Valid([]byte(asJSON)) {
 		t.Errorf("not JSON: %s", asJSON)
 	}
 	refused := s.withPassword("wrong").with("LUMICS_CONFIG_DIR=" + t.TempDir())

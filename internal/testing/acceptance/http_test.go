@@ -61,17 +61,20 @@ func TestHTTPRefusesToStartOpen(t *testing.T) {
 		"LUMICS_HTTP_ISSUER=http://127.0.0.1:1 LUMICS_HTTP_RESOURCE=https://mcp.example/mcp": "LUMICS_HTTP_ISSUER cannot be used",
 	} {
 		output := m.with(strings.Fields(variables)...).lumics(1, "serve")
-		if servertest.Contains(t, output, phrase); strings.Contains(output, "too-short") {
+		servertest.Contains(t, output, phrase)
+		if strings.Contains(output, "too-short") {
 			t.Errorf("the secret is in: %s", output)
 		}
 	}
 }
 
 func TestSIGTERMFinishesACallAndExitsCleanly(t *testing.T) {
-	if t.Parallel(); runtime.GOOS == "windows" {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no SIGTERM")
 	}
-	tenant, running := demo.New(demo.Options{Devices: 5, Latency: 300 * time.Millisecond}), make(chan *exec.Cmd, 1)
+	tenant := demo.New(demo.Options{Devices: 5, Latency: 300 * time.Millisecond})
+	running := make(chan *exec.Cmd, 1)
 	signalling := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			_ = (<-running).Process.Signal(syscall.SIGTERM)

@@ -95,7 +95,8 @@ func TestKeyringAbsent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, demo.Behaviour{})
 	s.says(s.pipe(1, demo.Password, "setup --yes --client cursor --password-stdin --username "+demo.Username), "--store file")
-	if s.signedInTimes(0); len(s.files()) > 0 {
+	s.signedInTimes(0)
+	if len(s.files()) > 0 {
 		t.Errorf("it left %q", s.files())
 	}
 	s.says(s.diagnose(1), "keyring warning", "token failed")

@@ -36,11 +36,13 @@ func installAndRun(m *testing.M) (_ int, err error) {
 	}
 	defer os.RemoveAll(scratch)
 	install := exec.Command("go", "install", "-ldflags=-s -w", "./cmd/lumics-mcp")
-	install.Dir, install.Env = repository, append(os.Environ(), "GOBIN="+filepath.Join(scratch, "bin"), "CGO_ENABLED=0")
+	install.Dir = repository
+	install.Env = append(os.Environ(), "GOBIN="+filepath.Join(scratch, "bin"), "CGO_ENABLED=0")
 	if output, err := install.CombinedOutput(); err != nil {
 		return 1, fmt.Errorf("go install: %w\n%s", err, output)
 	}
-	if binary = filepath.Join(scratch, "bin", "lumics-mcp"); runtime.GOOS == "windows" {
+	binary = filepath.Join(scratch, "bin", "lumics-mcp")
+	if runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
 	return m.Run(), nil

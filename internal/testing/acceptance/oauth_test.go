@@ -64,9 +64,12 @@ func TestOAuthAgainstARealProvider(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	modules, m, port := npm(t, "oidc-provider@9.16.1"), newMachine(t).withPrograms(), freePort(t)
+	modules := npm(t, "oidc-provider@9.16.1")
+	m := newMachine(t).withPrograms()
+	port := freePort(t)
 	key, _ := rsa.GenerateKey(rand.Reader, 2048)
-	keyFile, resource := filepath.Join(m.home, "key.pem"), "http://127.0.0.1:"+port+"/mcp"
+	keyFile := filepath.Join(m.home, "key.pem")
+	resource := "http://127.0.0.1:" + port + "/mcp"
 	must(os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600))
 	script, _ := filepath.Abs(filepath.Join("testdata", "oidc", "provider.mjs"))
 	announced, _ := awaitOutput(t, m.command("node", script, modules, resource, keyFile), `issuer \S+\n`)
@@ -122,7 +125,8 @@ func TestOAuthAgainstARealProvider(t *testing.T) {
 		request.Header = servertest.Dial{Bearer: signed}.Header()
 		reply, err := http.DefaultClient.Do(request)
 		must(err)
-		if reply.Body.Close(); (reply.StatusCode == http.StatusUnauthorized) == (name == "unchanged") {
+		reply.Body.Close()
+		if (reply.StatusCode == http.StatusUnauthorized) == (name == "unchanged") {
 			t.Errorf("%s: %s", name, reply.Status)
 		}
 	}

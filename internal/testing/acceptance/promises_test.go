@@ -144,7 +144,8 @@ var (
 )
 
 func (p promises) addCommand(m *machine, words ...string) {
-	help, command := m.lumics(0, append(slices.Clone(words), "--help")...), strings.Join(append([]string{"lumics-mcp"}, words...), " ")
+	help := m.lumics(0, append(slices.Clone(words), "--help")...)
+	command := strings.Join(append([]string{"lumics-mcp"}, words...), " ")
 	for _, found := range helpFlag.FindAllStringSubmatch(help, -1) {
 		p.add("flag %s %s%s", command, found[2], found[3])
 		if found[1] != "" {
@@ -161,8 +162,10 @@ func (p promises) addCommand(m *machine, words ...string) {
 // a device, a subnet and an address, moved the device, and deleted the subnet. Only the address and the token are replaced.
 func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	t.Parallel()
-	tenant, m := demo.New(demo.Options{Devices: 1, Seed: 7}), newMachine(t)
-	untouched, url := servertest.Snapshot(tenant), servertest.Listen(t, tenant)
+	tenant := demo.New(demo.Options{Devices: 1, Seed: 7})
+	m := newMachine(t)
+	untouched := servertest.Snapshot(tenant)
+	url := servertest.Listen(t, tenant)
 	folder := filepath.Join("testdata", "released", "9977c06", "config")
 	address := sha256.Sum256([]byte(url))
 	here := strings.NewReplacer("{{BASE_URL}}", url, "{{TOKEN}}", tenant.Token(), "TENANT", fmt.Sprintf("%x-%s", address[:6], demo.CompanyID))
@@ -180,7 +183,8 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	if len(changes) != 6 {
 		t.Fatalf("the journal has %d changes", len(changes))
 	}
-	collector, device := changes[0].Get("steps.0.id").Str, changes[1].Get("steps.0.id").Str
+	collector := changes[0].Get("steps.0.id").Str
+	device := changes[1].Get("steps.0.id").Str
 	tenant.Put("collectors", stored{"id": collector, "name": "kept-collector"})
 	tenant.Put("devices", stored{"id": device, "name": "kept-device", "ipAddress": "192.0.2.9", "collector": collector, "deviceType": "switch", "location": "Attic"})
 

@@ -26,7 +26,8 @@ type site struct {
 }
 
 func newSite(t *testing.T, behaviour demo.Behaviour) site {
-	m, tenant := newMachine(t), demo.New(demo.Options{Devices: 5, Record: true, Behaviour: behaviour})
+	m := newMachine(t)
+	tenant := demo.New(demo.Options{Devices: 5, Record: true, Behaviour: behaviour})
 	url := servertest.Listen(t, tenant)
 	return site{m.with("LUMICS_BASE_URL="+url, "LUMICS_CONFIG_DIR="+filepath.Join(m.home, "saved")), tenant, url}
 }
@@ -74,7 +75,8 @@ func (m *machine) put(name, content string) {
 
 // files returns the content of every file in the home folder.
 func (m *machine) files() map[string]string {
-	files, home := map[string]string{}, os.DirFS(m.home)
+	files := map[string]string{}
+	home := os.DirFS(m.home)
 	err := fs.WalkDir(home, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
@@ -94,7 +96,8 @@ func (m *machine) holdsTokens(want int) {
 	m.t.Helper()
 	var names []string
 	for name, content := range m.files() {
-		if m.lacks(content, demo.Password); !strings.Contains(content, "eyJ") {
+		m.lacks(content, demo.Password)
+		if !strings.Contains(content, "eyJ") {
 			continue
 		}
 		names = append(names, name)

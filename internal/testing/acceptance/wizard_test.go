@@ -16,7 +16,8 @@ import (
 // withCursor is a machine that has Cursor installed and can reach a new tenant.
 func withCursor(t *testing.T, options demo.Options) (m *machine, tenant *demo.Tenant, cursorFile string) {
 	t.Parallel()
-	options.Devices, options.Record = 5, true
+	options.Devices = 5
+	options.Record = true
 	tenant = demo.New(options)
 	m = newMachine(t).with("LUMICS_BASE_URL=" + servertest.Listen(t, tenant))
 	if err := os.Mkdir(filepath.Join(m.home, ".cursor"), 0o755); err != nil {
@@ -52,7 +53,8 @@ func TestWizardMintsWithDefaults(t *testing.T) {
 	c.acceptTheRest()
 	servertest.Contains(t, c.raw.String(), "read-only tools and answers get_me")
 	entry, _ := os.ReadFile(cursorFile)
-	if servertest.Contains(t, string(entry), binary, "--profile"); strings.Contains(c.raw.String()+string(entry), demo.Password) || strings.Contains(c.raw.String()+string(entry), "eyJ") {
+	servertest.Contains(t, string(entry), binary, "--profile")
+	if strings.Contains(c.raw.String()+string(entry), demo.Password) || strings.Contains(c.raw.String()+string(entry), "eyJ") {
 		t.Error("a secret was shown or written")
 	}
 	if got := strings.Join(mintedFor(tenant), " "); got != "86400" {
@@ -117,7 +119,8 @@ func TestWizardImportsTheTypeScriptServer(t *testing.T) {
 	c.acceptTheRest()
 	entry, _ := os.ReadFile(cursorFile)
 	profiles, _ := os.ReadFile(filepath.Join(m.home, ".config", "lumics-mcp", "profiles.json"))
-	if servertest.Contains(t, string(profiles), `"MAX_OUTPUT_CHARS": "9000"`); strings.Contains(string(entry)+c.raw.String(), "eyJ") {
+	servertest.Contains(t, string(profiles), `"MAX_OUTPUT_CHARS": "9000"`)
+	if strings.Contains(string(entry)+c.raw.String(), "eyJ") {
 		t.Errorf("the token is still in sight: %s", entry)
 	}
 }

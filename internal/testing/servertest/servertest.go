@@ -19,7 +19,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
-// The two eras of the protocol.
+// The protocol revisions that tests speak: one without sessions, and one with.
 const (
 	Modern = "2026-07-28"
 	Legacy = "2025-11-25"

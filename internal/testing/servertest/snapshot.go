@@ -22,7 +22,8 @@ var defaults = map[string]string{
 
 // Snapshot gives a sorted line for each of a tenant's records, with its restorable fields and with names in place of ids.
 func Snapshot(tenant *demo.Tenant) (lines []string) {
-	kinds, labels := strings.Fields("collectors devices ipgroups ipsubnets ipaddresses"), map[any]string{}
+	kinds := strings.Fields("collectors devices ipgroups ipsubnets ipaddresses")
+	labels := map[any]string{}
 	for _, kind := range kinds {
 		for _, r := range tenant.Records(kind) {
 			labels[r["id"]] = fmt.Sprint(r["name"], r["network"], r["cidr"])

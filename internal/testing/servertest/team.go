@@ -43,7 +43,8 @@ func (team Team) Work(t testing.TB, rounds int, location string) []time.Duration
 		call := func(tool string, args Args, path, want string) {
 			started := time.Now()
 			result, err := m.session.CallTool(t.Context(), &mcp.CallToolParams{Name: "lumics_" + tool, Arguments: args})
-			if took[i] = append(took[i], time.Since(started)); err != nil {
+			took[i] = append(took[i], time.Since(started))
+			if err != nil {
 				t.Errorf("%s, %s: %v", m.email, tool, err)
 			} else if text := result.Content[0].(*mcp.TextContent).Text; gjson.Get(text, path).String() != want {
 				t.Errorf("%s, %s: %s is not %s in %.300s", m.email, tool, path, want, text)

@@ -58,7 +58,8 @@ func decodeObject(prefix string, object record.Value, structs ...reflect.Value) 
 	}
 	for _, target := range structs {
 		for _, p := range Of(target.Type()) {
-			value, field := given[p.Name], target.FieldByIndex(p.index)
+			value := given[p.Name]
+			field := target.FieldByIndex(p.index)
 			p.Name = prefix + p.Name
 			if err := p.decode(value, field); err != nil {
 				return err
@@ -88,7 +89,8 @@ func (p Parameter) decode(value record.Value, into reflect.Value) error {
 		return p.checkSize(value.Raw)
 	}
 	if typeName(into.Type()) != "string" || p.Enum != nil {
-		if value = unquoted(value); value.Type == gjson.String && strings.TrimSpace(value.Str) == "" {
+		value = unquoted(value)
+		if value.Type == gjson.String && strings.TrimSpace(value.Str) == "" {
 			return nil
 		}
 	}
@@ -106,12 +108,12 @@ func (p Parameter) decode(value record.Value, into reflect.Value) error {
 		return p.decodeList(value, into)
 	case reflect.Struct:
 		if !value.IsObject() {
-			return p.wrong(value, "an object with "+strings.Join(names(Of(into.Type())), " and "))
+			return p.mustBe(value, "an object with "+strings.Join(names(Of(into.Type())), " and "))
 		}
 		return decodeObject(p.Name+".", value, into)
 	}
 	if value.Type == gjson.JSON {
-		return p.wrong(value, "a single "+typeName(into.Type()))
+		return p.mustBe(value, "a single "+typeName(into.Type()))
 	}
 	return p.decodeScalar(value, into)
 }
@@ -125,27 +127,27 @@ func (p Parameter) decodeScalar(value record.Value, into reflect.Value) error {
 	case reflect.Bool:
 		truth, known := words.Truth(text)
 		if !known {
-			return p.wrong(value, "true or false")
+			return p.mustBe(value, "true or false")
 		}
 		into.SetBool(truth)
 	case reflect.Float64, reflect.Int:
 		number, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-			return p.wrong(value, "a number")
+			return p.mustBe(value, "a number")
 		}
 		if into.Kind() == reflect.Float64 {
 			into.SetFloat(number)
 			return nil
 		}
 		if least, most := p.bounds(math.MaxInt32); number != math.Trunc(number) || number < float64(least) || number > float64(most) {
-			return p.wrong(value, "a whole number from "+strconv.Itoa(least)+" to "+strconv.Itoa(most))
+			return p.mustBe(value, "a whole number from "+strconv.Itoa(least)+" to "+strconv.Itoa(most))
 		}
 		into.SetInt(int64(number))
 	default:
 		if p.Enum != nil {
 			at := slices.IndexFunc(p.Enum, func(choice string) bool { return strings.EqualFold(choice, text) })
 			if at < 0 {
-				return p.wrong(value, "one of "+strings.Join(p.Enum, ", "))
+				return p.mustBe(value, "one of "+strings.Join(p.Enum, ", "))
 			}
 			text = p.Enum[at]
 		}
@@ -160,7 +162,7 @@ func (p Parameter) decodeList(value record.Value, into reflect.Value) error {
 		items = nil
 		for _, item := range value.Array() {
 			// A name in an array may hold a comma; only a list declared as text is split there too.
-			if item.Type != gjson.String || p.whole || value.IsArray() && !p.text {
+			if item.Type != gjson.String || p.neverSplit || value.IsArray() && !p.declaredAsText {
 				items = append(items, item)
 				continue
 			}
@@ -176,7 +178,7 @@ func (p Parameter) decodeList(value record.Value, into reflect.Value) error {
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
 		if item.Type == gjson.Null {
-			return p.wrong(value, "a list without null in it")
+			return p.mustBe(value, "a list without null in it")
 		}
 		if err := (Parameter{Name: p.Name}).decode(item, into.Index(i)); err != nil {
 			return err
@@ -189,7 +191,8 @@ func (p Parameter) bounds(ceiling int) (least, most int) {
 	if p.Min != nil {
 		least = *p.Min
 	}
-	if most = ceiling; p.Max != nil {
+	most = ceiling
+	if p.Max != nil {
 		most = *p.Max
 	}
 	return least, most
@@ -202,6 +205,6 @@ func (p Parameter) checkSize(text string) error {
 	return nil
 }
 
-func (p Parameter) wrong(value record.Value, wanted string) error {
+func (p Parameter) mustBe(value record.Value, wanted string) error {
 	return fault.Invalid("%s must be %s, not %s.", p.Name, wanted, words.Clip(value.Raw, 60))
 }

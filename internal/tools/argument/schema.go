@@ -35,9 +35,9 @@ type Parameter struct {
 	Enum      []string
 	Min, Max  *int
 
-	whole, text bool
-	goType      reflect.Type
-	index       []int
+	neverSplit, declaredAsText bool
+	goType                     reflect.Type
+	index                      []int
 }
 
 // Of lists the parameters of a struct type, those of embedded structs included.
@@ -55,9 +55,9 @@ func Of(arguments reflect.Type) (parameters []Parameter) {
 			case "required":
 				p.Required = true
 			case "whole":
-				p.whole = true
+				p.neverSplit = true
 			case "text":
-				p.text = true
+				p.declaredAsText = true
 			case "min":
 				p.Min = &number
 			case "max":
@@ -73,7 +73,7 @@ func Of(arguments reflect.Type) (parameters []Parameter) {
 
 // Type is the parameter's JSON Schema type.
 func (p Parameter) Type() string {
-	if p.text {
+	if p.declaredAsText {
 		return "string"
 	}
 	return typeName(p.goType)
@@ -130,7 +130,7 @@ func (p Parameter) schema() record.Record {
 	case "array":
 		fields = append(fields, record.Set("items", Parameter{goType: t.Elem()}.schema()))
 	case "integer":
-		// A bound of 0 or 1 goes without saying, and the list is the user's tokens.
+		// The minimum, 0 or 1, is left out: it is obvious, and every word of the tool list costs the user tokens.
 		if p.Max != nil {
 			fields = append(fields, record.Set("maximum", *p.Max))
 		}

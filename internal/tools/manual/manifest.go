@@ -29,7 +29,8 @@ func Manifest(version string) string {
 	set, of := record.Set, record.Of
 	var fields, env []record.Field
 	for _, setting := range config.FormSettings() {
-		key, form := strings.ToLower(setting.Name), setting.Form
+		key := strings.ToLower(setting.Name)
+		form := setting.Form
 		field := of(set("type", form.Type), set("title", form.Title), set("description", form.Help), set("required", false))
 		if setting.Secret {
 			field = field.With(set("sensitive", true))
@@ -38,7 +39,8 @@ func Manifest(version string) string {
 		if form.Type == config.Switch {
 			field = field.With(set("default", form.On))
 		}
-		fields, env = append(fields, set(key, field)), append(env, set(config.Prefix+setting.Name, "${user_config."+key+"}"))
+		fields = append(fields, set(key, field))
+		env = append(env, set(config.Prefix+setting.Name, "${user_config."+key+"}"))
 	}
 	var listed []record.Record
 	for _, tool := range tools.All() {

@@ -50,7 +50,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	readme := read(t, "README.md")
 	for _, page := range append(pages, filepath.Join(root, "README.md")) {
 		path, _ := filepath.Rel(root, page)
-		if path = filepath.ToSlash(path); path != "README.md" && !strings.Contains(readme, "("+path+")") {
+		path = filepath.ToSlash(path)
+		if path != "README.md" && !strings.Contains(readme, "("+path+")") {
 			t.Errorf("the README does not list %s", path)
 		}
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(read(t, path), -1) {
