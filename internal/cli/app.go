@@ -93,6 +93,9 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 // Server returns an MCP server for the app.
 func (a *App) Server() *mcp.Server { return mcpserver.New(a.env, a.log) }
 
+// Invoker returns a way to call the app's tools without MCP.
+func (a *App) Invoker() *tools.Invoker { return tools.NewInvoker(a.env, a.log) }
+
 // Close stops the demo tenant, if there is one.
 func (a *App) Close() { a.close() }
 

@@ -1,18 +1,16 @@
 package cli
 
 import (
-	"context"
+	"bufio"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"unicode"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/serve/mcpserver"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
@@ -36,11 +34,7 @@ func newCall(flags *globalFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			call := toolCall{tool: tool.Name, arguments: arguments, settings: outputSettings(asJSON), image: image}
-			if isTerminal(os.Stdin) {
-				call.client = askingAt(cmd)
-			}
-			return call.print(cmd, *flags)
+			return toolCall{tool: tool.Name, arguments: arguments, settings: outputSettings(asJSON), canAsk: isTerminal(os.Stdin), image: image}.print(cmd, *flags)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
@@ -67,40 +61,12 @@ func parseArguments(pairs []string) (map[string]any, error) {
 	}
 	arguments := map[string]any{}
 	for name, values := range lists {
-		if arguments[name] = values; len(values) == 1 {
+		arguments[name] = values
+		if len(values) == 1 {
 			arguments[name] = values[0]
 		}
 	}
 	return arguments, nil
-}
-
-// localClient is an MCP client of a server in this process.
-type localClient struct {
-	app     *App
-	session *mcp.ClientSession
-}
-
-func connect(ctx context.Context, cfg config.Config, stderr io.Writer, options *mcp.ClientOptions) (localClient, error) {
-	a, err := Open(cfg, stderr)
-	if err != nil {
-		return localClient{}, err
-	}
-	session, err := mcpserver.Connect(ctx, a.Server(), options, nil)
-	return localClient{a, session}, err
-}
-
-func (c localClient) close() {
-	_ = c.session.Close() // Nothing is in flight.
-	c.app.Close()
-}
-
-// call returns a result with its text.
-func (c localClient) call(ctx context.Context, tool string, arguments map[string]any) (text string, result *mcp.CallToolResult, err error) {
-	result, err = c.session.CallTool(ctx, &mcp.CallToolParams{Name: tools.Prefix + tool, Arguments: arguments})
-	if err != nil {
-		return "", nil, err
-	}
-	return result.Content[0].(*mcp.TextContent).Text, result, nil
 }
 
 // toolCall is a command that runs one tool.
@@ -109,7 +75,8 @@ type toolCall struct {
 	arguments map[string]any
 	// settings win over all others.
 	settings config.Values
-	client   *mcp.ClientOptions
+	// canAsk means that questions are put to whoever runs the command.
+	canAsk bool
 	// image is the file for a chart, if one is wanted.
 	image string
 }
@@ -119,26 +86,61 @@ func (c toolCall) print(cmd *cobra.Command, flags globalFlags) error {
 	if err != nil {
 		return err
 	}
-	client, err := connect(cmd.Context(), cfg, cmd.ErrOrStderr(), c.client)
+	app, err := Open(cfg, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
-	defer client.close()
-	text, result, err := client.call(cmd.Context(), c.tool, c.arguments)
-	if err != nil {
-		return err
-	}
-	if result.IsError {
-		fmt.Fprintln(cmd.ErrOrStderr(), printable(text))
+	defer app.Close()
+	reply := c.invoke(cmd, app.Invoker())
+	if reply.Failure != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), printable(reply.Text))
 		return errReported
 	}
-	if _, err = fmt.Fprintln(cmd.OutOrStdout(), printable(text)); err != nil || c.image == "" {
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), printable(reply.Text))
+	if err != nil || c.image == "" {
 		return err
 	}
-	if picture, isImage := result.Content[len(result.Content)-1].(*mcp.ImageContent); isImage {
-		return os.WriteFile(c.image, picture.Data, 0o644)
+	if reply.PNG != nil {
+		return os.WriteFile(c.image, reply.PNG, 0o644)
 	}
 	return fmt.Errorf("this result has no chart, so %s was not written; analyze_metric draws one", c.image)
+}
+
+// invoke runs the call, and puts its questions to the person.
+func (c toolCall) invoke(cmd *cobra.Command, invoker *tools.Invoker) tools.Reply {
+	tool, err := findTool(c.tool)
+	if err != nil {
+		return invoker.Fail(err)
+	}
+	call, answers := tools.Call{Tool: tool, Arguments: []byte(record.JSON(c.arguments)), CanAsk: c.canAsk}, bufio.NewReader(cmd.InOrStdin())
+	for {
+		reply := invoker.Invoke(cmd.Context(), call)
+		if reply.Question == nil {
+			return reply
+		}
+		call.Ticket, call.Answer = reply.Question.Ticket, ask(cmd, answers, reply.Question.Text)
+	}
+}
+
+func ask(cmd *cobra.Command, answers *bufio.Reader, question string) tools.Answer {
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s\n\nGo ahead? [y/N] ", printable(question))
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := answers.ReadString('\n') // The end of the input is no yes.
+		typed <- line
+	}()
+	line := ""
+	select {
+	case line = <-typed:
+	case <-cmd.Context().Done():
+	}
+	if word := strings.ToLower(strings.TrimSpace(line)); word == "y" || word == "yes" {
+		return tools.Approved
+	}
+	if line == "" && cmd.Flags().Lookup("yes") != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "\nNo answer came. To go ahead without being asked, add --yes.")
+	}
+	return tools.Declined
 }
 
 // printable keeps a record's text from steering the terminal. The escapes are those of JSON.

@@ -1,12 +1,6 @@
 package cli
 
 import (
-	"bufio"
-	"context"
-	"fmt"
-	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -47,7 +41,7 @@ func newUndo(flags *globalFlags) *cobra.Command {
 			}
 			return toolCall{
 				tool: "undo_change", arguments: map[string]any{"changeId": args[0], "companyId": companyID, "confirm": true, "dryRun": dryRun},
-				settings: outputSettings(asJSON).With(config.Values{"CONFIRM": string(confirm)}), client: askingAt(cmd),
+				settings: outputSettings(asJSON).With(config.Values{"CONFIRM": string(confirm)}), canAsk: true,
 			}.print(cmd, *flags)
 		},
 	}
@@ -56,29 +50,4 @@ func newUndo(flags *globalFlags) *cobra.Command {
 	cmd.Flags().StringVar(&companyID, "company-id", "", "the change's company, if it is not the pinned one")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return cmd
-}
-
-// askingAt makes a client that puts the server's questions to the person who runs the command.
-func askingAt(cmd *cobra.Command) *mcp.ClientOptions {
-	answers := bufio.NewReader(cmd.InOrStdin())
-	return &mcp.ClientOptions{ElicitationHandler: func(ctx context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%s\n\nGo ahead? [y/N] ", printable(request.Params.Message))
-		typed := make(chan string, 1)
-		go func() {
-			line, _ := answers.ReadString('\n') // The end of the input is no yes.
-			typed <- line
-		}()
-		line := ""
-		select {
-		case line = <-typed:
-		case <-ctx.Done():
-		}
-		if word := strings.ToLower(strings.TrimSpace(line)); word == "y" || word == "yes" {
-			return &mcp.ElicitResult{Action: "accept"}, nil
-		}
-		if line == "" && cmd.Flags().Lookup("yes") != nil {
-			fmt.Fprintln(cmd.ErrOrStderr(), "\nNo answer came. To go ahead without being asked, add --yes.")
-		}
-		return &mcp.ElicitResult{Action: "decline"}, nil
-	}}
 }

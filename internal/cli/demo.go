@@ -40,11 +40,11 @@ func runTour(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	client, err := connect(cmd.Context(), cfg, cmd.ErrOrStderr(), nil)
+	app, err := Open(cfg, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
-	defer client.close()
+	defer app.Close()
 	out := cmd.OutOrStdout()
 	fmt.Fprintf(out, "The real server, on a simulated network of %d devices. Each question is one\ntool call, and below it is what the assistant receives.\n", demo.DefaultDevices)
 	for _, stop := range tour {
@@ -52,14 +52,11 @@ func runTour(cmd *cobra.Command, _ []string) error {
 		if err != nil {
 			return err
 		}
-		text, result, err := client.call(cmd.Context(), stop.call[0], arguments)
-		if err != nil {
-			return err
+		reply := toolCall{tool: stop.call[0], arguments: arguments}.invoke(cmd, app.Invoker())
+		if reply.Failure != "" {
+			return fmt.Errorf("the demo's %s failed: %s", stop.call[0], reply.Text)
 		}
-		if result.IsError {
-			return fmt.Errorf("the demo's %s failed: %s", stop.call[0], text)
-		}
-		fmt.Fprintf(out, "\n%s\n> %s\n\n    %s\n", stop.question, strings.Join(stop.call, " "), strings.ReplaceAll(text, "\n", "\n    "))
+		fmt.Fprintf(out, "\n%s\n> %s\n\n    %s\n", stop.question, strings.Join(stop.call, " "), strings.ReplaceAll(reply.Text, "\n", "\n    "))
 	}
 	fmt.Fprintln(out, "\nAsk your own:  lumics-mcp call inspect_device deviceId=fra-fw-01 --demo\nSee the tools: lumics-mcp tools")
 	return nil

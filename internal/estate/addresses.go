@@ -3,12 +3,11 @@ package estate
 import (
 	"cmp"
 	"context"
-	"sync/atomic"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
@@ -27,26 +26,17 @@ type AddressList struct {
 // AddressLists reads the subnets' addresses in order, as far as MaxSubnetsRead
 // and the call's time allow. Whatever is missing joins the call's caveats.
 func (c *Company) AddressLists(ctx context.Context, subnets []record.Record) []AddressList {
-	ctx, cancel := task.BeforeDeadline(ctx)
-	defer cancel()
-	lists := make([]AddressList, len(subnets))
-	var done atomic.Int64
-	task.Each(min(len(subnets), MaxSubnetsRead), task.Width(ctx), func(i int) {
-		if ctx.Err() != nil {
-			return
-		}
-		list, err := c.ListWithDoubt(ctx, AddressesOf(subnets[i]))
-		if err == nil || ctx.Err() == nil {
-			lists[i] = AddressList{List: list, Err: err, Complete: err == nil && list.Doubt == ""}
-		}
-		task.SetStatus(ctx, "Read the addresses of %d of %d subnets", done.Add(1), len(subnets))
+	options := gather.Options{Most: MaxSubnetsRead, Progress: "Read the addresses of %d of %d subnets"}
+	report := gather.Each(ctx, subnets, options, func(ctx context.Context, subnet record.Record) (List, error) {
+		return c.ListWithDoubt(ctx, AddressesOf(subnet))
 	})
-
+	lists := make([]AddressList, len(subnets))
 	var failed, doubted, unread []string
 	var firstErr error
 	var firstDoubt string
-	for i, list := range lists {
-		lists[i].Subnet = subnets[i]
+	for i, read := range report {
+		list := AddressList{Subnet: read.Item, List: read.Value, Err: read.Err, Complete: read.Covered && read.Value.Doubt == ""}
+		lists[i] = list
 		switch label := Subnet.Label(subnets[i]); {
 		case list.Err != nil:
 			failed, firstErr = append(failed, label), cmp.Or(firstErr, list.Err)

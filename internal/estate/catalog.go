@@ -83,7 +83,8 @@ func (c *Company) Components(ctx context.Context, componentType string) (Set, er
 	}
 	known := make([]string, len(types))
 	for i, listed := range types {
-		if known[i] = listed.ID(); strings.EqualFold(known[i], componentType) {
+		known[i] = listed.ID()
+		if strings.EqualFold(known[i], componentType) {
 			return Set{Kind: Component, ComponentType: known[i]}, nil
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
@@ -41,6 +42,14 @@ func (c *Company) List(ctx context.Context, set Set) (List, error) {
 	return list, err
 }
 
+// StartList starts List as one part of a composite answer.
+func (c *Company) StartList(ctx context.Context, set Set) (wait func() ([]record.Record, error)) {
+	return gather.Part(ctx, "the "+set.String(), func() ([]record.Record, error) {
+		list, err := c.List(ctx, set)
+		return list.Records, err
+	})
+}
+
 // ListOrRefuse reads a set for an answer that would be wrong without all of it, and so refuses a doubtful list.
 func (c *Company) ListOrRefuse(ctx context.Context, set Set) ([]record.Record, error) {
 	list, err := c.ListWithDoubt(ctx, set)
@@ -50,7 +59,7 @@ func (c *Company) ListOrRefuse(ctx context.Context, set Set) ([]record.Record, e
 	return list.Records, err
 }
 
-// ListWithDoubt is List for a caller that deals with the doubt itself.
+// ListWithDoubt is List for a caller that deals with the doubt itself. It adds no caveat.
 func (c *Company) ListWithDoubt(ctx context.Context, set Set) (List, error) {
 	route := c.Route(set)
 	reply, err := c.estate.load(ctx, route.Path(), listLife, c.fresh, func() (fetched, error) { return c.estate.fetchWhole(ctx, route) })

@@ -116,7 +116,8 @@ func indexOf(kind *Kind, records []record.Record) map[string][]record.Record {
 			names = append(names, r.Text("dnsName"))
 		}
 		for i, name := range names {
-			if names[i] = lookupKey(name); names[i] != "" && !slices.Contains(names[:i], names[i]) {
+			names[i] = lookupKey(name)
+			if names[i] != "" && !slices.Contains(names[:i], names[i]) {
 				index[names[i]] = append(index[names[i]], r)
 			}
 		}

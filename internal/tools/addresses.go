@@ -6,7 +6,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 type listAddressesArgs struct {
@@ -54,17 +54,16 @@ func (a subnetArg) addresses(ctx context.Context, company *estate.Company) (esta
 func addressTools() []Tool {
 	return []Tool{
 		read("list_ipaddresses", "List the used and reserved addresses recorded in one subnet, with name, MAC and last scan status.",
-			func(ctx context.Context, company *estate.Company, args listAddressesArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args listAddressesArgs) (*document.Document, error) {
 				set, err := args.addresses(ctx, company)
 				if err != nil {
 					return nil, err
 				}
-				table, err := list(ctx, company, set, args.query(), nil)
-				table.Scope = "in " + estate.Subnet.Label(set.Subnet)
-				return table, err
+				doc, err := list(ctx, company, set, args.listArgs, nil)
+				return within("in "+estate.Subnet.Label(set.Subnet), doc, err)
 			}),
 		read("get_ipaddress", "Get one address's whole record, with its scan history.",
-			func(ctx context.Context, company *estate.Company, args getAddressArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args getAddressArgs) (*document.Document, error) {
 				set, err := args.addresses(ctx, company)
 				if err != nil {
 					return nil, err

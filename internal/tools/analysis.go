@@ -3,18 +3,20 @@ package tools
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/analysis"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
-
-// analysisPoints gives a day by the minute, and a month by the half hour.
-const analysisPoints = 1440
 
 type analyzeArgs struct {
 	DeviceIDs  []string `json:"deviceIds" arg:"required,min=1,max=10"`
@@ -34,50 +36,78 @@ func analysisTools() []Tool {
 	return []Tool{tool}
 }
 
-func (a analyzeArgs) request(now time.Time) (metrics.Request, error) {
+func (a analyzeArgs) question(now time.Time) (analysis.Question, error) {
 	properties := metrics.PropertyNames(strings.Split(a.Property, ","))
 	if len(properties) != 1 {
-		return metrics.Request{}, fault.Invalid("property must name one metric, such as Calculated.cpu.")
+		return analysis.Question{}, fault.Invalid("property must name one metric, such as Calculated.cpu.")
 	}
 	window, err := metrics.NewWindow(a.Lookback, a.From, a.To, 24*time.Hour, now)
 	if err != nil {
-		return metrics.Request{}, err
+		return analysis.Question{}, err
 	}
 	if !window.From.Before(now) {
-		return metrics.Request{}, fault.Invalid("The window %s is in the future. To look ahead, give a past window and a threshold.", window)
+		return analysis.Question{}, fault.Invalid("The window %s is in the future. To look ahead, give a past window and a threshold.", window)
 	}
 	// The future is not a gap.
 	if window.To.After(now) {
 		window.To = now
 	}
-	request := metrics.Request{
-		Module: cmp.Or(a.ModuleType, "snmp"), Properties: properties, Window: window,
-		DataPoints: min(max(int(window.Length()/time.Minute), metrics.DefaultDataPoints), analysisPoints),
-	}
-	if strings.TrimSpace(a.ItemID) == "" {
-		request.ItemType = estate.DeviceItem
-	}
-	return request, nil
+	return analysis.Question{Devices: a.DeviceIDs, Module: cmp.Or(a.ModuleType, metrics.SNMP), Property: properties[0], Item: a.ItemID, Window: window}, nil
 }
 
-func analyzeMetric(ctx context.Context, company *estate.Company, args analyzeArgs) (render.Body, error) {
-	request, err := args.request(time.Now())
+func analyzeMetric(ctx context.Context, company *estate.Company, args analyzeArgs) (*document.Document, error) {
+	question, err := args.question(time.Now())
 	if err != nil {
 		return nil, err
 	}
-	devices, err := analyzeDevices(ctx, company, args, request)
+	devices, err := analysis.Analyze(ctx, company, question)
 	if err != nil {
 		return nil, err
 	}
-	report := analysisReport(ctx, devices, request, args.Threshold)
-	if args.Chart != nil && !*args.Chart || !slices.ContainsFunc(devices, func(d analyzedDevice) bool { return len(d.samples) > 0 }) {
-		return report, nil
+	var overall []analysis.Overall
+	var forecasts []analysis.Forecast
+	var unusual []analysis.Unusual
+	var gaps []analysis.Period
+	for _, device := range devices {
+		overall = append(overall, device.Overall())
+		unusual = append(unusual, device.LargestUnusual(ctx)...)
+		gaps = append(gaps, device.LongestGaps(ctx)...)
+		if args.Threshold != nil {
+			forecasts = append(forecasts, device.ForecastOf(*args.Threshold))
+		}
 	}
-	drawing := analysisChart(devices, request, args.Threshold)
-	charted := render.Charted{Body: report}
-	if charted.PNG, err = drawing.PNG(); err != nil {
-		return nil, err
+	doc := &document.Document{
+		Summary: question.Property + " on " + words.Count(len(devices), "device"),
+		Facts:   document.FactsOf(analysisFacts{question.Property, question.Window.From, question.Window.To, args.Threshold}),
+		Tables:  slices.Concat(always("devices", overall), ifRead("forecast", forecasts), always("unusual", unusual), always("gaps", gaps)),
 	}
-	charted.View, err = drawing.View()
-	return charted, err
+	if (args.Chart == nil || *args.Chart) && slices.ContainsFunc(devices, func(d analysis.Device) bool { return len(d.Samples) > 0 }) {
+		doc.Chart = analysisChart(devices, question, args.Threshold)
+	}
+	return doc, nil
+}
+
+type analysisFacts struct {
+	Property  string    `json:"property"`
+	From      time.Time `json:"from"`
+	To        time.Time `json:"to"`
+	Threshold *float64  `json:"threshold,omitzero"`
+}
+
+func analysisChart(devices []analysis.Device, question analysis.Question, threshold *float64) *chart.Chart {
+	drawing := &chart.Chart{Metric: question.Property, From: question.Window.From, To: question.Window.To, Threshold: threshold}
+	for _, device := range devices {
+		line := chart.Line{Name: strings.TrimSpace(device.Name + " " + device.Item)}
+		for _, s := range device.Samples {
+			_, afterGap := slices.BinarySearchFunc(device.Gaps, s.At, func(gap stats.Span, at time.Time) int { return gap.End.Compare(at) })
+			line.Points = append(line.Points, chart.Point{At: s.At, Mean: s.Mean, Min: s.Min, Max: s.Max, AfterGap: afterGap})
+		}
+		drawing.Lines = append(drawing.Lines, line)
+	}
+	subject := words.Count(len(devices), "device")
+	if len(devices) == 1 {
+		subject = drawing.Lines[0].Name
+	}
+	drawing.Title = fmt.Sprintf("%s on %s", drawing.Metric, subject)
+	return drawing
 }

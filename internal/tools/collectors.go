@@ -6,7 +6,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 type collectorArg struct {
@@ -54,7 +54,7 @@ func collectorTools() []Tool {
 	return []Tool{
 		read("list_collectors", "List collectors, the appliances that poll devices, with version and needsRestart.", listOf(estate.Collectors)),
 		read("get_collector", "Get one collector's whole record.",
-			func(ctx context.Context, company *estate.Company, args getCollectorArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args getCollectorArgs) (*document.Document, error) {
 				return get(ctx, company, estate.Collectors, args.CollectorID, args.Fields)
 			}),
 		write(Create, "create_collector", "Create a collector's record. Installs no appliance.",

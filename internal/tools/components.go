@@ -8,7 +8,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 type componentTypeArg struct {
@@ -54,7 +54,7 @@ func componentTools() []Tool {
 	return []Tool{
 		read("list_components", "List the interfaces, CPUs, volumes or other parts of one type, company-wide or on one device.", listComponents),
 		read("get_component", "Get one component's whole record.",
-			func(ctx context.Context, company *estate.Company, args getComponentArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args getComponentArgs) (*document.Document, error) {
 				set, err := company.Components(ctx, args.ComponentType)
 				if err != nil {
 					return nil, err
@@ -67,39 +67,36 @@ func componentTools() []Tool {
 				return updating(set, args.ComponentID, record.From(args.requiredName)), err
 			}),
 		read("list_component_types", "List component types: id is the componentType, itemType is for metrics. Narrow with where [\"id~interface\"].",
-			func(ctx context.Context, company *estate.Company, args listArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args listArgs) (*document.Document, error) {
 				types, err := company.ComponentTypes(ctx)
 				if err != nil {
 					return nil, err
 				}
-				page, err := query.Run(componentTypeSchema, types, args.query())
-				return render.Table{Page: page}, err
+				return args.run(componentTypeSchema, types)
 			}),
 		unscoped("get_device_definition_components", "List the platform's component definitions; field data.schema has a type's fields. Holds no metric names.",
-			func(ctx context.Context, env Env, args listArgs) (render.Result, error) {
+			func(ctx context.Context, env Env, args listArgs) (*document.Document, error) {
 				definitions, err := env.Estate.Definitions(ctx)
 				if err != nil {
-					return render.Result{}, err
+					return nil, err
 				}
-				page, err := query.Run(definitionSchema, definitions, args.query())
-				return render.Result{Body: render.Table{Page: page}}, err
+				return args.run(definitionSchema, definitions)
 			}),
 	}
 }
 
-func listComponents(ctx context.Context, company *estate.Company, args listComponentsArgs) (render.Body, error) {
+func listComponents(ctx context.Context, company *estate.Company, args listComponentsArgs) (*document.Document, error) {
 	set, err := company.Components(ctx, args.ComponentType)
 	if err != nil {
 		return nil, err
 	}
 	if args.DeviceID == "" {
-		return list(ctx, company, set, args.query(), nil)
+		return list(ctx, company, set, args.listArgs, nil)
 	}
 	device, err := company.Find(ctx, estate.Devices, args.DeviceID)
 	if err != nil {
 		return nil, err
 	}
-	table, err := list(ctx, company, set, args.query(), func(component record.Record) bool { return component.Ref("device") == device.ID() })
-	table.Scope = "on " + estate.Device.Label(device)
-	return table, err
+	doc, err := list(ctx, company, set, args.listArgs, func(component record.Record) bool { return component.Ref("device") == device.ID() })
+	return within("on "+estate.Device.Label(device), doc, err)
 }

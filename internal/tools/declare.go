@@ -5,12 +5,12 @@ import (
 	"reflect"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
 // reader is a read handler. It gets one permitted company, so no tool can forget the pin.
-type reader[A any] func(context.Context, *estate.Company, A) (render.Body, error)
+type reader[A any] func(context.Context, *estate.Company, A) (*document.Document, error)
 
 type (
 	none       struct{}
@@ -33,11 +33,11 @@ func typesOf(targets ...any) (types []reflect.Type) {
 }
 
 // unscoped declares a Read tool that belongs to no company.
-func unscoped[A any](name, description string, handle func(context.Context, Env, A) (render.Result, error)) Tool {
-	run := func(ctx context.Context, env Env, raw []byte) (render.Result, error) {
+func unscoped[A any](name, description string, handle func(context.Context, Env, A) (*document.Document, error)) Tool {
+	run := func(ctx context.Context, env Env, raw []byte) (*document.Document, error) {
 		var args A
 		if err := argument.Decode(raw, &args); err != nil {
-			return render.Result{}, err
+			return nil, err
 		}
 		return handle(ctx, env, args)
 	}
@@ -46,29 +46,28 @@ func unscoped[A any](name, description string, handle func(context.Context, Env,
 
 // readPinned declares a Read tool that takes no companyId.
 func readPinned[A any](name, description string, handle reader[A]) Tool {
-	return unscoped(name, description, func(ctx context.Context, env Env, args A) (render.Result, error) {
+	return unscoped(name, description, func(ctx context.Context, env Env, args A) (*document.Document, error) {
 		return answer(ctx, env, "", args, handle)
 	})
 }
 
 // read declares a Read tool.
 func read[A any](name, description string, handle reader[A]) Tool {
-	run := func(ctx context.Context, env Env, raw []byte) (render.Result, error) {
+	run := func(ctx context.Context, env Env, raw []byte) (*document.Document, error) {
 		var args A
 		var scope companyArg
 		if err := argument.Decode(raw, &args, &scope); err != nil {
-			return render.Result{}, err
+			return nil, err
 		}
 		return answer(ctx, env, scope.CompanyID, args, handle)
 	}
 	return Tool{Name: name, Description: description, Class: Read, arguments: typesOf(new(A), new(companyArg)), run: run}
 }
 
-func answer[A any](ctx context.Context, env Env, companyID string, args A, handle reader[A]) (render.Result, error) {
+func answer[A any](ctx context.Context, env Env, companyID string, args A, handle reader[A]) (*document.Document, error) {
 	company, err := env.Estate.Company(ctx, companyID)
 	if err != nil {
-		return render.Result{}, err
+		return nil, err
 	}
-	body, err := handle(ctx, company, args)
-	return render.Result{Body: body}, err
+	return handle(ctx, company, args)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 type deviceArg struct {
@@ -59,7 +59,7 @@ func deviceTools() []Tool {
 		read("list_devices", "List, filter or count monitored devices, e.g. where [\"location=Dallas\",\"name~core\"]. Fields include name, ipAddress, deviceType, collector, location, model, version, enabled, maintenanceMode.",
 			listOf(estate.Devices)),
 		read("get_device", "Get one device's whole record, with its polling modules.",
-			func(ctx context.Context, company *estate.Company, args getDeviceArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args getDeviceArgs) (*document.Document, error) {
 				return get(ctx, company, estate.Devices, args.DeviceID, args.Fields)
 			}),
 		write(Create, "create_device", "Add a device to monitoring. It starts with ping only.",

@@ -6,7 +6,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 type groupArg struct {
@@ -39,7 +39,7 @@ func groupTools() []Tool {
 	return []Tool{
 		read("list_ipgroups", "List IPAM groups, the folders that hold subnets and other groups.", childrenOf(estate.Groups)),
 		read("get_ipgroup", "Get one IPAM group's record.",
-			func(ctx context.Context, company *estate.Company, args getGroupArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args getGroupArgs) (*document.Document, error) {
 				return get(ctx, company, estate.Groups, args.GroupID, args.Fields)
 			}),
 		write(Create, "create_ipgroup", "Create an IPAM group.",

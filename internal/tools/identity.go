@@ -4,11 +4,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 // companyLookup bounds the one request that get_server_info makes, so that it also answers when Lumics does not.
@@ -24,45 +25,55 @@ func identityTools() []Tool {
 	}
 }
 
-func getMe(ctx context.Context, env Env, _ none) (render.Result, error) {
+func getMe(ctx context.Context, env Env, _ none) (*document.Document, error) {
 	user, err := env.Estate.Me(ctx)
-	result := render.Result{Body: render.Object{Summary: "user " + user.Text("email"), Record: user}}
 	if pin := env.Config.CompanyID; pin != "" && pin != user.Ref("company") {
-		result.Notes = []string{"The other tools work in company " + pin + ", set by LUMICS_COMPANY_ID."}
+		caveat.Add(ctx, caveat.State.About("company", "The other tools work in company %s, set by LUMICS_COMPANY_ID.", pin))
 	}
-	return result, err
+	return &document.Document{Summary: "user " + user.Text("email"), Facts: user}, err
 }
 
-func getServerInfo(ctx context.Context, env Env, _ none) (result render.Result, _ error) {
+func getServerInfo(ctx context.Context, env Env, _ none) (*document.Document, error) {
 	lookup, cancel := context.WithTimeout(ctx, companyLookup)
 	defer cancel()
 	user, err := env.Estate.User(lookup)
 	cfg, status := env.Config, env.Estate.Credential(lookup)
 	if err != nil {
-		result.Notes = []string{"Lumics could not be asked for the company. " + fault.From(err).Error()}
+		caveat.Add(ctx, caveat.State.About("company", "Lumics could not be asked for the company. %v", fault.From(err)))
 	}
 	company := user.Get("company")
 	if cfg.CompanyID != "" && cfg.CompanyID != user.Ref("company") {
 		company = record.ValueOf(cfg.CompanyID)
 	}
-	facts := record.Of(record.Set("version", version.String()), record.Set("baseUrl", cfg.BaseURL), record.Set("company", nil), record.Set("mode", Mode(cfg)),
-		record.Set("demo", env.Estate.Simulated()), record.Set("crossCompany", cfg.AllowCrossCompany), record.Set("credential", status.Origin), record.Set("tokenExpires", nil))
+	facts := serverFacts{Version: version.String(), BaseURL: cfg.BaseURL, Mode: Mode(cfg), Demo: env.Estate.Simulated(), CrossCompany: cfg.AllowCrossCompany, Credential: status.Origin}
 	if id := record.IDOf(company); id != "" {
-		facts = facts.With(record.Set("company", record.Of(record.Set("id", id), record.Field{Name: "name", Value: company.Get("name")})))
+		facts.Company = new(record.Of(record.Set("id", id), record.Field{Name: "name", Value: company.Get("name")}))
 	}
 	if !status.Expires.IsZero() {
-		facts = facts.With(record.Set("tokenExpires", record.Stamp(status.Expires)))
+		facts.TokenExpires = new(record.Stamp(status.Expires))
 	}
-	var rows []record.Record
+	var rows []toolRow
 	for _, tool := range All() {
-		row := record.Of(record.Set("name", Prefix+tool.Name), record.Set("class", tool.Class))
-		if setting := tool.HiddenBy(cfg); setting != "" {
-			row = row.With(record.Set("hiddenBy", setting))
-		}
-		rows = append(rows, row)
+		rows = append(rows, toolRow{Prefix + tool.Name, tool.Class, tool.HiddenBy(cfg)})
 	}
-	result.Body = render.Report{Summary: "lumics-mcp " + version.String(), Facts: facts, Sections: []render.Section{{Name: "tools", Rows: rows}}}
-	return result, nil
+	return &document.Document{Summary: "lumics-mcp " + version.String(), Facts: document.FactsOf(facts), Tables: always("tools", rows)}, nil
+}
+
+type serverFacts struct {
+	Version      string         `json:"version"`
+	BaseURL      string         `json:"baseUrl"`
+	Company      *record.Record `json:"company"`
+	Mode         string         `json:"mode"`
+	Demo         bool           `json:"demo"`
+	CrossCompany bool           `json:"crossCompany"`
+	Credential   string         `json:"credential"`
+	TokenExpires *string        `json:"tokenExpires"`
+}
+
+type toolRow struct {
+	Name     string `json:"name"`
+	Class    Class  `json:"class"`
+	HiddenBy string `json:"hiddenBy,omitzero"`
 }
 
 // Mode names what the settings let the tools do.

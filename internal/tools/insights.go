@@ -2,10 +2,17 @@ package tools
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/insight"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/search"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 type searchArgs struct {
@@ -17,38 +24,44 @@ type inspectArgs struct {
 	windowArgs
 }
 
-type listMetricsArgs struct {
-	ModuleType string `json:"moduleType" doc:"Default: all"`
-}
-
 func insightTools() []Tool {
 	return []Tool{
-		read("search", "Find out what a name, IP or MAC is, across devices, collectors, subnets, groups and addresses. An address comes with its subnet and device.",
-			func(ctx context.Context, company *estate.Company, args searchArgs) (render.Body, error) {
-				return insight.Search(ctx, company, args.Query)
-			}),
-		read("get_overview", "Answer \"how is the network?\": silent, rebooted and overloaded devices, collector problems, full subnets, top CPU and memory, counts by type and site.",
-			func(ctx context.Context, company *estate.Company, args windowArgs) (render.Body, error) {
-				window, err := args.window()
-				if err != nil {
-					return nil, err
-				}
-				return insight.Overview(ctx, company, window)
-			}),
-		read("inspect_device", "Troubleshoot one device: identity, collector, modules, components, IPAM record, uptime, and CPU and memory against its peers.",
-			func(ctx context.Context, company *estate.Company, args inspectArgs) (render.Body, error) {
-				window, err := args.window()
-				if err != nil {
-					return nil, err
-				}
-				return insight.Inspect(ctx, company, args.DeviceID, window)
-			}),
+		read("search", "Find out what a name, IP or MAC is, across devices, collectors, subnets, groups and addresses. An address comes with its subnet and device.", searchRecords),
+		read("get_overview", "Answer \"how is the network?\": silent, rebooted and overloaded devices, collector problems, full subnets, top CPU and memory, counts by type and site.", getOverview),
+		read("inspect_device", "Troubleshoot one device: identity, collector, modules, components, IPAM record, uptime, and CPU and memory against its peers.", inspectDevice),
 	}
 }
 
-func listMetricsTool() Tool {
-	return read("list_metrics", "List the moduleTypes, metric names and itemTypes that this tenant has, to pass to the other metric tools.",
-		func(ctx context.Context, company *estate.Company, args listMetricsArgs) (render.Body, error) {
-			return insight.ListMetrics(ctx, company, args.ModuleType)
-		})
+func searchRecords(ctx context.Context, company *estate.Company, args searchArgs) (*document.Document, error) {
+	found, err := search.Find(ctx, company, args.Query)
+	table := document.TableOf("", found.Hits)
+	table.Total = found.Total
+	return document.List(fmt.Sprintf("%s for %q", words.Count(found.Total, "result"), words.Clip(args.Query, 60)), table), err
+}
+
+func inspectDevice(ctx context.Context, company *estate.Company, args inspectArgs) (*document.Document, error) {
+	window, err := args.window()
+	if err != nil {
+		return nil, err
+	}
+	in, err := health.Inspect(ctx, company, args.DeviceID, window)
+	if err != nil {
+		return nil, err
+	}
+	facts := in.Device.Select(strings.Fields("id name ipAddress deviceType location description model version priority enabled maintenanceMode maintenanceType")...)
+	switch {
+	case in.LastSample == nil:
+	case in.LastSample.IsZero():
+		facts = facts.With(record.Set("lastSample", nil))
+	default:
+		facts = facts.With(record.Set("lastSample", record.Stamp(*in.LastSample)))
+	}
+	if !in.Booted.IsZero() {
+		facts = facts.With(record.Set("uptimeSince", record.Stamp(in.Booted.Round(time.Minute))), record.Set("rebootedInWindow", in.Booted.After(window.From)))
+	}
+	return &document.Document{
+		Summary: "device " + estate.Device.Label(in.Device) + ", " + window.String(),
+		Facts:   facts.With(record.Set("collector", in.Collector.Select("id", "name", "version", "needsRestart"))),
+		Tables:  slices.Concat(ifRead("figures", in.Figures), ifRead("components", in.Components), ifRead("ipam", in.IPAM), always("modules", in.Modules)),
+	}, nil
 }

@@ -1,18 +1,30 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"strings"
+	"log/slog"
+	"runtime/debug"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/text"
+)
+
+const (
+	// statusWait keeps a silent keyring from holding up a result that needed no credential.
+	statusWait = 100 * time.Millisecond
+	// BugMessage reports a panic.
+	BugMessage = "lumics-mcp hit a bug of its own. If this was a change, read the record before trying again. Please report it, with the server's log."
 )
 
 // Env is what one call may use.
@@ -20,23 +32,115 @@ type Env struct {
 	Config  config.Config
 	Estate  *estate.Estate
 	Changes change.Pipeline
-	// Approve has the person approve a Destructive or Admin call's plan.
+	// Approve has the person approve a plan. Invoke sets it.
 	Approve func(change.Question) error
 }
 
-// Run carries out a call.
-func (t Tool) Run(ctx context.Context, env Env, arguments []byte) (render.Result, error) {
-	ctx, collected := caveat.Collect(task.WithWidth(ctx, env.Config.MaxConcurrency))
-	result, err := t.run(ctx, env, arguments)
-	if err != nil {
-		if failure, known := errors.AsType[*fault.Error](err); known && failure.Remedy.Action != remedy.None {
-			err = failure.Adding("%s", advise(failure.Remedy))
-		}
-		return result, err
-	}
-	for _, c := range collected() {
-		result.Notes = append(result.Notes, strings.TrimSpace(c.Text+" "+advise(c.Remedy)))
-		result.Incomplete = result.Incomplete || c.Code.Incomplete()
-	}
-	return result, nil
+// Call is one use of a tool.
+type Call struct {
+	Tool Tool
+	// Arguments is a JSON object.
+	Arguments []byte
+	// CanAsk means that a Question can be put to a person.
+	CanAsk bool
+	// Ticket and Answer are those of the Question that this call repeats, if it does.
+	Ticket string
+	Answer Answer
 }
+
+// Reply is a result, a failure or a question. It holds no secret.
+type Reply struct {
+	Text string
+	// Failure is the code that Text starts with, or empty.
+	Failure fault.Code
+	// Question asks for the call to be made again, with the person's answer.
+	Question *Question
+	// PNG is the result's chart. View is the same for the interactive view, which hosts do not pass to the model.
+	PNG  []byte
+	View json.RawMessage
+}
+
+// Invoker runs one caller's calls, whatever carries them. It is safe for concurrent use.
+type Invoker struct {
+	env       Env
+	log       *slog.Logger
+	approvals approvals
+}
+
+// NewInvoker returns an invoker of the tools that env's settings allow.
+func NewInvoker(env Env, log *slog.Logger) *Invoker { return &Invoker{env: env, log: log} }
+
+// Invoke runs a call under the gates, the deadline and the rules of approval.
+func (in *Invoker) Invoke(ctx context.Context, call Call) (reply Reply) {
+	started := time.Now()
+	defer func() {
+		if cause := recover(); cause != nil {
+			in.log.Error("panic", "tool", call.Tool.Name, "cause", cause, "stack", string(debug.Stack()))
+			reply = in.Fail(fault.New(fault.ServerError, BugMessage))
+		}
+	}()
+	doc, err := in.run(ctx, call)
+	if question, asking := errors.AsType[*Question](err); asking {
+		return Reply{Question: question}
+	}
+	if err == nil {
+		reply, err = in.write(doc)
+	}
+	if err != nil {
+		reply = in.Fail(err)
+	}
+	in.log.Debug("call", "tool", call.Tool.Name, "outcome", cmp.Or(string(reply.Failure), "ok"), "took", time.Since(started), "chars", len(reply.Text))
+	return reply
+}
+
+func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, error) {
+	env := in.env
+	if setting := call.Tool.HiddenBy(env.Config); setting != "" {
+		return nil, fault.New(fault.NotPermitted, "%s%s is turned off by %s. Only the operator can change that, in this server's settings.", Prefix, call.Tool.Name, setting)
+	}
+	if call.Answer == Declined {
+		in.approvals.redeem(call.Ticket, "")
+		return nil, fault.New(fault.Declined, "The user did not approve the change, so nothing was sent. Do not try again unless they ask.")
+	}
+	env.Approve = in.approver(call)
+	ctx, cancel := context.WithTimeout(task.WithWidth(ctx, env.Config.MaxConcurrency), env.Config.CallTimeout)
+	defer cancel()
+	ctx, collected := caveat.Collect(ctx)
+	doc, err := call.Tool.run(ctx, env, call.Arguments)
+	if err != nil {
+		return nil, err
+	}
+	glance, stop := context.WithTimeout(ctx, statusWait)
+	defer stop()
+	if warning := env.Estate.Credential(glance).Warning; warning != "" {
+		caveat.Add(ctx, caveat.State.About("credential", "%s", warning))
+	}
+	if env.Estate.Simulated() {
+		caveat.Add(ctx, caveat.State.About("demo", "Demo data, from a simulated tenant."))
+	}
+	doc.Caveats = append(collected(), doc.Caveats...)
+	return doc, nil
+}
+
+func (in *Invoker) write(doc *document.Document) (reply Reply, err error) {
+	reply.Text = in.redact(in.writer().Write(doc))
+	if doc.Chart == nil {
+		return reply, nil
+	}
+	if reply.PNG, err = doc.Chart.PNG(); err != nil {
+		return reply, err
+	}
+	reply.View, err = doc.Chart.View()
+	return reply, err
+}
+
+// Fail writes an error as a reply.
+func (in *Invoker) Fail(err error) Reply {
+	return Reply{Text: in.redact(in.writer().Failure(err)), Failure: fault.From(err).Code}
+}
+
+func (in *Invoker) writer() text.Writer {
+	return text.Writer{Format: in.env.Config.OutputFormat, Budget: in.env.Config.MaxOutputChars, Advise: advise}
+}
+
+func (in *Invoker) redact(shown string) string { return credential.Redact(shown, in.env.Config.Token) }

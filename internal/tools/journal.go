@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 type listChangesArgs struct {
@@ -31,16 +29,17 @@ func journalTools() []Tool {
 	return tools
 }
 
-func listChanges(ctx context.Context, env Env, args listChangesArgs) (render.Result, error) {
-	return answer(ctx, env, args.CompanyID, args.query(), func(ctx context.Context, company *estate.Company, q query.Query) (render.Body, error) {
-		changes, err := env.Changes.History(ctx, company)
-		if err != nil {
-			return nil, err
-		}
-		if q.SortBy == "" && q.GroupBy == "" {
-			q.Direction = cmp.Or(q.Direction, "desc")
-		}
-		page, err := query.Run(change.HistorySchema, changes, q)
-		return render.Table{Page: page}, err
-	})
+func listChanges(ctx context.Context, env Env, args listChangesArgs) (*document.Document, error) {
+	company, err := env.Estate.Company(ctx, args.CompanyID)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := env.Changes.History(ctx, company)
+	if err != nil {
+		return nil, err
+	}
+	if args.SortBy == "" && args.GroupBy == "" {
+		args.SortDirection = cmp.Or(args.SortDirection, "desc")
+	}
+	return args.run(change.HistorySchema, changes)
 }

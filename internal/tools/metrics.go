@@ -2,12 +2,13 @@ package tools
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 type windowArgs struct {
@@ -44,12 +45,12 @@ type seriesArgs struct {
 }
 
 // series reads with the request that the arguments make, and chooses the columns.
-func (a seriesArgs) series(itemType string, fetch func(metrics.Request) (metrics.Series, error)) (render.Body, error) {
+func (a seriesArgs) series(itemType string, fetch func(metrics.Request) (metrics.Series, error)) (*document.Document, error) {
 	window, err := a.window()
 	if err != nil {
 		return nil, err
 	}
-	series, err := fetch(metrics.Request{
+	read, err := fetch(metrics.Request{
 		Module: a.ModuleType, Properties: metrics.PropertyNames(a.Properties), Window: window, ItemType: itemType,
 		DataPoints: a.DataPoints, Interval: a.Interval, MinIntervals: a.MinIntervals, Limit: a.Limit,
 		Aggregate: a.Aggregate, AlignTimeRange: a.AlignTimeRange, LastMetric: a.LastMetric, IsMonitored: a.IsMonitored,
@@ -57,8 +58,12 @@ func (a seriesArgs) series(itemType string, fetch func(metrics.Request) (metrics
 	if err != nil {
 		return nil, err
 	}
-	err = series.Choose(a.Fields)
-	return render.Series{Series: series}, err
+	chosen, err := read.Choose(a.Fields)
+	table := document.Table{Columns: document.OpenColumns(chosen), Series: &read.Series}
+	if err == nil {
+		table.Columns[0].Type = document.Time
+	}
+	return document.List(window.String(), table), err
 }
 
 type companySeriesArgs struct {
@@ -96,26 +101,30 @@ type summaryArgs struct {
 	Offset        int      `json:"offset"`
 }
 
+type listMetricsArgs struct {
+	ModuleType string `json:"moduleType" doc:"Default: all"`
+}
+
 func metricTools() []Tool {
 	return []Tool{
-		listMetricsTool(),
+		read("list_metrics", "List the moduleTypes, metric names and itemTypes that this tenant has, to pass to the other metric tools.", listMetrics),
 		read("get_metric_summary", "Rank devices by average or peak over a window: busiest, top N, over a threshold. Use this to compare devices.", getMetricSummary),
 		readPinned("get_device_metrics", "Get time series for one device and its components; itemType device gives its own only.",
-			func(ctx context.Context, company *estate.Company, args deviceSeriesArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args deviceSeriesArgs) (*document.Document, error) {
 				return args.series(args.ItemType, ofDevice(ctx, company, args.DeviceID, ""))
 			}),
 		readPinned("get_device_item_metrics", "Get time series for one component of a device, such as an interface.",
-			func(ctx context.Context, company *estate.Company, args itemSeriesArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args itemSeriesArgs) (*document.Document, error) {
 				return args.series("", ofDevice(ctx, company, args.DeviceID, args.ItemID))
 			}),
 		read("get_company_metrics", "Get time series for every device or component. Large and slow; to rank, use get_metric_summary.",
-			func(ctx context.Context, company *estate.Company, args companySeriesArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args companySeriesArgs) (*document.Document, error) {
 				return args.series(args.ItemType, func(request metrics.Request) (metrics.Series, error) {
 					return metrics.CompanySeries(ctx, company, false, request)
 				})
 			}),
 		read("summarize_company_metrics", "Get one company-wide time series: the average or total over all items. Slow.",
-			func(ctx context.Context, company *estate.Company, args summarizeArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args summarizeArgs) (*document.Document, error) {
 				return args.series(args.ItemType, func(request metrics.Request) (metrics.Series, error) {
 					request.Sum = args.Sum
 					return metrics.CompanySeries(ctx, company, true, request)
@@ -134,7 +143,7 @@ func ofDevice(ctx context.Context, company *estate.Company, deviceID, item strin
 	}
 }
 
-func getMetricSummary(ctx context.Context, company *estate.Company, args summaryArgs) (render.Body, error) {
+func getMetricSummary(ctx context.Context, company *estate.Company, args summaryArgs) (*document.Document, error) {
 	window, err := args.window()
 	if err != nil {
 		return nil, err
@@ -143,8 +152,16 @@ func getMetricSummary(ctx context.Context, company *estate.Company, args summary
 	if err != nil {
 		return nil, err
 	}
-	page, err := summary.Rank(ctx, company, metrics.PropertyNames(args.Properties), query.Query{
-		Where: args.Where, Fields: args.Fields, SortBy: args.SortBy, Direction: args.SortDirection, Limit: args.TopN, Offset: args.Offset,
+	ranking, err := summary.Rank(ctx, company, metrics.PropertyNames(args.Properties), query.Query{
+		Where: args.Where, Fields: args.Fields, SortBy: args.SortBy, Direction: args.SortDirection,
 	})
-	return render.Table{Page: page, Scope: "with data from " + window.String()}, err
+	return within("with data from "+window.String(), paged(ranking, args.Offset, args.TopN), err)
+}
+
+func listMetrics(ctx context.Context, company *estate.Company, args listMetricsArgs) (*document.Document, error) {
+	catalog, err := metrics.ReadCatalog(ctx, company, args.ModuleType)
+	return &document.Document{
+		Summary: "Metrics with samples in the last hour",
+		Tables:  slices.Concat(always("modules", catalog.Modules), always("metrics", catalog.Metrics), always("itemTypes", catalog.ItemTypes)),
+	}, err
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
@@ -22,7 +22,13 @@ type listArgs struct {
 }
 
 func (a listArgs) query() query.Query {
-	return query.Query{Where: a.Where, Fields: a.Fields, SortBy: a.SortBy, Direction: a.SortDirection, GroupBy: a.GroupBy, Limit: a.Limit, Offset: a.Offset}
+	return query.Query{Where: a.Where, Fields: a.Fields, SortBy: a.SortBy, Direction: a.SortDirection, GroupBy: a.GroupBy}
+}
+
+// run answers the arguments about some records.
+func (a listArgs) run(schema query.Schema, records []record.Record) (*document.Document, error) {
+	answer, err := query.Run(schema, records, a.query())
+	return paged(answer, a.Offset, a.Limit), err
 }
 
 type fieldsArg struct {
@@ -30,21 +36,37 @@ type fieldsArg struct {
 }
 
 // list answers a query about a set, or about those of its records that keep accepts.
-func list(ctx context.Context, company *estate.Company, set estate.Set, q query.Query, keep func(record.Record) bool) (render.Table, error) {
-	records, names, err := company.ListNamed(ctx, set, q)
+func list(ctx context.Context, company *estate.Company, set estate.Set, args listArgs, keep func(record.Record) bool) (*document.Document, error) {
+	records, names, err := company.ListNamed(ctx, set, args.query())
 	if err != nil {
-		return render.Table{}, err
+		return nil, err
 	}
 	if keep != nil {
 		records = slices.DeleteFunc(records, func(r record.Record) bool { return !keep(r) })
 	}
-	page, err := query.Run(set.Kind.Schema(), records, q)
-	return render.Table{Page: page, Unique: names.Unique}, err
+	schema := set.Kind.Schema()
+	doc, err := args.run(schema, records)
+	table := &doc.Tables[0]
+	table.Identifies = names.Unique
+	for i, column := range table.Columns {
+		if slices.Contains(schema.References, column.Name) && i+1 < len(table.Columns) && table.Columns[i+1].Name == query.NameField(column.Name) {
+			table.Columns[i].Type = document.Reference
+		}
+	}
+	return doc, err
+}
+
+// within ends a list's summary with its scope.
+func within(scope string, doc *document.Document, err error) (*document.Document, error) {
+	if err == nil {
+		doc.Summary = scope
+	}
+	return doc, err
 }
 
 func listOf(set estate.Set) reader[listArgs] {
-	return func(ctx context.Context, company *estate.Company, args listArgs) (render.Body, error) {
-		return list(ctx, company, set, args.query(), nil)
+	return func(ctx context.Context, company *estate.Company, args listArgs) (*document.Document, error) {
+		return list(ctx, company, set, args, nil)
 	}
 }
 
@@ -55,9 +77,9 @@ type childrenArgs struct {
 
 // childrenOf filters by parent here, so that one whole list serves every group and its length can be judged.
 func childrenOf(set estate.Set) reader[childrenArgs] {
-	return func(ctx context.Context, company *estate.Company, args childrenArgs) (_ render.Body, err error) {
+	return func(ctx context.Context, company *estate.Company, args childrenArgs) (_ *document.Document, err error) {
 		if args.Parent == nil {
-			return list(ctx, company, set, args.query(), nil)
+			return list(ctx, company, set, args.listArgs, nil)
 		}
 		var parent record.Record
 		if *args.Parent != "" {
@@ -65,18 +87,18 @@ func childrenOf(set estate.Set) reader[childrenArgs] {
 				return nil, err
 			}
 		}
-		return list(ctx, company, set, args.query(), func(r record.Record) bool { return r.Ref("parent") == parent.ID() })
+		return list(ctx, company, set, args.listArgs, func(r record.Record) bool { return r.Ref("parent") == parent.ID() })
 	}
 }
 
-func get(ctx context.Context, company *estate.Company, set estate.Set, reference string, fields []string) (render.Body, error) {
+func get(ctx context.Context, company *estate.Company, set estate.Set, reference string, fields []string) (*document.Document, error) {
 	awaitNames := company.Names(ctx, set)
 	found, err := company.Get(ctx, set, reference)
 	if err != nil {
 		return nil, err
 	}
 	shown, err := query.Project(set.Kind.Schema(), awaitNames().Add(found), fields)
-	return render.Object{Summary: set.Kind.Noun + " " + set.Kind.Label(found), Record: shown}, err
+	return &document.Document{Summary: set.Kind.Noun + " " + set.Kind.Label(found), Facts: shown}, err
 }
 
 type parentArg struct {

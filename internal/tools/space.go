@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/big"
 	"net/netip"
 	"strings"
+	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 const findingsPerPage = 50
@@ -60,7 +61,7 @@ func spaceTools() []Tool {
 	}
 }
 
-func findFreeIPs(ctx context.Context, company *estate.Company, args freeIPsArgs) (render.Body, error) {
+func findFreeIPs(ctx context.Context, company *estate.Company, args freeIPsArgs) (*document.Document, error) {
 	subnet, err := company.Find(ctx, estate.Subnets, args.SubnetID)
 	if err != nil {
 		return nil, err
@@ -69,62 +70,64 @@ func findFreeIPs(ctx context.Context, company *estate.Company, args freeIPsArgs)
 	if err != nil {
 		return nil, err
 	}
-	facts := record.Of(record.Set("subnet", free.Subnet), record.Set("ipSubnetId", subnet.ID()))
-	if vrf := subnet.Text("vrf"); vrf != "" {
-		facts = facts.With(record.Set("vrf", vrf))
-	}
-	facts = facts.With(record.Set("free", free.Total), record.Set("usable", free.Usable))
-	if at, scanned := subnet.Time("lastScan"); scanned {
-		facts = facts.With(record.Set("lastScan", record.Stamp(at)))
-	}
-	return render.Report{
-		Summary:  fmt.Sprintf("%d of %s free addresses in %s", len(free.Addresses), free.Total, free.Subnet),
-		Facts:    facts,
-		Sections: []render.Section{spaceSection("addresses", "ipAddress", free.Addresses)},
+	lastScan, _ := subnet.Time("lastScan")
+	return &document.Document{
+		Summary: fmt.Sprintf("%d of %s free addresses in %s", len(free.Addresses), free.Total, free.Subnet),
+		Facts:   document.FactsOf(freeAddressFacts{free.Subnet, subnet.ID(), subnet.Text("vrf"), free.Total, free.Usable, lastScan}),
+		Tables:  oneColumn("addresses", "ipAddress", free.Addresses),
 	}, nil
 }
 
-func findFreeSubnets(ctx context.Context, company *estate.Company, args freeSubnetsArgs) (render.Body, error) {
+type freeAddressFacts struct {
+	Subnet   netip.Prefix `json:"subnet"`
+	SubnetID string       `json:"ipSubnetId"`
+	VRF      string       `json:"vrf,omitzero"`
+	Free     *big.Int     `json:"free"`
+	Usable   *big.Int     `json:"usable"`
+	LastScan time.Time    `json:"lastScan,omitzero"`
+}
+
+func findFreeSubnets(ctx context.Context, company *estate.Company, args freeSubnetsArgs) (*document.Document, error) {
 	blocks, err := ipam.FreeBlocks(ctx, company, ipam.BlockQuery{Within: args.Within, Bits: args.PrefixLength, Count: args.count(), VRF: args.VRF})
 	if err != nil {
 		return nil, err
 	}
-	facts := record.Of(record.Set("within", blocks.Within))
-	if args.VRF != nil {
-		facts = facts.With(record.Set("vrf", *args.VRF))
-	}
-	return render.Report{
-		Summary:  fmt.Sprintf("%d of %s free /%d blocks in %s", len(blocks.Free), blocks.Total, args.PrefixLength, blocks.Within),
-		Facts:    facts.With(record.Set("free", blocks.Total)),
-		Sections: []render.Section{spaceSection("blocks", "subnet", blocks.Free)},
+	return &document.Document{
+		Summary: fmt.Sprintf("%d of %s free /%d blocks in %s", len(blocks.Free), blocks.Total, args.PrefixLength, blocks.Within),
+		Facts:   document.FactsOf(freeBlockFacts{blocks.Within, args.VRF, blocks.Total}),
+		Tables:  oneColumn("blocks", "subnet", blocks.Free),
 	}, nil
 }
 
-func spaceSection[T netip.Addr | netip.Prefix](name, column string, values []T) render.Section {
-	section := render.Section{Name: name}
-	for _, value := range values {
-		section.Rows = append(section.Rows, record.Of(record.Set(column, value)))
-	}
-	return section
+type freeBlockFacts struct {
+	Within netip.Prefix `json:"within"`
+	VRF    *string      `json:"vrf,omitzero"`
+	Free   *big.Int     `json:"free"`
 }
 
-func auditIPAM(ctx context.Context, company *estate.Company, args auditArgs) (render.Body, error) {
+func oneColumn[T netip.Addr | netip.Prefix](name, column string, values []T) []document.Table {
+	table := document.Table{Name: name, Columns: []document.Column{{Name: column, Type: document.Text}}}
+	for _, value := range values {
+		table.Rows = append(table.Rows, record.Of(record.Set(column, value)))
+	}
+	return []document.Table{table}
+}
+
+func auditIPAM(ctx context.Context, company *estate.Company, args auditArgs) (*document.Document, error) {
 	reference := strings.TrimSpace(args.SubnetID)
 	findings, err := ipam.Audit(ctx, company, reference)
 	if err != nil {
 		return nil, err
 	}
-	page := query.Page{Noun: "finding", Columns: ipam.FindingColumns, Total: len(findings), Offset: args.Offset}
-	if page.Total > 0 {
-		page.Notes = append(page.Notes, "By kind: "+ipam.Tally(findings)+".")
+	rows := make([]ipam.Row, len(findings))
+	for i, finding := range findings {
+		rows[i] = finding.Row()
 	}
-	page.Notes = append(page.Notes, ipam.Thresholds())
-	if args.Offset > 0 && args.Offset >= page.Total {
-		page.Notes = append(page.Notes, fmt.Sprintf("offset %d is past the last of %d.", args.Offset, page.Total))
+	table := document.TableOf("", rows)
+	table.Page = &document.Page{Noun: "finding", Offset: args.Offset, Limit: findingsPerPage}
+	if len(findings) > 0 {
+		table.Hints = []string{"By kind: " + ipam.Tally(findings) + "."}
 	}
-	rest := findings[min(args.Offset, page.Total):]
-	for _, finding := range rest[:min(findingsPerPage, len(rest))] {
-		page.Rows = append(page.Rows, finding.Row())
-	}
-	return render.Table{Page: page, Scope: "in " + cmp.Or(words.Clip(reference, 60), "all subnets")}, nil
+	table.Hints = append(table.Hints, ipam.Thresholds())
+	return document.List("in "+cmp.Or(words.Clip(reference, 60), "all subnets"), table), nil
 }

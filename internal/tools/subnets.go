@@ -6,7 +6,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
@@ -54,7 +54,7 @@ func subnetTools() []Tool {
 	return []Tool{
 		read("list_ipsubnets", "List IPAM subnets with vlan, vrf, usedCount and addressCount.", childrenOf(estate.Subnets)),
 		read("get_ipsubnet", "Get one subnet's whole record, without its addresses.",
-			func(ctx context.Context, company *estate.Company, args getSubnetArgs) (render.Body, error) {
+			func(ctx context.Context, company *estate.Company, args getSubnetArgs) (*document.Document, error) {
 				return get(ctx, company, estate.Subnets, args.SubnetID, args.Fields)
 			}),
 		write(Create, "create_ipsubnet", "Add an IPv4 subnet to IPAM.",

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
@@ -51,7 +51,7 @@ type Tool struct {
 	Journal bool
 
 	arguments []reflect.Type
-	run       func(ctx context.Context, env Env, arguments []byte) (render.Result, error)
+	run       func(ctx context.Context, env Env, arguments []byte) (*document.Document, error)
 }
 
 // Title is the tool's name for people.

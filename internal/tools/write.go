@@ -8,7 +8,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
@@ -40,26 +40,26 @@ func write[A any](class Class, name, description string, handle writer[A]) Tool 
 }
 
 func declareWrite[A any](class Class, name, description string, scoped bool, handle writer[A]) Tool {
-	run := func(ctx context.Context, env Env, raw []byte) (render.Result, error) {
+	run := func(ctx context.Context, env Env, raw []byte) (*document.Document, error) {
 		var call writeCall[A]
 		err := argument.Decode(raw, call.targets(class, scoped)...)
 		if err != nil {
-			return render.Result{}, err
+			return nil, err
 		}
 		dryRun := call.DryRun || env.Config.DryRun
 		if class.NeedsConfirm() && !call.Confirm && !dryRun {
-			return render.Result{}, fault.Invalid("This needs confirm: true. Show the user what it does (dryRun: true previews it), and confirm once they agree.")
+			return nil, fault.Invalid("This needs confirm: true. Show the user what it does (dryRun: true previews it), and confirm once they agree.")
 		}
 		company := &estate.Company{}
 		if scoped {
 			if company, err = env.Estate.Company(ctx, call.CompanyID); err != nil {
-				return render.Result{}, err
+				return nil, err
 			}
 		}
 		company = company.Fresh()
 		intent, err := handle(ctx, company, call.own)
 		if err != nil {
-			return render.Result{}, err
+			return nil, err
 		}
 		request := change.Call{Intent: intent, Tool: Prefix + name, DryRun: dryRun, Permit: permitUndo(env.Config)}
 		if class.NeedsConfirm() {
@@ -67,21 +67,24 @@ func declareWrite[A any](class Class, name, description string, scoped bool, han
 		}
 		report, err := env.Changes.Run(ctx, company, request)
 		if err != nil {
-			return render.Result{}, err
+			return nil, err
 		}
 		if env.Config.DryRun {
 			caveat.Add(ctx, caveat.State.About("dry run", "LUMICS_DRY_RUN is on, so this server only previews changes."))
 		}
-		return render.Result{Body: reported(report), ChangeID: report.ChangeID}, nil
+		return reported(report), nil
 	}
 	return Tool{Name: name, Description: description, Class: class, arguments: typesOf(new(writeCall[A]).targets(class, scoped)...), run: run}
 }
 
-func reported(report change.Report) render.Body {
+func reported(report change.Report) *document.Document {
+	doc := &document.Document{Summary: report.Summary, ChangeID: report.ChangeID}
 	if report.Many {
-		return render.Rows{Summary: report.Summary, Rows: report.Records, Columns: report.Columns}
+		doc.Tables = []document.Table{{Rows: report.Records, Columns: document.OpenColumns(report.Columns)}}
+	} else {
+		doc.Facts = report.Records[0]
 	}
-	return render.Object{Summary: report.Summary, Record: report.Records[0]}
+	return doc
 }
 
 func gated(gate Gate, tool Tool) Tool {

@@ -1,4 +1,4 @@
-// Package query filters, sorts, groups and pages records, none of which Lumics can do.
+// Package query filters, sorts and groups records, none of which Lumics can do.
 package query
 
 import (
@@ -12,9 +12,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
-// DefaultLimit is the size of a page unless another is asked for.
-const DefaultLimit = 100
-
 // Query is a question about a list.
 type Query struct {
 	Where []string
@@ -24,20 +21,17 @@ type Query struct {
 	// Direction is "asc", "desc" or, for the usual one, "".
 	Direction string
 	GroupBy   string
-	Offset    int
-	Limit     int
 }
 
-// Page is one page of an answer.
-type Page struct {
+// Answer is every match of a query, in order.
+type Answer struct {
 	Noun string
+	// Rows are whole records, or groups.
 	Rows []record.Record
-	// Columns is nil for whole records.
+	// Columns are the fields to show, or nil for all.
 	Columns []string
-	// Total counts the matches on all pages.
-	Total  int
-	Offset int
-	Notes  []string
+	// Hint explains an empty answer.
+	Hint string
 }
 
 // Uses reports whether the answer depends on a field whose name starts with this text.
@@ -48,37 +42,20 @@ func (q Query) Uses(prefix string) bool {
 }
 
 // Run answers a query. It does not change records.
-func Run(schema Schema, records []record.Record, q Query) (Page, error) {
+func Run(schema Schema, records []record.Record, q Query) (Answer, error) {
 	checker := fieldChecker{schema, records}
 	matches, hint, err := filter(checker, q.Where)
 	if err != nil {
-		return Page{}, err
+		return Answer{}, err
 	}
-	page := Page{Noun: schema.Noun, Offset: q.Offset}
-	if hint != "" {
-		page.Notes = []string{hint}
-	}
+	answer := Answer{Noun: schema.Noun, Hint: hint}
 	if q.GroupBy != "" {
-		page.Noun = "group"
-		matches, page.Columns, err = grouped(checker, matches, q)
+		answer.Noun = "group"
+		answer.Rows, answer.Columns, err = grouped(checker, matches, q)
 	} else {
-		matches, page.Columns, err = ordered(checker, matches, q)
+		answer.Rows, answer.Columns, err = ordered(checker, matches, q)
 	}
-	if err != nil {
-		return Page{}, err
-	}
-	page.Total = len(matches)
-	if q.Offset > 0 && q.Offset >= page.Total {
-		page.Notes = append(page.Notes, fmt.Sprintf("offset %d is past the last of %d.", q.Offset, page.Total))
-	}
-	matches = matches[min(q.Offset, len(matches)):]
-	page.Rows = slices.Clone(matches[:min(cmp.Or(q.Limit, DefaultLimit), len(matches))])
-	if page.Columns != nil {
-		for i, r := range page.Rows {
-			page.Rows[i] = r.Select(page.Columns...)
-		}
-	}
-	return page, nil
+	return answer, err
 }
 
 // filter returns the records that meet every condition. If none does, hint lists values that the failing field has.

@@ -1,16 +1,22 @@
 package query_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/text"
 )
 
 var devices = []record.Record{
@@ -33,32 +39,44 @@ var conditions = map[string]string{
 	"tags=y": "c", "modules.snmp.port=161": "b", "_id=d": "d", "description=x": "",
 }
 
-func run(t *testing.T, records []record.Record, q query.Query) (page query.Page, ids string) {
+// paged is a query, and the page of its answer that the writer is asked for.
+type paged struct {
+	query.Query
+	Offset, Limit int
+}
+
+// run gives the JSON result of a query, and the ids of its rows.
+func run(t *testing.T, records []record.Record, q paged) (result gjson.Result, ids string) {
 	t.Helper()
-	page, err := query.Run(estate.Device.Schema(), records, q)
+	answer, err := query.Run(estate.Device.Schema(), records, q.Query)
 	if err != nil {
 		t.Fatalf("%+v: %v", q, err)
 	}
-	for _, row := range page.Rows {
-		ids += row.ID()
+	table := document.Table{Rows: answer.Rows, Columns: document.OpenColumns(answer.Columns), Page: &document.Page{Offset: q.Offset, Limit: cmp.Or(q.Limit, 100)}}
+	if answer.Hint != "" {
+		table.Hints = []string{answer.Hint}
 	}
-	return page, ids
+	result = gjson.Parse(text.Writer{Format: config.JSON, Budget: 1 << 20}.Write(document.List("", table)))
+	for _, row := range result.Get("data").Array() {
+		ids += row.Get("id").Str
+	}
+	return result, ids
 }
 
 func TestConditions(t *testing.T) {
 	for condition, want := range conditions {
-		page, got := run(t, devices, query.Query{Where: []string{condition}})
-		if got != want || page.Total != len(want) || (want == "") != (len(page.Notes) > 0) {
-			t.Errorf("%s: got %q of %d with %q, want %q", condition, got, page.Total, page.Notes, want)
+		page, got := run(t, devices, paged{Query: query.Query{Where: []string{condition}}})
+		if got != want || page.Get("total").Int() != int64(len(want)) || (want == "") != page.Get("notes").Exists() {
+			t.Errorf("%s: got %q, want %q, in %s", condition, got, want, page.Raw)
 		}
 	}
 }
 
 func TestOrder(t *testing.T) {
-	for want, q := range map[string]query.Query{
-		"abcd": {}, "badc": {SortBy: "ipAddress"}, "dbac": {SortBy: "priority"}, "abdc": {SortBy: "priority", Direction: "desc"},
-		"cabd": {SortBy: "version", Direction: "desc"}, "bacd": {SortBy: "collector"}, "bc": {Offset: 1, Limit: 2}, "": {Offset: 9},
-		"b": {Where: []string{"name~core", "location=Austin"}},
+	for want, q := range map[string]paged{
+		"abcd": {}, "badc": {Query: query.Query{SortBy: "ipAddress"}}, "dbac": {Query: query.Query{SortBy: "priority"}}, "abdc": {Query: query.Query{SortBy: "priority", Direction: "desc"}},
+		"cabd": {Query: query.Query{SortBy: "version", Direction: "desc"}}, "bacd": {Query: query.Query{SortBy: "collector"}}, "bc": {Offset: 1, Limit: 2}, "": {Offset: 9},
+		"b": {Query: query.Query{Where: []string{"name~core", "location=Austin"}}},
 	} {
 		if _, got := run(t, devices, q); got != want {
 			t.Errorf("%+v: got %q, want %q", q, got, want)
@@ -67,14 +85,14 @@ func TestOrder(t *testing.T) {
 }
 
 func TestGroupsAndFields(t *testing.T) {
-	for want, q := range map[string]query.Query{
-		`[{"location":"Austin","count":2},{"location":null,"count":1},{"location":"Dallas, TX","count":1}]`: {GroupBy: "location"},
-		`[{"collector":"k2","collectorName":"East","count":1}]`:                                             {GroupBy: "collector", SortBy: "collector", Limit: 1},
-		`[{"id":"b","modules.snmp.port":161}]`:                                                              {Fields: []string{"modules.snmp.port"}, Offset: 1, Limit: 1},
-		`[{"id":"d","name":"fw","ipAddress":"192.168.0.1","priority":0}]`:                                   {Fields: []string{}, Offset: 3},
+	for want, q := range map[string]paged{
+		`[{"location":"Austin","count":2},{"location":null,"count":1},{"location":"Dallas, TX","count":1}]`: {Query: query.Query{GroupBy: "location"}},
+		`[{"collector":"k2","collectorName":"East","count":1}]`:                                             {Query: query.Query{GroupBy: "collector", SortBy: "collector"}, Limit: 1},
+		`[{"id":"b","modules.snmp.port":161}]`:                                                              {Query: query.Query{Fields: []string{"modules.snmp.port"}}, Offset: 1, Limit: 1},
+		`[{"id":"d","name":"fw","ipAddress":"192.168.0.1","priority":0}]`:                                   {Query: query.Query{Fields: []string{}}, Offset: 3},
 	} {
-		if page, _ := run(t, devices, q); record.JSON(page.Rows) != want {
-			t.Errorf("%+v: got %s, want %s", q, record.JSON(page.Rows), want)
+		if page, _ := run(t, devices, q); page.Get("data").Raw != want {
+			t.Errorf("%+v: got %s, want %s", q, page.Get("data").Raw, want)
 		}
 	}
 }
@@ -84,13 +102,13 @@ func TestPagesAreStableInAnyInputOrder(t *testing.T) {
 	for i := range 60 {
 		records = append(records, record.Parse(fmt.Sprintf(`{"id":"%d ","name":"same","priority":%d}`, i, i%3)))
 	}
-	_, want := run(t, records, query.Query{SortBy: "priority"})
+	_, want := run(t, records, paged{Query: query.Query{SortBy: "priority"}})
 	random := rand.New(rand.NewPCG(1, 2))
 	var pages []string
 	for offset := 0; offset < len(records); offset += 7 {
 		random.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 		before := slices.Clone(records)
-		_, ids := run(t, records, query.Query{SortBy: "priority", Offset: offset, Limit: 7})
+		_, ids := run(t, records, paged{query.Query{SortBy: "priority"}, offset, 7})
 		pages = append(pages, ids)
 		if !slices.Equal(before, records) {
 			t.Fatal("Run changed its input")

@@ -4,7 +4,9 @@ package words
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -67,4 +69,17 @@ func Truth(word string) (truth, known bool) {
 		return false, true
 	}
 	return false, false
+}
+
+// Round keeps the digits of a measurement that mean something: none after the
+// point from 1000 up, two from 1 up, and three significant ones below that.
+func Round(value float64) float64 {
+	format, digits := byte('g'), 3
+	if size := math.Abs(value); size >= 1000 {
+		format, digits = 'f', 0
+	} else if size >= 1 {
+		format, digits = 'f', 2
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, format, digits, 64), 64) // It was just formatted.
+	return rounded
 }

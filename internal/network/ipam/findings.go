@@ -6,8 +6,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
 // The audit's thresholds.
@@ -67,9 +65,6 @@ type Finding struct {
 	ids []string
 }
 
-// FindingColumns are the fields that a finding's row may have.
-var FindingColumns = []string{"severity", "kind", "subnet", "vrf", "ipAddress", "detail", "ids"}
-
 // maxListed is the most records that one finding names.
 const maxListed = 5
 
@@ -80,19 +75,27 @@ func (f Finding) subnet() network {
 	return f.subnets[0].network
 }
 
-// Row is the finding as a result shows it.
-func (f Finding) Row() record.Record {
-	fields := []record.Field{record.Set("severity", problems[f.problem].severity), record.Set("kind", problems[f.problem].name)}
+// Row is a finding as a result shows it.
+type Row struct {
+	Severity string     `json:"severity"`
+	Kind     string     `json:"kind"`
+	Subnet   string     `json:"subnet,omitzero"`
+	VRF      string     `json:"vrf,omitzero"`
+	Address  netip.Addr `json:"ipAddress,omitzero"`
+	Detail   string     `json:"detail"`
+	IDs      []string   `json:"ids"`
+}
+
+// Row words the finding.
+func (f Finding) Row() Row {
+	row := Row{Severity: problems[f.problem].severity, Kind: problems[f.problem].name, Address: f.addr, Detail: f.detail, IDs: f.ids[:min(len(f.ids), maxListed)]}
 	if subnet := f.subnet(); !subnet.IsZero() {
-		fields = append(fields, record.Set("subnet", subnet.cidr()))
+		row.Subnet = subnet.cidr()
 		if subnet.vrf != "" {
-			fields = append(fields, record.Set("vrf", subnet.Text("vrf")))
+			row.VRF = subnet.Text("vrf")
 		}
 	}
-	if f.addr.IsValid() {
-		fields = append(fields, record.Set("ipAddress", f.addr))
-	}
-	return record.Of(append(fields, record.Set("detail", f.detail), record.Set("ids", f.ids[:min(len(f.ids), maxListed)]))...)
+	return row
 }
 
 func worstFirst(a, b Finding) int {

@@ -46,7 +46,8 @@ func ParseSubnet(network, netmask string, cidr *int, fallbackBits int) (netip.Pr
 	if !addr.Is4() {
 		return netip.Prefix{}, fault.Invalid("network %s is IPv6, and Lumics needs a dotted IPv4 netmask. Set up an IPv6 range in Lumics itself.", addr)
 	}
-	if netmask = strings.TrimSpace(netmask); netmask != "" {
+	netmask = strings.TrimSpace(netmask)
+	if netmask != "" {
 		ones, size := net.IPMask(net.ParseIP(netmask).To4()).Size()
 		if size == 0 {
 			return netip.Prefix{}, fault.Invalid("netmask %q is not a mask. Write it like 255.255.255.0, or give cidr instead.", words.Clip(netmask, 60))

@@ -77,7 +77,8 @@ func TestFreeAddressesMatchBruteForce(t *testing.T) {
 				if subnet.order > 1 && (n == subnet.first || n == subnet.last() && u.base.Is4()) {
 					continue
 				}
-				if usable++; busy[n] {
+				usable++
+				if busy[n] {
 					run = nil
 					continue
 				}
@@ -136,7 +137,8 @@ func TestOverlapsMatchBruteForce(t *testing.T) {
 		}
 		ledgers := ledgersOf(records, network{})
 		for _, l := range ledgers {
-			if l.whole = true; subnets[l.ID()].occupied {
+			l.whole = true
+			if subnets[l.ID()].occupied {
 				l.entries = []entry{{in: l}}
 			}
 		}

@@ -85,3 +85,26 @@ func age(d time.Duration) string {
 	}
 	return words.Count(int(max(0, d)/time.Minute), "minute")
 }
+
+// SubnetsHolding returns the subnets that contain an address, the most specific first.
+func SubnetsHolding(subnets []record.Record, addr netip.Addr) []record.Record {
+	holding := slices.DeleteFunc(slices.Clone(subnets), func(subnet record.Record) bool {
+		prefix, _ := estate.Prefix(subnet)
+		return !prefix.Contains(addr)
+	})
+	slices.SortStableFunc(holding, func(a, b record.Record) int { return int(b.Get("cidr").Int() - a.Get("cidr").Int()) })
+	return holding
+}
+
+// AddressFacts is what an address's record says about its host, as Lumics gave it.
+type AddressFacts struct {
+	DNSName        record.Value `json:"dnsName"`
+	MAC            record.Value `json:"macAddress"`
+	State          record.Value `json:"state"`
+	LastScanStatus record.Value `json:"lastScanStatus"`
+}
+
+// FactsOf reads an address's record.
+func FactsOf(address record.Record) AddressFacts {
+	return AddressFacts{address.Get("dnsName"), address.Get("macAddress"), address.Get("state"), address.Get("scanHistory.lastStatus")}
+}

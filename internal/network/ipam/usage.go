@@ -7,7 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -15,12 +15,11 @@ import (
 // startUsage starts to read the addresses that some sets hold. Waiting fails unless every list is whole.
 func startUsage(ctx context.Context, company *estate.Company, sets ...estate.Set) (wait func() ([]netip.Addr, error)) {
 	return task.Start(func() (addresses []netip.Addr, _ error) {
-		lists, errs := make([][]record.Record, len(sets)), make([]error, len(sets))
-		task.Each(len(sets), task.Width(ctx), func(i int) { lists[i], errs[i] = company.ListOrRefuse(ctx, sets[i]) })
-		for i, list := range lists {
-			if errs[i] != nil {
-				return nil, fault.From(errs[i]).Adding("Without all the %s, nothing can be called free.", sets[i])
-			}
+		report := gather.Each(ctx, sets, gather.Options{}, company.ListOrRefuse)
+		if missed := report.Missed(); missed != nil {
+			return nil, fault.From(missed[0].Why()).Adding("Without all the %s, nothing can be called free.", missed[0].Item)
+		}
+		for _, list := range report.Values() {
 			for _, r := range list {
 				if addr, ok := estate.Addr(r); ok {
 					addresses = append(addresses, addr)

@@ -3,6 +3,7 @@ package metrics
 import (
 	"context"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -21,15 +22,15 @@ func Census(ctx context.Context, device estate.Owned, module string, window Wind
 }
 
 // OwnPoints reads a device's own points, with no notes on what is missing.
-func OwnPoints(ctx context.Context, device estate.Owned, request Request) ([]Point, error) {
+func OwnPoints(ctx context.Context, device estate.Owned, request Request) ([]series.Point, error) {
 	request.ItemType = estate.DeviceItem
 	reply, err := deviceReply(ctx, device, "", request)
 	if err != nil {
 		return nil, err
 	}
-	var series Series
-	if err := series.add(reply, request.Properties); err != nil || len(series.Tracks) == 0 {
+	var result Series
+	if err := result.add(reply, request.Properties); err != nil || len(result.Tracks) == 0 {
 		return nil, err
 	}
-	return series.Tracks[0].Points, nil
+	return result.Tracks[0].Points, nil
 }

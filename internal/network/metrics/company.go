@@ -9,6 +9,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -35,30 +36,31 @@ func CompanySeries(ctx context.Context, company *estate.Company, summarize bool,
 	var failure error
 	for i, attempt := range attempts {
 		reply, err := company.Series(ctx, estate.SeriesRoute{Module: request.Module, Summarize: summarize, Risky: attempt.breaksRoute()}, attempt.query())
-		if failure = err; fault.Is(err, fault.ServerError, fault.Timeout) {
+		failure = err
+		if fault.Is(err, fault.ServerError, fault.Timeout) {
 			continue
 		} else if err != nil {
 			return Series{}, explain(ctx, company, request, err)
 		}
-		series := Series{Window: request.Window}
-		if err := series.add(reply, request.Properties); err != nil {
+		result := Series{Window: request.Window}
+		if err := result.add(reply, request.Properties); err != nil {
 			return Series{}, err
 		}
-		series.review(ctx, company, attempt, reply)
+		result.review(ctx, company, attempt, reply)
 		if !summarize {
-			series.nameAll(ctx, company)
+			result.nameAll(ctx, company)
 		}
 		if i > 0 {
-			series.emulate(ctx, request)
-			caveat.Add(ctx, caveat.Method.About(request.Module, "The company-wide route fails with these options, so it was asked without them and they were applied here. This covers %s.", series.coverage()))
+			result.emulate(ctx, request)
+			caveat.Add(ctx, caveat.Method.About(request.Module, "The company-wide route fails with these options, so it was asked without them and they were applied here. This covers %s.", result.coverage()))
 		}
-		return series, nil
+		return result, nil
 	}
-	series, err := fromDevices(ctx, company, summarize, request)
+	result, err := fromDevices(ctx, company, summarize, request)
 	if err != nil && !fault.Is(err, fault.InvalidInput, fault.BadRequest) {
 		return Series{}, fault.From(failure).Adding("Reading device by device failed too (%s).", fault.From(err).Code).Advising(remedy.RankOrReadOne, "")
 	}
-	return series, explain(ctx, company, request, err)
+	return result, explain(ctx, company, request, err)
 }
 
 // breaksRoute reports whether the request has a parameter that is known to give a 500.
@@ -89,10 +91,10 @@ func (r Request) plain(summarize bool) (_ Request, possible bool) {
 // emulate applies the parameters that plain left out.
 func (s *Series) emulate(ctx context.Context, request Request) {
 	if isTrue(request.IsMonitored) {
-		if slices.ContainsFunc(s.Tracks, func(t Track) bool { return t.Name == "" }) {
+		if slices.ContainsFunc(s.Tracks, func(t series.Track) bool { return t.Name == "" }) {
 			caveat.Add(ctx, caveat.Unjudged.About("isMonitored", "isMonitored could not be applied to the items without a name, whose records were not found."))
 		}
-		s.Tracks = slices.DeleteFunc(s.Tracks, func(t Track) bool { return t.unmonitored })
+		s.Tracks = slices.DeleteFunc(s.Tracks, func(t series.Track) bool { return s.unmonitored[t.Item] })
 	}
 	for i, track := range s.Tracks {
 		if isTrue(request.LastMetric) {
@@ -112,7 +114,7 @@ func (s *Series) applyLimit(ctx context.Context, limit *int) {
 		s.Tracks[i].Points = track.Points[:min(left, len(track.Points))]
 		left -= len(s.Tracks[i].Points)
 	}
-	s.Tracks = slices.DeleteFunc(s.Tracks, func(t Track) bool { return len(t.Points) == 0 })
+	s.Tracks = slices.DeleteFunc(s.Tracks, func(t series.Track) bool { return len(t.Points) == 0 })
 }
 
 func (s *Series) nameAll(ctx context.Context, company *estate.Company) {

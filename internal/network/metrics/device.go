@@ -8,6 +8,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -53,18 +54,18 @@ func DeviceSeries(ctx context.Context, company *estate.Company, device estate.Ow
 	if err != nil {
 		return Series{}, explain(ctx, company, request, err)
 	}
-	series := Series{Window: request.Window}
-	if err := series.add(reply, request.Properties); err != nil {
+	result := Series{Window: request.Window}
+	if err := result.add(reply, request.Properties); err != nil {
 		return Series{}, err
 	}
-	series.review(ctx, company, request, reply)
-	series.name(ctx, company, []record.Record{device.Record})
-	for i := range series.Tracks {
-		if track := &series.Tracks[i]; track.Item != device.ID() {
+	result.review(ctx, company, request, reply)
+	result.name(ctx, company, []record.Record{device.Record})
+	for i := range result.Tracks {
+		if track := &result.Tracks[i]; track.Item != device.ID() {
 			track.Device, track.DeviceName = device.ID(), device.Text("name")
 		}
 	}
-	return series, nil
+	return result, nil
 }
 
 func deviceReply(ctx context.Context, device estate.Owned, itemID string, request Request) (record.Record, error) {
@@ -91,7 +92,8 @@ func isRefusal(err error) bool { return fault.Is(err, fault.BadRequest, fault.No
 
 // findItem gives the id of the device itself, or of one of its components that has the metric.
 func findItem(ctx context.Context, company *estate.Company, device estate.Owned, item string, request Request) (string, error) {
-	switch item = strings.TrimSpace(item); {
+	item = strings.TrimSpace(item)
+	switch {
 	case item == "":
 		return "", nil
 	case strings.EqualFold(item, device.ID()) || strings.EqualFold(item, device.Text("name")) || item == device.Text("ipAddress"):
@@ -106,8 +108,8 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 	var items Series
 	for _, row := range reply.Get("data").Array() {
 		id := record.IDOf(row.Get("item"))
-		if !slices.ContainsFunc(items.Tracks, func(t Track) bool { return t.Item == id }) {
-			items.Tracks = append(items.Tracks, Track{Item: id, Type: row.Get("type").Str})
+		if !slices.ContainsFunc(items.Tracks, func(t series.Track) bool { return t.Item == id }) {
+			items.Tracks = append(items.Tracks, series.Track{Item: id, Type: row.Get("type").Str})
 		}
 	}
 	items.name(ctx, company, []record.Record{device.Record})
@@ -115,7 +117,8 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 	var id string
 	for _, track := range items.Tracks {
 		described := track.Name + " (id " + track.Item + ", " + track.Type + ")"
-		if all = append(all, described); strings.EqualFold(track.Name, item) {
+		all = append(all, described)
+		if strings.EqualFold(track.Name, item) {
 			id, matches = track.Item, append(matches, described)
 		}
 	}

@@ -17,33 +17,36 @@ import (
 var itemFields = []string{"id", "name", "class", "device", "deviceName"}
 
 // Rank answers a query about a summary's items, which also sees their devices' own fields.
-func (s Summary) Rank(ctx context.Context, company *estate.Company, properties []string, q query.Query) (query.Page, error) {
+func (s Summary) Rank(ctx context.Context, company *estate.Company, properties []string, q query.Query) (query.Answer, error) {
 	if len(s.Items) == 0 {
 		caveat.Add(ctx, caveat.Empty.About("summary", "Lumics has no summary for this module, item type and window. That is not a value of zero."))
-		return query.Page{Noun: "item"}, nil
+		return query.Answer{Noun: "item"}, nil
 	}
 	shown, err := s.columnsOf(properties)
 	if err != nil {
-		return query.Page{}, err
+		return query.Answer{}, err
 	}
 	if q.SortBy == "" && len(properties) > 0 {
 		q.SortBy = shown[0]
 	}
 	q, used, err := s.respell(q)
 	if err != nil {
-		return query.Page{}, err
+		return query.Answer{}, err
 	}
 	if q.SortBy != "" {
 		q.Direction = cmp.Or(q.Direction, "desc")
 	}
 	schema := query.Schema{Noun: "item", Order: "name", Documented: slices.Concat(itemFields, s.Columns), Defaults: append([]string{"id", "name"}, shown...)}
-	if slices.ContainsFunc(s.Items, func(item record.Record) bool { return item.Text("deviceName") != "" }) {
+	if slices.ContainsFunc(s.Items, func(item Item) bool { return item.DeviceName != "" }) {
 		schema.Defaults = slices.Insert(schema.Defaults, 2, "deviceName")
 	}
-	items := s.Items
+	items := make([]record.Record, len(s.Items))
+	for i, item := range s.Items {
+		items[i] = item.row()
+	}
 	if slices.ContainsFunc(used, func(field string) bool { return !slices.Contains(schema.Documented, field) }) {
 		if items, err = withDevices(ctx, company, items, q); err != nil {
-			return query.Page{}, err
+			return query.Answer{}, err
 		}
 		schema.Documented, schema.References = append(schema.Documented, estate.Device.Documented...), estate.Device.Schema().References
 	}

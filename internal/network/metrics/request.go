@@ -8,6 +8,15 @@ import (
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+)
+
+// The module and the metrics that every tenant seen so far has.
+const (
+	SNMP   = "snmp"
+	CPU    = "Calculated.cpu"
+	Memory = "Calculated.mem"
+	Uptime = "TimeTicks.sysUpTime"
 )
 
 // DefaultDataPoints is how many points a series has unless more or fewer are asked for.
@@ -32,26 +41,13 @@ func PropertyNames(given []string) (names []string) {
 	for _, name := range given {
 		name = strings.TrimPrefix(strings.TrimSpace(name), "stats.")
 		if strings.Count(name, ".") > 1 {
-			name, _ = splitFigure(name)
+			name, _ = series.SplitFigure(name)
 		}
 		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
 	return names
-}
-
-// figures are what Lumics rolls a metric up into.
-var figures = []string{"avg", "min", "max", "sum"}
-
-// splitFigure splits "Calculated.cpu.avg" into the metric and its figure.
-func splitFigure(column string) (property, figure string) {
-	for _, figure := range figures {
-		if property, found := strings.CutSuffix(column, "."+figure); found {
-			return property, figure
-		}
-	}
-	return column, ""
 }
 
 func isTrue(option *bool) bool { return option != nil && *option }

@@ -9,6 +9,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -18,14 +19,14 @@ const hintTime = 10 * time.Second
 
 // review says what a 200 from Lumics hides: a wrong name, a cut, or another window.
 func (s *Series) review(ctx context.Context, company *estate.Company, request Request, reply record.Record) {
-	slices.SortFunc(s.Values, func(a, b string) int {
+	slices.SortFunc(s.Columns, func(a, b string) int {
 		asked := func(column string) int {
 			return slices.IndexFunc(request.Properties, func(p string) bool { return len(under([]string{column}, p)) > 0 })
 		}
 		if order := asked(a) - asked(b); order != 0 {
 			return order
 		}
-		return compareColumns(a, b)
+		return series.CompareColumns(a, b)
 	})
 	if request.Limit != nil && s.rows >= *request.Limit {
 		caveat.Add(ctx, caveat.Cut.About("series", "Lumics stopped at limit=%d and sends rows in no order, so any part of the window may be missing. Leave limit out.", *request.Limit))
@@ -43,7 +44,7 @@ func (s *Series) review(ctx context.Context, company *estate.Company, request Re
 	if request.Sum == "" && reply.Text("type") == "summed" {
 		caveat.Add(ctx, caveat.Method.About("sum", "Without sum, each .sum figure is the average over the items, not their total."))
 	}
-	empty := slices.DeleteFunc(slices.Clone(request.Properties), func(property string) bool { return len(under(s.Values, property)) > 0 })
+	empty := slices.DeleteFunc(slices.Clone(request.Properties), func(property string) bool { return len(under(s.Columns, property)) > 0 })
 	if len(empty) > 0 {
 		caveat.Add(ctx, caveat.Unread.About(empty[0], "No row has a value for %s, which is how Lumics answers a wrong metric name, or one that these items lack. %s",
 			words.Some(empty, 5), suggestNames(ctx, company, request.Module, empty[0])))
@@ -81,6 +82,7 @@ func (s *Series) name(ctx context.Context, company *estate.Company, devices []re
 		}
 	}
 	learn(devices)
+	s.unmonitored = map[string]bool{}
 	read := map[string]bool{estate.DeviceItem: true, "": true}
 	for i := range s.Tracks {
 		track := &s.Tracks[i]
@@ -93,12 +95,13 @@ func (s *Series) name(ctx context.Context, company *estate.Company, devices []re
 			learn(components)
 		}
 		item := items[track.Item]
-		track.Name, track.unmonitored = item.Text("name"), item.Get("isMonitored").Raw == "false"
+		track.Name = item.Text("name")
+		s.unmonitored[track.Item] = item.Get("isMonitored").Raw == "false"
 		if owner := items[item.Ref("device")]; !owner.IsZero() {
 			track.Device, track.DeviceName = owner.ID(), owner.Text("name")
 		}
 	}
-	sortTracks(s.Tracks)
+	series.SortTracks(s.Tracks)
 }
 
 func componentsOf(ctx context.Context, company *estate.Company, itemType string) ([]record.Record, error) {

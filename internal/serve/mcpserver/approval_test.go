@@ -22,7 +22,8 @@ type person struct {
 
 func (p *person) client() *mcp.ClientOptions {
 	return &mcp.ClientOptions{ElicitationHandler: func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-		if p.questions = append(p.questions, request.Params.Message); len(p.questions) > len(p.actions) {
+		p.questions = append(p.questions, request.Params.Message)
+		if len(p.questions) > len(p.actions) {
 			return nil, errors.New("no one is there")
 		}
 		if p.meanwhile != nil && len(p.questions) == 1 {
@@ -123,7 +124,8 @@ func TestAForgedApprovalOnlyLeadsToTheQuestion(t *testing.T) {
 				t.Errorf("%v, %v", result, err)
 			}
 		}
-		if expectSent(t, f, 0); len(p.questions) != 2 {
+		expectSent(t, f, 0)
+		if len(p.questions) != 2 {
 			t.Errorf("asked %q", p.questions)
 		}
 	})

@@ -78,22 +78,21 @@ func (s service) readRecord(tool tools.Tool, base, argument string) mcp.Resource
 			return nil, mcp.ResourceNotFoundError(uri)
 		}
 		arguments := record.Of(record.Set(argument, reference)).String()
-		result := s.call(ctx, tool, &mcp.CallToolRequest{Session: request.Session, Extra: request.Extra, Params: &mcp.CallToolParamsRaw{Arguments: []byte(arguments)}})
-		text := result.Content[0].(*mcp.TextContent).Text
-		if result.IsError {
-			return nil, readError(text)
+		reply := s.invoker.Invoke(ctx, tools.Call{Tool: tool, Arguments: []byte(arguments)})
+		if reply.Failure != "" {
+			return nil, readError(reply)
 		}
-		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: uri, MIMEType: "text/plain", Text: text}}}, nil
+		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: uri, MIMEType: "text/plain", Text: reply.Text}}}, nil
 	}
 }
 
 // readError turns a tool's failure into a read's. Clients take invalid params
 // to mean that there is no such resource, which a failure of Lumics does not show.
-func readError(text string) error {
-	switch code, _, _ := strings.Cut(text, ":"); fault.Code(code) {
+func readError(reply tools.Reply) error {
+	switch reply.Failure {
 	case fault.InvalidInput, fault.NotFound, fault.Ambiguous, fault.NotPermitted:
-		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: text}
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: reply.Text}
 	default:
-		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: text}
+		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: reply.Text}
 	}
 }

@@ -1,4 +1,4 @@
-// Package mcpserver is the MCP server: which tools exist, how a call runs, and stdio.
+// Package mcpserver is the MCP server: the tools, prompts and resources that it lists, and stdio.
 package mcpserver
 
 import (
@@ -11,7 +11,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
@@ -33,14 +32,14 @@ const instructions = `Lumics is a network monitoring and IPAM platform.
 - If a tool is missing, lumics_get_server_info names the setting that hides it; only the operator can change that.`
 
 type service struct {
-	env       tools.Env
-	log       *slog.Logger
-	approvals *approvals
+	env     tools.Env
+	log     *slog.Logger
+	invoker *tools.Invoker
 }
 
 // New returns a server with the tools that env's settings allow.
 func New(env tools.Env, log *slog.Logger) *mcp.Server {
-	s := service{env, log, &approvals{}}
+	s := service{env, log, tools.NewInvoker(env, log)}
 	server := mcp.NewServer(&mcp.Implementation{Name: Name, Title: "Lumics", Version: version.String()}, &mcp.ServerOptions{
 		Instructions:      instructions,
 		Capabilities:      &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}, Resources: &mcp.ResourceCapabilities{}},
@@ -88,17 +87,13 @@ func describe(tool tools.Tool) *mcp.Tool {
 	}
 }
 
-// recovering keeps a handler's panic from ending the server.
+// recovering keeps the panic of a prompt or a completion from ending the server.
 func (s service) recovering(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				s.log.Error("panic", "method", method, "cause", cause, "stack", string(debug.Stack()))
-				const message = "lumics-mcp hit a bug of its own. If this was a change, read the record before trying again. Please report it, with the server's log."
-				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: message}
-				if method == "tools/call" {
-					result, err = s.failure(fault.New(fault.ServerError, message)), nil
-				}
+				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: tools.BugMessage}
 			}
 		}()
 		return next(ctx, method, request)
@@ -110,8 +105,7 @@ func (s service) explainingHidden(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if call, isCall := request.(*mcp.CallToolRequest); isCall && call.Params != nil {
 			if tool, known := tools.Named(call.Params.Name); known && tool.HiddenBy(s.env.Config) != "" {
-				return s.failure(fault.New(fault.NotPermitted, "%s%s is turned off by %s. Only the operator can change that, in this server's settings.",
-					tools.Prefix, tool.Name, tool.HiddenBy(s.env.Config))), nil
+				return s.call(ctx, tool, call), nil
 			}
 		}
 		return next(ctx, method, request)

@@ -37,7 +37,8 @@ func filterLines(in io.Reader, messages, replies io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if len(line) == 0 {
 			continue
 		}
 		code, problem := jsonrpc.CodeInvalidRequest, ""
@@ -66,7 +67,8 @@ func readLine(reader *bufio.Reader) (line []byte, tooLong bool, err error) {
 		if part, more, err = reader.ReadLine(); err != nil {
 			return nil, false, err
 		}
-		if tooLong = tooLong || len(line)+len(part) > MaxMessageBytes; !tooLong {
+		tooLong = tooLong || len(line)+len(part) > MaxMessageBytes
+		if !tooLong {
 			line = append(line, part...)
 		}
 	}

@@ -1,4 +1,4 @@
-package metrics
+package series
 
 import (
 	"cmp"
@@ -26,7 +26,8 @@ func (s Series) Thin(size int) Series {
 	slices.SortStableFunc(tracks, func(a, b Track) int { return cmp.Compare(peaks[b.Item], peaks[a.Item]) })
 	kept, needed := 0, 0
 	for ; kept < len(tracks); kept++ {
-		if needed += min(leastPerItem, len(tracks[kept].Points)); needed > size {
+		needed += min(leastPerItem, len(tracks[kept].Points))
+		if needed > size {
 			break
 		}
 	}
@@ -34,15 +35,16 @@ func (s Series) Thin(size int) Series {
 	// Short tracks go first, so that what they leave of their share passes to the long ones.
 	slices.SortStableFunc(tracks, func(a, b Track) int { return len(a.Points) - len(b.Points) })
 	for i := range tracks {
-		tracks[i].Points = thinPoints(tracks[i].Points, s.Values, max(leastPerItem, size/(len(tracks)-i)))
+		tracks[i].Points = thinPoints(tracks[i].Points, s.Columns, max(leastPerItem, size/(len(tracks)-i)))
 		size -= len(tracks[i].Points)
 	}
-	sortTracks(tracks)
+	SortTracks(tracks)
 	s.Tracks = tracks
 	return s
 }
 
-func sortTracks(tracks []Track) {
+// SortTracks orders tracks by device and name.
+func SortTracks(tracks []Track) {
 	slices.SortFunc(tracks, func(a, b Track) int {
 		return cmp.Or(cmp.Compare(a.DeviceName, b.DeviceName), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Item, b.Item))
 	})
@@ -50,10 +52,10 @@ func sortTracks(tracks []Track) {
 
 // peakColumn is where the first metric's highest values are.
 func (s Series) peakColumn() string {
-	if property, _ := splitFigure(s.Values[0]); slices.Contains(s.Values, property+".max") {
+	if property, _ := SplitFigure(s.Columns[0]); slices.Contains(s.Columns, property+".max") {
 		return property + ".max"
 	}
-	return s.Values[0]
+	return s.Columns[0]
 }
 
 // peakOf finds the highest value of a column, or the lowest for a sign of -1.
@@ -75,7 +77,7 @@ func thinPoints(points []Point, columns []string, size int) []Point {
 	wanted := []int{0, len(points) - 1}
 	for _, figure := range []string{"max", "", "sum", "avg"} {
 		for _, column := range columns {
-			if _, is := splitFigure(column); is == figure {
+			if _, is := SplitFigure(column); is == figure {
 				wanted = append(wanted, peakOf(points, column, 1))
 			}
 		}

@@ -1,9 +1,12 @@
-package mcpserver
+package tools
 
 import (
+	"regexp"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 )
 
 func TestTicketsExpireAndAreBounded(t *testing.T) {
@@ -25,4 +28,18 @@ func TestTicketsExpireAndAreBounded(t *testing.T) {
 			t.Errorf("%d questions are kept", len(a.asked))
 		}
 	})
+}
+
+func TestEveryRemedyHasWordsThatNameRealTools(t *testing.T) {
+	for action := remedy.None + 1; action < remedy.Count; action++ {
+		names := regexp.MustCompile(`lumics_[a-z_]+`).FindAllString(advise(remedy.Remedy{Action: action}), -1)
+		if names == nil {
+			t.Errorf("remedy %d names no tool", action)
+		}
+		for _, name := range names {
+			if _, exists := Named(name); !exists {
+				t.Errorf("remedy %d names %s, which does not exist", action, name)
+			}
+		}
+	}
 }

@@ -1,4 +1,4 @@
-package insight
+package search
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestRank(t *testing.T) {
-	address := record.Of(set("id", "aaaaaaaaaaaaaaaaaaaaaa07"), set("name", "Core-SW-01"), set("ipAddress", "fe80::1"), set("macAddress", "00-1A-2B-3C-4D-5E"), set("note", "Rack 4"))
+	address := record.Of(record.Set("id", "aaaaaaaaaaaaaaaaaaaaaa07"), record.Set("name", "Core-SW-01"), record.Set("ipAddress", "fe80::1"), record.Set("macAddress", "00-1A-2B-3C-4D-5E"), record.Set("note", "Rack 4"))
 	for text, want := range map[string]rank{
 		"core-sw-01": exact, "`core-sw-01`\r\n": exact, "\u00a0core-sw-01": exact, "core*": related, "sw-01": inName, "rack 4": inDetails, "edge": noMatch,
 		"FE80:0::1": exact, "fe80::1%eth0": exact, "fe80::/64": inDetails, "fe80::2": noMatch,
@@ -43,12 +43,12 @@ func FuzzParseTerm(f *testing.F) {
 		if mac, err := net.ParseMAC(strings.TrimSpace(text)); err == nil && len(mac) == 6 && got.mac != fmt.Sprintf("%x", []byte(mac)) {
 			t.Errorf("%s was read as %+v", mac, got)
 		}
-		kind, sought := estate.Address, record.Of(set("name", got.text))
+		kind, sought := estate.Address, record.Of(record.Set("name", got.text))
 		switch {
 		case got.addr.IsValid():
-			sought = record.Of(set("ipAddress", got.addr))
+			sought = record.Of(record.Set("ipAddress", got.addr))
 		case got.prefix.IsValid():
-			kind, sought = estate.Subnet, record.Of(set("network", got.prefix.Addr()), set("cidr", got.prefix.Bits()))
+			kind, sought = estate.Subnet, record.Of(record.Set("network", got.prefix.Addr()), record.Set("cidr", got.prefix.Bits()))
 		}
 		if rank := got.rank(kind, sought); rank != exact {
 			t.Errorf("%+v ranks %d against %s", got, rank, sought)

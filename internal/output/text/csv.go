@@ -1,8 +1,7 @@
-package render
+package text
 
 import (
 	"encoding/csv"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,13 +9,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
 // leastRowsToShare is the fewest rows for which saying a common value once is shorter.
 const leastRowsToShare = 3
 
 // compactRows writes CSV, or a line of JSON per row when there are no columns.
-func compactRows(rows []record.Record, columns []string, unique func(id string) bool) (_ string, notes []string) {
+func compactRows(rows []record.Record, columns []document.Column, identifies func(id string) bool) (_ string, notes []string) {
 	var text strings.Builder
 	if columns == nil || len(rows) == 0 {
 		for _, row := range rows {
@@ -27,21 +28,21 @@ func compactRows(rows []record.Record, columns []string, unique func(id string) 
 	table := make([][]string, len(rows)+1)
 	var shared []record.Field
 	for i, column := range columns {
-		if unique != nil && i > 0 && column == columns[i-1]+"Name" {
+		if i > 0 && columns[i-1].Type == document.Reference {
 			continue
 		}
 		values := make([]record.Value, len(rows))
 		for j, row := range rows {
-			values[j] = row.Get(column)
-			if unique != nil && i+1 < len(columns) && columns[i+1] == column+"Name" {
-				values[j] = reference(values[j], row.Get(column+"Name"), unique)
+			values[j] = row.Get(column.Name)
+			if column.Type == document.Reference {
+				values[j] = reference(values[j], row.Get(columns[i+1].Name), identifies)
 			}
 		}
 		if i > 0 && len(rows) >= leastRowsToShare && !slices.ContainsFunc(values, func(v record.Value) bool { return v.Raw != values[0].Raw }) {
-			shared = append(shared, record.Field{Name: column, Value: orNull(values[0])})
+			shared = append(shared, record.Field{Name: column.Name, Value: orNull(values[0])})
 			continue
 		}
-		table[0] = append(table[0], column)
+		table[0] = append(table[0], column.Name)
 		for j, value := range values {
 			written, guarded := cell(value)
 			if guarded {
@@ -72,11 +73,11 @@ func orNull(value record.Value) record.Value {
 }
 
 // reference shows a reference by its name, with its id where the name is not enough.
-func reference(id, name record.Value, unique func(id string) bool) record.Value {
+func reference(id, name record.Value, identifies func(id string) bool) record.Value {
 	switch {
 	case !name.Exists():
 		return id
-	case unique(id.Str):
+	case identifies(id.Str):
 		return name
 	}
 	return record.ValueOf(name.String() + " (" + id.Str + ")")
@@ -90,7 +91,7 @@ func cell(value record.Value) (text string, guarded bool) {
 		if !strings.ContainsAny(value.Raw, ".eE") {
 			return value.Raw, false
 		}
-		return strconv.FormatFloat(Round(value.Num), 'f', -1, 64), false
+		return strconv.FormatFloat(words.Round(value.Num), 'f', -1, 64), false
 	case gjson.String:
 		if value.Str != "" && strings.ContainsAny(value.Str[:1], "=+-@\t\r") {
 			return "'" + value.Str, true
@@ -99,17 +100,4 @@ func cell(value record.Value) (text string, guarded bool) {
 	default:
 		return record.JSON(jsonText(value.Raw)), false
 	}
-}
-
-// Round keeps the digits of a measurement that mean something: none after the
-// point from 1000 up, two from 1 up, and three significant ones below that.
-func Round(value float64) float64 {
-	format, digits := byte('g'), 3
-	if size := math.Abs(value); size >= 1000 {
-		format, digits = 'f', 0
-	} else if size >= 1 {
-		format, digits = 'f', 2
-	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, format, digits, 64), 64) // It was just formatted.
-	return rounded
 }

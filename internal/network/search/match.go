@@ -1,4 +1,4 @@
-package insight
+package search
 
 import (
 	"net/netip"
@@ -42,7 +42,8 @@ var (
 
 // macDigits reads a MAC in any spelling, with or without leading zeros, or gives "".
 func macDigits(text string) string {
-	if text = strings.ToLower(strings.TrimSpace(text)); macWords.MatchString(text) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if macWords.MatchString(text) {
 		return macMarks.ReplaceAllString(text, "")
 	}
 	if !macOctets.MatchString(text) {
@@ -90,7 +91,8 @@ func (t term) rank(kind *estate.Kind, r record.Record) rank {
 		}
 	}
 	for _, name := range []string{kind.Label(r), r.Text("name"), r.Text("dnsName"), r.Text("ipAddress")} {
-		switch name = strings.ToLower(name); {
+		name = strings.ToLower(name)
+		switch {
 		case name == t.text || r.ID() == t.text:
 			return exact
 		case strings.HasPrefix(name, t.text):

@@ -1,9 +1,9 @@
-package insight
+// Package search finds a name, an address, a range or a MAC among all of a company's records.
+package search
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -15,7 +15,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 )
 
 const maxHits = 25
@@ -23,26 +23,49 @@ const maxHits = 25
 var (
 	searched = []estate.Set{estate.Devices, estate.Collectors, estate.Subnets, estate.Groups}
 	// kindOrder breaks ties in rank.
-	kindOrder  = []*estate.Kind{estate.Device, estate.Collector, estate.Address, estate.Subnet, estate.Group}
-	hitColumns = strings.Fields("kind match id name ipAddress deviceType location subnet vlan vrf description dnsName macAddress state lastScanStatus device deviceId")
+	kindOrder = []*estate.Kind{estate.Device, estate.Collector, estate.Address, estate.Subnet, estate.Group}
 )
 
-type hit struct {
+type match struct {
 	rank           rank
 	kind           *estate.Kind
 	record, subnet record.Record
 	label          string
 }
 
-// Search finds a name, an address, a range or a MAC among all of a company's records.
-func Search(ctx context.Context, company *estate.Company, text string) (render.Rows, error) {
+// Hit is a record that matches, with its subnet and its device. Its record's own fields are as Lumics gave them.
+type Hit struct {
+	Kind        string       `json:"kind"`
+	Match       string       `json:"match"`
+	ID          string       `json:"id"`
+	Name        record.Value `json:"name"`
+	Address     record.Value `json:"ipAddress"`
+	DeviceType  record.Value `json:"deviceType"`
+	Location    record.Value `json:"location"`
+	Subnet      string       `json:"subnet,omitzero"`
+	VLAN        record.Value `json:"vlan"`
+	VRF         record.Value `json:"vrf"`
+	Description record.Value `json:"description"`
+	ipam.AddressFacts
+	Device   string `json:"device,omitzero"`
+	DeviceID string `json:"deviceId,omitzero"`
+}
+
+// Found is the best hits, and how many there are in all.
+type Found struct {
+	Hits  []Hit
+	Total int
+}
+
+// Find searches for text in every form that it can be read as.
+func Find(ctx context.Context, company *estate.Company, text string) (Found, error) {
 	t := parseTerm(text)
 	if t.text == "" {
-		return render.Rows{}, fault.Invalid("query has nothing to search for. Give a name, an IP address, a CIDR or a MAC.")
+		return Found{}, fault.Invalid("query has nothing to search for. Give a name, an IP address, a CIDR or a MAC.")
 	}
 	var reads []func() ([]record.Record, error)
 	for _, of := range searched {
-		reads = append(reads, listPart(ctx, company, of))
+		reads = append(reads, company.StartList(ctx, of))
 	}
 	// The addresses wait only for the subnets, so that another list that hangs cannot use up their time.
 	awaitAddresses := task.Start(func() ([]estate.AddressList, error) {
@@ -52,25 +75,26 @@ func Search(ctx context.Context, company *estate.Company, text string) (render.R
 		}
 		return company.AddressLists(ctx, t.subnetsToRead(ctx, subnets)), nil
 	})
-	var hits []hit
+	var hits []match
 	var failures []error
 	lists := map[*estate.Kind][]record.Record{}
 	consider := func(kind *estate.Kind, records []record.Record, subnet record.Record) {
 		for _, r := range records {
 			if rank := t.rank(kind, r); rank != noMatch {
-				hits = append(hits, hit{rank, kind, r, subnet, kind.Label(r)})
+				hits = append(hits, match{rank, kind, r, subnet, kind.Label(r)})
 			}
 		}
 	}
 	for i, of := range searched {
 		records, err := reads[i]()
-		if lists[of.Kind] = records; err != nil {
+		lists[of.Kind] = records
+		if err != nil {
 			failures = append(failures, err)
 		}
 		consider(of.Kind, records, record.Record{})
 	}
 	if len(failures) == len(searched) {
-		return render.Rows{}, failures[0]
+		return Found{}, failures[0]
 	}
 	addresses, err := awaitAddresses()
 	if err != nil {
@@ -79,11 +103,11 @@ func Search(ctx context.Context, company *estate.Company, text string) (render.R
 	for _, read := range addresses {
 		consider(estate.Address, read.Records, read.Subnet)
 	}
-	slices.SortFunc(hits, func(a, b hit) int {
+	slices.SortFunc(hits, func(a, b match) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), slices.Index(kindOrder, a.kind)-slices.Index(kindOrder, b.kind),
 			cmp.Compare(b.record.Get("cidr").Int(), a.record.Get("cidr").Int()), cmp.Compare(a.label, b.label), cmp.Compare(a.record.ID(), b.record.ID()))
 	})
-	return present(ctx, text, hits, lists), nil
+	return present(ctx, hits, lists), nil
 }
 
 // subnetsToRead narrows a search for an address to the subnets that should hold it, since each costs a request.
@@ -92,15 +116,15 @@ func (t term) subnetsToRead(ctx context.Context, subnets []record.Record) []reco
 		caveat.Add(ctx, caveat.Method.About("addresses", "For a range, address records are left out:").Advising(remedy.ListAddresses))
 		return nil
 	}
-	if holding := subnetsHolding(subnets, t.addr); len(holding) > 0 {
+	if holding := ipam.SubnetsHolding(subnets, t.addr); len(holding) > 0 {
 		caveat.Add(ctx, caveat.Method.About("addresses", "Address records were sought in the subnets that contain it."))
 		return holding
 	}
 	return subnets
 }
 
-func present(ctx context.Context, text string, hits []hit, lists map[*estate.Kind][]record.Record) render.Rows {
-	result := render.Rows{Summary: fmt.Sprintf("%s for %q", words.Count(len(hits), "result"), words.Clip(text, 60)), Total: len(hits)}
+func present(ctx context.Context, hits []match, lists map[*estate.Kind][]record.Record) Found {
+	found := Found{Total: len(hits)}
 	if len(hits) > maxHits {
 		byKind := map[*estate.Kind]int{}
 		for _, h := range hits {
@@ -123,27 +147,28 @@ func present(ctx context.Context, text string, hits []hit, lists map[*estate.Kin
 	}
 	for _, h := range hits {
 		addr, _ := estate.Addr(h.record)
-		row := record.Of(set("kind", h.kind.Noun), set("match", rankNames[h.rank])).With(h.record.Select("id", "name", "ipAddress", "deviceType", "location").Fields()...)
+		hit := Hit{
+			Kind: h.kind.Noun, Match: rankNames[h.rank], ID: h.record.ID(), Name: h.record.Get("name"),
+			Address: h.record.Get("ipAddress"), DeviceType: h.record.Get("deviceType"), Location: h.record.Get("location"),
+		}
 		switch h.kind {
 		case estate.Address:
-			row = row.With(addressFacts(h.record).Fields()...)
+			hit.AddressFacts = ipam.FactsOf(h.record)
 			if owners := devices[addr]; len(owners) > 0 {
-				row = row.With(set("device", owners[0].Text("name")), set("deviceId", owners[0].ID()))
+				hit.Device, hit.DeviceID = owners[0].Text("name"), owners[0].ID()
 			}
 		case estate.Subnet:
-			h.subnet, row = h.record, row.With(h.record.Select("description").Fields()...)
+			h.subnet = h.record
+			hit.Description = h.record.Get("description")
 		default:
-			if holding := subnetsHolding(lists[estate.Subnet], addr); len(holding) > 0 {
+			if holding := ipam.SubnetsHolding(lists[estate.Subnet], addr); len(holding) > 0 {
 				h.subnet = holding[0]
 			}
 		}
 		if !h.subnet.IsZero() {
-			row = row.With(set("subnet", estate.Subnet.Label(h.subnet))).With(h.subnet.Select("vlan", "vrf").Fields()...)
+			hit.Subnet, hit.VLAN, hit.VRF = estate.Subnet.Label(h.subnet), h.subnet.Get("vlan"), h.subnet.Get("vrf")
 		}
-		result.Rows = append(result.Rows, row.Select(hitColumns...))
+		found.Hits = append(found.Hits, hit)
 	}
-	result.Columns = slices.DeleteFunc(slices.Clone(hitColumns), func(column string) bool {
-		return !slices.ContainsFunc(result.Rows, func(row record.Record) bool { return row.Text(column) != "" })
-	})
-	return result
+	return found
 }

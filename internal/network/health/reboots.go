@@ -1,4 +1,4 @@
-package insight
+package health
 
 import (
 	"cmp"
@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
@@ -35,12 +36,14 @@ type reboot struct {
 func ticks(value float64) time.Duration { return time.Duration(value) * tick }
 
 // findReboots picks suspects from the summary, where a steady counter's peak is half a window above its mean, and reads their series to be sure.
-func findReboots(ctx context.Context, company *estate.Company, window metrics.Window, items []record.Record, devices map[string]estate.Owned) (found []reboot) {
+func findReboots(ctx context.Context, window metrics.Window, items []metrics.Item, devices map[string]estate.Owned) (found []reboot) {
 	var unsure, sure []estate.Owned
 	length := window.Length()
 	for _, item := range items {
-		device, known := devices[item.ID()]
-		peak, mean := ticks(item.Get(uptime+".max").Num), ticks(item.Get(uptime+".avg").Num)
+		device, known := devices[item.ID]
+		most, _ := item.Number(metrics.Uptime + ".max")
+		average, _ := item.Number(metrics.Uptime + ".avg")
+		peak, mean := ticks(most), ticks(average)
 		switch {
 		case !known || peak == 0:
 		case peak-mean > length+pollSlack && wrap-peak > length:
@@ -49,17 +52,16 @@ func findReboots(ctx context.Context, company *estate.Company, window metrics.Wi
 			unsure = append(unsure, device)
 		}
 	}
-	suspects := slices.Concat(unsure, sure)
-	times, failures := make([]time.Time, len(suspects)), make([]error, len(suspects))
-	checked := min(len(suspects), maxRebootChecks)
-	task.Each(checked, task.Width(ctx), func(i int) { times[i], failures[i] = lastBoot(ctx, suspects[i], window) })
+	checks := gather.Each(ctx, slices.Concat(unsure, sure), gather.Options{Most: maxRebootChecks}, func(ctx context.Context, device estate.Owned) (time.Time, error) {
+		return lastBoot(ctx, device, window)
+	})
 	var unsettled []string
-	for i, device := range suspects {
-		switch read := i < checked && failures[i] == nil; {
-		case read && !times[i].IsZero() || !read && i >= len(unsure):
-			found = append(found, reboot{device.Record, times[i]})
-		case !read:
-			unsettled = append(unsettled, device.Text("name"))
+	for i, check := range checks {
+		switch isSure := i >= len(unsure); {
+		case check.Covered && !check.Value.IsZero() || !check.Covered && isSure:
+			found = append(found, reboot{check.Item.Record, check.Value})
+		case !check.Covered:
+			unsettled = append(unsettled, check.Item.Text("name"))
 		}
 	}
 	if unsettled != nil {
@@ -81,17 +83,17 @@ func lastBoot(ctx context.Context, device estate.Owned, window metrics.Window) (
 }
 
 // uptimePoints reads from a little before the window, so that a wrap at its very start shows as one.
-func uptimePoints(ctx context.Context, device estate.Owned, window metrics.Window, others []string) (_ []metrics.Point, step time.Duration, _ error) {
+func uptimePoints(ctx context.Context, device estate.Owned, window metrics.Window, others []string) (_ []series.Point, step time.Duration, _ error) {
 	window.From = window.From.Add(-pollSlack - window.Length()/rebootPoints)
-	points, err := metrics.OwnPoints(ctx, device, metrics.Request{Module: snmp, Properties: append(others, uptime), Window: window, DataPoints: rebootPoints})
+	points, err := metrics.OwnPoints(ctx, device, metrics.Request{Module: metrics.SNMP, Properties: append(others, metrics.Uptime), Window: window, DataPoints: rebootPoints})
 	return points, window.Length() / rebootPoints, err
 }
 
 // counterStart says when the uptime counter last stood at zero, and whether it got there by wrapping.
-func counterStart(points []metrics.Point, step time.Duration) (start time.Time, wrapped bool) {
+func counterStart(points []series.Point, step time.Duration) (start time.Time, wrapped bool) {
 	var starts []time.Time
 	for _, point := range points {
-		for _, column := range []string{uptime, uptime + ".max", uptime + ".min"} {
+		for _, column := range []string{metrics.Uptime, metrics.Uptime + ".max", metrics.Uptime + ".min"} {
 			if value, ok := point.Number(column); ok {
 				starts = append(starts, point.At.Add(-ticks(value)))
 			}

@@ -1,4 +1,4 @@
-package render_test
+package text_test
 
 import (
 	"encoding/csv"
@@ -12,11 +12,13 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
-	"github.com/lumics-mcp/lumics-mcp/internal/render"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/text"
 )
 
 var (
@@ -26,6 +28,14 @@ var (
 	})
 	budgets = rapid.OneOf(rapid.Just(1000), rapid.IntRange(1000, 30000))
 )
+
+func write(doc *document.Document, format config.Format, budget int) string {
+	return text.Writer{Format: format, Budget: budget, Advise: func(remedy.Remedy) string { return "Ask for less." }}.Write(doc)
+}
+
+func devices(rows []record.Record, columns []string, offset int, hints ...string) *document.Document {
+	return document.List("", document.Table{Rows: rows, Columns: document.OpenColumns(columns), Hints: hints, Page: &document.Page{Noun: "device", Offset: offset, Limit: 1000}})
+}
 
 func drawRows(t *rapid.T) (rows []record.Record, columns []string) {
 	columns = []string{"id"}
@@ -43,45 +53,49 @@ func drawRows(t *rapid.T) (rows []record.Record, columns []string) {
 	return rows, columns
 }
 
-func drawSeries(t *rapid.T) metrics.Series {
-	series := metrics.Series{Values: []string{"cpu"}, Columns: []string{"time", "item", "name", "cpu"}}
+func drawSeries(t *rapid.T) *series.Series {
+	drawn := &series.Series{Columns: []string{"cpu"}}
 	for item := range rapid.IntRange(1, 4).Draw(t, "items") {
-		track := metrics.Track{Item: fmt.Sprint(item), Name: texts.Draw(t, "name")}
+		track := series.Track{Item: fmt.Sprint(item), Name: texts.Draw(t, "name")}
 		for i := range rapid.IntRange(1, 40).Draw(t, "points") {
-			track.Points = append(track.Points, metrics.Point{At: time.Unix(int64(i), 0), Values: []record.Field{record.Set("cpu", i*7%11)}})
+			track.Points = append(track.Points, series.Point{At: time.Unix(int64(i), 0), Values: series.Values{{Column: "cpu", Number: float64(i * 7 % 11)}}})
 		}
-		series.Tracks = append(series.Tracks, track)
+		drawn.Tracks = append(drawn.Tracks, track)
 	}
-	return series
+	return drawn
 }
 
 func TestEveryBodyFitsAndSaysWhatItLeftOut(t *testing.T) {
-	for name, draw := range map[string]func(*rapid.T, []record.Record, []string) render.Body{
-		"table": func(t *rapid.T, rows []record.Record, columns []string) render.Body {
-			return render.Table{Page: query.Page{Noun: "device", Rows: rows, Columns: columns, Total: len(rows), Notes: rapid.SliceOfN(texts, 0, 2).Draw(t, "hints")}}
+	for name, draw := range map[string]func(*rapid.T, []record.Record, []string) *document.Document{
+		"table": func(t *rapid.T, rows []record.Record, columns []string) *document.Document {
+			return devices(rows, columns, 0, rapid.SliceOfN(texts, 0, 2).Draw(t, "hints")...)
 		},
-		"object": func(t *rapid.T, rows []record.Record, _ []string) render.Body {
-			return render.Object{Summary: texts.Draw(t, "summary"), Record: rows[0]}
+		"object": func(t *rapid.T, rows []record.Record, _ []string) *document.Document {
+			return &document.Document{Summary: texts.Draw(t, "summary"), Facts: rows[0]}
 		},
-		"rows": func(t *rapid.T, rows []record.Record, columns []string) render.Body {
-			return render.Rows{Summary: texts.Draw(t, "summary"), Rows: rows, Columns: columns}
+		"rows": func(t *rapid.T, rows []record.Record, columns []string) *document.Document {
+			return document.List(texts.Draw(t, "summary"), document.Table{Rows: rows, Columns: document.OpenColumns(columns)})
 		},
-		"report": func(t *rapid.T, rows []record.Record, _ []string) render.Body {
-			return render.Report{Summary: texts.Draw(t, "summary"), Facts: rows[0], Sections: []render.Section{{Name: "one", Rows: rows[1:]}, {Name: "two"}}}
+		"report": func(t *rapid.T, rows []record.Record, columns []string) *document.Document {
+			return &document.Document{Summary: texts.Draw(t, "summary"), Facts: rows[0], Tables: []document.Table{{Name: "one", Rows: rows[1:], Columns: document.OpenColumns(columns)}, {Name: "two"}}}
 		},
-		"series": func(t *rapid.T, _ []record.Record, _ []string) render.Body {
-			return render.Series{Series: drawSeries(t)}
+		"series": func(t *rapid.T, _ []record.Record, _ []string) *document.Document {
+			return document.List("today", document.Table{Series: drawSeries(t), Columns: document.OpenColumns([]string{"time", "item", "name", "cpu"})})
 		},
 	} {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			rows, columns := drawRows(t)
-			result := render.Result{Body: draw(t, rows, columns), Notes: rapid.SliceOfN(texts, 0, 15).Draw(t, "notes")}
+			bare := draw(t, rows, columns)
+			noted := *bare
+			for _, note := range rapid.SliceOfN(texts, 0, 15).Draw(t, "notes") {
+				noted.Caveats = append(noted.Caveats, caveat.Method.About("test", "%s", note))
+			}
 			budget := budgets.Draw(t, "budget")
-			compact, text := result.Text(config.Compact, budget), result.Text(config.JSON, budget)
+			compact, text := write(&noted, config.Compact, budget), write(&noted, config.JSON, budget)
 			if len(compact) > budget || len(text) > budget || !json.Valid([]byte(text)) {
 				t.Fatalf("budget %d, compact %d, JSON %d:\n%s\n%s", budget, len(compact), len(text), compact, text)
 			}
-			got, whole := gjson.Parse(text), gjson.Get(result.Text(config.JSON, 1<<26), "data")
+			got, whole := gjson.Parse(text), gjson.Get(write(&noted, config.JSON, 1<<26), "data")
 			if said := got.Get("nextOffset").Exists() || !got.Get("complete").Bool() && strings.Contains(got.Get("notes.0").Str, "LUMICS_MAX_OUTPUT_CHARS") ||
 				strings.Contains(got.Get("notes.0").Str, "output limit"); said == (got.Get("data").Raw == whole.Raw) {
 				t.Fatalf("a cut must be said, and only a cut: %s", text)
@@ -95,8 +109,7 @@ func TestEveryBodyFitsAndSaysWhatItLeftOut(t *testing.T) {
 			}
 			summary, _, _ := strings.Cut(compact, "\n")
 			if !strings.Contains(summary, "nextOffset") && !strings.Contains(summary, "complete: false") {
-				bare := render.Result{Body: result.Body}.Text(config.Compact, 1<<26)
-				for line := range strings.Lines(bare) {
+				for line := range strings.Lines(write(bare, config.Compact, 1<<26)) {
 					if !strings.HasPrefix(line, "note: ") && !strings.Contains(compact, line) {
 						t.Fatalf("silently lost %q from %s", line, compact)
 					}
@@ -112,7 +125,7 @@ func TestPagingLosesNoRow(t *testing.T) {
 		rows = rows[:min(len(rows), 15)]
 		budget, format := budgets.Draw(t, "budget"), rapid.SampledFrom([]config.Format{config.Compact, config.JSON}).Draw(t, "format")
 		for offset := 0; offset < len(rows); {
-			text := render.Result{Body: render.Table{Page: query.Page{Noun: "device", Rows: rows[offset:], Columns: columns, Total: len(rows), Offset: offset}}}.Text(format, budget)
+			text := write(devices(rows, columns, offset), format, budget)
 			next := len(rows)
 			if _, rest, more := strings.Cut(text, "nextOffset"); more {
 				if _, err := fmt.Sscanf(strings.TrimLeft(rest, `": `), "%d", &next); err != nil || next <= offset {
@@ -134,7 +147,7 @@ func TestCellsStayText(t *testing.T) {
 		"a, b": "a, b", `say "hi"`: `say "hi"`, "two\nlines": "two\nlines", "=1+1": "'=1+1", "@x": "'@x",
 		-5: "-5", 12.3456: "12.35", 0.00012345: "0.000123", uint64(1<<63 + 1): "9223372036854775809", nil: "",
 	} {
-		text := render.Result{Body: render.Rows{Summary: "s", Columns: []string{"value"}, Rows: []record.Record{record.Of(record.Set("value", value))}}}.Text(config.Compact, 1000)
+		text := write(document.List("s", document.Table{Columns: []document.Column{{Name: "value"}}, Rows: []record.Record{record.Of(record.Set("value", value))}}), config.Compact, 1000)
 		head, body, _ := strings.Cut(text, "\nvalue\n")
 		cells, err := csv.NewReader(strings.NewReader(body)).Read()
 		if err != nil || len(cells) != 1 || cells[0] != want || strings.Contains(head, "formula") != strings.HasPrefix(want, "'") {

@@ -1,4 +1,4 @@
-package metrics_test
+package series_test
 
 import (
 	"flag"
@@ -9,11 +9,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 )
 
-func peak(track metrics.Track, column string) (highest float64) {
+func peak(track series.Track, column string) (highest float64) {
 	for _, point := range track.Points {
 		value, _ := point.Number(column)
 		highest = max(highest, value)
@@ -22,30 +21,31 @@ func peak(track metrics.Track, column string) (highest float64) {
 }
 
 func TestThinKeepsEndsAndPeaks(t *testing.T) {
+	now := time.Unix(0, 0)
 	rapid.Check(t, func(t *rapid.T) {
-		series := metrics.Series{Values: rapid.SampledFrom([][]string{{"cpu"}, {"cpu.avg", "cpu.min", "cpu.max"}}).Draw(t, "columns")}
-		column := series.Values[len(series.Values)-1]
+		given := series.Series{Columns: rapid.SampledFrom([][]string{{"cpu"}, {"cpu.avg", "cpu.min", "cpu.max"}}).Draw(t, "columns")}
+		column := given.Columns[len(given.Columns)-1]
 		for item := range rapid.IntRange(1, 5).Draw(t, "items") {
-			track := metrics.Track{Item: strconv.Itoa(item)}
+			track := series.Track{Item: strconv.Itoa(item)}
 			for i := range rapid.IntRange(1, 80).Draw(t, "points") {
-				point := metrics.Point{At: now.Add(time.Duration(i) * time.Minute)}
-				for _, name := range series.Values {
-					point.Values = append(point.Values, record.Set(name, rapid.IntRange(0, 1000).Draw(t, name)))
+				point := series.Point{At: now.Add(time.Duration(i) * time.Minute)}
+				for _, name := range given.Columns {
+					point.Values = append(point.Values, series.Value{Column: name, Number: float64(rapid.IntRange(0, 1000).Draw(t, name))})
 				}
 				track.Points = append(track.Points, point)
 			}
-			series.Tracks = append(series.Tracks, track)
+			given.Tracks = append(given.Tracks, track)
 		}
-		total := series.Size()
+		total := given.Size()
 		size := rapid.IntRange(0, total+1).Draw(t, "size")
-		thinned := series.Thin(size)
-		if thinned.Size() > size || series.Size() != total || size >= total && thinned.Size() != total {
+		thinned := given.Thin(size)
+		if thinned.Size() > size || given.Size() != total || size >= total && thinned.Size() != total {
 			t.Fatalf("%d points thinned to %d gave %d", total, size, thinned.Size())
 		}
-		for _, whole := range series.Tracks {
-			at := slices.IndexFunc(thinned.Tracks, func(track metrics.Track) bool { return track.Item == whole.Item })
+		for _, whole := range given.Tracks {
+			at := slices.IndexFunc(thinned.Tracks, func(track series.Track) bool { return track.Item == whole.Item })
 			if at < 0 {
-				if size >= 3*len(series.Tracks) || slices.ContainsFunc(thinned.Tracks, func(kept metrics.Track) bool { return peak(kept, column) < peak(whole, column) }) {
+				if size >= 3*len(given.Tracks) || slices.ContainsFunc(thinned.Tracks, func(kept series.Track) bool { return peak(kept, column) < peak(whole, column) }) {
 					t.Fatalf("item %s should have stayed", whole.Item)
 				}
 				continue

@@ -1,0 +1,127 @@
+// Package analysis reads one metric on a few devices, and says what each series shows.
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
+)
+
+// points gives a day by the minute, and a month by the half hour.
+const points = 1440
+
+// Question asks about one metric.
+type Question struct {
+	// Devices are ids, names or addresses. Item is a component's id or name, or empty for the device itself.
+	Devices                []string
+	Module, Property, Item string
+	Window                 metrics.Window
+}
+
+// Device is what one device's series shows.
+type Device struct {
+	// Name is unique among the devices of a question. Item is the component's name, if there is one.
+	ID, Name, Item string
+	Samples        []stats.Sample
+	stats.Result
+}
+
+// Analyze leaves out, with a caveat, the devices that fail, unless all do.
+func Analyze(ctx context.Context, company *estate.Company, q Question) ([]Device, error) {
+	if len(q.Devices) == 0 {
+		return nil, fault.Invalid("deviceIds names no device.")
+	}
+	report := gather.Each(ctx, q.Devices, gather.Options{}, func(ctx context.Context, reference string) (Device, error) {
+		return analyzeDevice(ctx, company, reference, q)
+	})
+	missed := report.Missed()
+	if len(missed) == len(report) {
+		return nil, missed[0].Why()
+	}
+	for _, miss := range missed {
+		caveat.Add(ctx, caveat.Unread.About(miss.Item, "%s is left out: %v", words.Clip(miss.Item, 60), fault.From(miss.Why())).Because(miss.Why()))
+	}
+	var devices []Device
+	named := map[string]int{}
+	for _, device := range report.Values() {
+		if !slices.ContainsFunc(devices, func(d Device) bool { return d.ID == device.ID }) {
+			devices = append(devices, device)
+			named[device.Name]++
+		}
+	}
+	for i, device := range devices {
+		if named[device.Name] > 1 {
+			devices[i].Name += " (" + device.ID + ")"
+		}
+		devices[i].addCaveats(ctx)
+	}
+	return devices, nil
+}
+
+func (q Question) request() metrics.Request {
+	request := metrics.Request{
+		Module: q.Module, Properties: []string{q.Property}, Window: q.Window,
+		DataPoints: min(max(int(q.Window.Length()/time.Minute), metrics.DefaultDataPoints), points),
+	}
+	if strings.TrimSpace(q.Item) == "" {
+		request.ItemType = estate.DeviceItem
+	}
+	return request
+}
+
+func analyzeDevice(ctx context.Context, company *estate.Company, reference string, q Question) (Device, error) {
+	owned, err := company.Device(ctx, reference)
+	if err != nil {
+		return Device{}, err
+	}
+	read, err := metrics.DeviceSeries(ctx, company, owned, q.Item, q.request())
+	if err != nil {
+		return Device{}, err
+	}
+	device := Device{ID: owned.ID(), Name: cmp.Or(owned.Text("name"), owned.ID())}
+	if len(read.Tracks) > 1 {
+		return device, fault.New(fault.Ambiguous, "%s has %d items with this metric.", device.Name, len(read.Tracks)).Advising(remedy.ListItems, "")
+	}
+	for _, track := range read.Tracks {
+		device.Samples = numericSamples(track, q.Property)
+		if len(device.Samples) == 0 {
+			return device, fault.Invalid("%s is not a number on %s, so it has no statistics.", words.Clip(q.Property, 100), device.Name).Advising(remedy.ReadSeries, "")
+		}
+		if track.Item != device.ID {
+			device.Item = cmp.Or(track.Name, track.Item)
+		}
+	}
+	device.Result = stats.Analyze(device.Samples, stats.Span{Start: q.Window.From, End: q.Window.To})
+	return device, nil
+}
+
+// numericSamples reads plain and rolled-up values alike.
+func numericSamples(track series.Track, property string) (samples []stats.Sample) {
+	for _, point := range track.Points {
+		mean, ok := point.Figure(property, "avg")
+		sample := stats.Sample{At: point.At, Mean: mean, Min: mean, Max: mean, Count: point.Count}
+		if low, has := point.Number(property + ".min"); has {
+			sample.Min = min(low, mean)
+		}
+		if high, has := point.Number(property + ".max"); has {
+			sample.Max = max(high, mean)
+		}
+		if ok && !math.IsInf(sample.Min, 0) && !math.IsInf(sample.Max, 0) {
+			samples = append(samples, sample)
+		}
+	}
+	return samples
+}

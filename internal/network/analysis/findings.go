@@ -1,0 +1,144 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
+)
+
+// findingsPerDevice bounds the gaps, and the unusual stretches, listed for a device.
+const findingsPerDevice = 5
+
+// Overall sums up a device's series.
+type Overall struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Item   string `json:"item,omitzero"`
+	Points int    `json:"points"`
+	*Figures
+	TrendPerDay *float64 `json:"trendPerDay,omitzero"`
+}
+
+// Figures are those of a series that has samples.
+type Figures struct {
+	Min       float64 `json:"min"`
+	Mean      float64 `json:"mean"`
+	P95       float64 `json:"p95"`
+	Max       float64 `json:"max"`
+	Deviation float64 `json:"deviation"`
+	Last      float64 `json:"last"`
+}
+
+// Forecast says when a threshold will be crossed. At most one of its dates is set.
+type Forecast struct {
+	Name            string        `json:"name"`
+	Outlook         stats.Outlook `json:"outlook"`
+	CrossesOn       string        `json:"crossesOn,omitzero"`
+	FallsBelowOn    string        `json:"fallsBelowOn,omitzero"`
+	NotBefore       string        `json:"notBefore,omitzero"`
+	ReachedInWindow bool          `json:"reachedInWindow,omitzero"`
+}
+
+// Period is a stretch of one device's window.
+type Period struct {
+	Name    string    `json:"name"`
+	Start   time.Time `json:"start"`
+	End     time.Time `json:"end"`
+	Minutes int       `json:"minutes"`
+}
+
+// Unusual is a period in which the values left their usual range.
+type Unusual struct {
+	Period
+	Direction string    `json:"direction"`
+	Peak      float64   `json:"peak"`
+	PeakAt    time.Time `json:"peakAt"`
+	Usual     float64   `json:"usual"`
+	Ongoing   bool      `json:"ongoing"`
+}
+
+func (d Device) addCaveats(ctx context.Context) {
+	switch points := len(d.Samples); {
+	case points == 0:
+	case points < stats.LeastToJudge:
+		caveat.Add(ctx, caveat.Method.About(d.Name, "%s has only %s, too few to judge a trend or what is unusual. Use a longer window.", d.Name, words.Count(points, "point")))
+	case !d.Trend.Known:
+		caveat.Add(ctx, caveat.Method.About("trendPerDay", "Where trendPerDay is absent, the data is too thin to tell a trend from a daily cycle. Use lookback 7d or more."))
+	case d.Trend.Over.Start.After(d.Samples[0].At):
+		caveat.Add(ctx, caveat.Method.About(d.Name, "The trend of %s changed, so trendPerDay is that since %s.", d.Name, record.Stamp(d.Trend.Over.Start)))
+	}
+	if slices.ContainsFunc(d.Samples, func(s stats.Sample) bool { return s.Min != s.Max }) {
+		caveat.Add(ctx, caveat.Method.About("points", "Each point averages several readings: p95, deviation and last are of those averages; min, max and peak are of single readings."))
+	}
+}
+
+// Overall sums up the series.
+func (d Device) Overall() Overall {
+	overall := Overall{ID: d.ID, Name: d.Name, Item: d.Item, Points: len(d.Samples)}
+	if len(d.Samples) > 0 {
+		overall.Figures = new(Figures(d.Figures))
+	}
+	if d.Trend.Known {
+		overall.TrendPerDay = &d.Trend.PerDay
+	}
+	return overall
+}
+
+// ForecastOf says when the series will cross a threshold.
+func (d Device) ForecastOf(threshold float64) Forecast {
+	if len(d.Samples) == 0 {
+		return Forecast{Name: d.Name, Outlook: stats.TooThin}
+	}
+	ahead := d.Forecast(threshold)
+	forecast := Forecast{Name: d.Name, Outlook: ahead.Outlook, ReachedInWindow: d.Max >= threshold && ahead.Outlook != stats.AlreadyAbove}
+	switch date := ahead.At.UTC().Format(time.DateOnly); {
+	case ahead.At.IsZero():
+	case ahead.Outlook == stats.Crosses:
+		forecast.CrossesOn = date
+	case ahead.Outlook == stats.AlreadyAbove:
+		forecast.FallsBelowOn = date
+	case ahead.Outlook == stats.TooFar:
+		forecast.NotBefore = date
+	}
+	return forecast
+}
+
+func (d Device) period(span stats.Span) Period {
+	return Period{d.Name, span.Start, span.End, int(span.Length().Round(time.Minute) / time.Minute)}
+}
+
+// largestFindings bounds a device's list, largest first, and says when that cuts it.
+func largestFindings[T any](ctx context.Context, device, what string, all []T, size func(T) float64) []T {
+	if len(all) > findingsPerDevice {
+		caveat.Add(ctx, caveat.Cut.About(device, "%s has %d %s; the %d largest are listed. Use a shorter window for the rest.", device, len(all), what, findingsPerDevice))
+	}
+	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b T) int { return cmp.Compare(size(b), size(a)) })
+	return sorted[:min(len(sorted), findingsPerDevice)]
+}
+
+// LargestUnusual returns the most unusual stretches.
+func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {
+	for _, stretch := range largestFindings(ctx, d.Name, "unusual stretches", d.Unusual, func(s stats.Stretch) float64 { return math.Abs(s.Peak - s.Usual) }) {
+		direction := "high"
+		if stretch.Low {
+			direction = "low"
+		}
+		found = append(found, Unusual{d.period(stretch.Span), direction, stretch.Peak, stretch.PeakAt, stretch.Usual, stretch.Ongoing})
+	}
+	return found
+}
+
+// LongestGaps returns the longest stretches without samples.
+func (d Device) LongestGaps(ctx context.Context) (found []Period) {
+	for _, gap := range largestFindings(ctx, d.Name, "gaps", d.Gaps, func(s stats.Span) float64 { return s.Length().Seconds() }) {
+		found = append(found, d.period(gap))
+	}
+	return found
+}

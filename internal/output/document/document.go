@@ -1,0 +1,103 @@
+// Package document is a tool's answer before it has a format. It holds all of the answer: a writer pages it and fits it to a budget.
+package document
+
+import (
+	"slices"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
+)
+
+// Document is a summary, facts, tables and caveats.
+type Document struct {
+	// Summary is one line. A page or a series puts its own count before it, as in "3 addresses" + "in 10.0.0.0/24".
+	Summary string
+	Facts   record.Record
+	// Tables come most important first. A list is one table with no name, and no facts.
+	Tables  []Table
+	Caveats []caveat.Caveat
+	// ChangeID names a write in the journal.
+	ChangeID string
+	// Chart adds a picture. The rest must stand without it, since some hosts show only text.
+	Chart *chart.Chart
+}
+
+// List returns a document that is one table.
+func List(summary string, table Table) *Document {
+	return &Document{Summary: summary, Tables: []Table{table}}
+}
+
+// IsList reports whether the document is one table.
+func (d *Document) IsList() bool { return len(d.Tables) == 1 && d.Tables[0].Name == "" }
+
+// Complete reports whether the answer rests on all the data.
+func (d *Document) Complete() bool {
+	return !slices.ContainsFunc(d.Caveats, func(c caveat.Caveat) bool { return c.Code.Incomplete() })
+}
+
+// Table is rows under typed columns.
+type Table struct {
+	Name string
+	// Columns is nil for whole records. A row may have more fields than these.
+	Columns []Column
+	Rows    []record.Record
+	// Series takes the place of Rows. When it is too long it is thinned, and not cut at its end.
+	Series *series.Series
+	// Total counts the matches, when Rows holds only the best.
+	Total int
+	// Page is the part that the caller asked to see, of a list that can be paged.
+	Page *Page
+	// Identifies reports whether the name in a Reference column can stand for its id.
+	Identifies func(id string) bool
+	// Hints help to read the table. They never make the answer incomplete.
+	Hints []string
+}
+
+// Page is a part of a list.
+type Page struct {
+	// Noun is what a row is, such as "device".
+	Noun          string
+	Offset, Limit int
+}
+
+// Column is a field of a table's rows, by its dotted path.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// Type is what a column holds.
+type Type int
+
+// The types.
+const (
+	// Open is any JSON value, as in Lumics's own records.
+	Open Type = iota
+	Text
+	Boolean
+	Integer
+	// Measure is a number of which only the leading digits mean anything.
+	Measure
+	// Time is in RFC 3339 form.
+	Time
+	// Reference is a record's id, and the next column is that record's name.
+	Reference
+)
+
+// OpenColumns returns columns of Lumics's own fields. It keeps nil as nil.
+func OpenColumns(names []string) (columns []Column) {
+	for _, name := range names {
+		columns = append(columns, Column{Name: name})
+	}
+	return columns
+}
+
+// Names returns the names of columns. It keeps nil as nil.
+func Names(columns []Column) (names []string) {
+	for _, column := range columns {
+		names = append(names, column.Name)
+	}
+	return names
+}

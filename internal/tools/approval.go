@@ -1,0 +1,90 @@
+package tools
+
+import (
+	"crypto/rand"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+)
+
+const (
+	approvalLife = 5 * time.Minute
+	// maxQuestions is how many of one caller's may await an answer. The oldest is forgotten.
+	maxQuestions = 64
+	askingAgain  = "The earlier answer no longer holds: the record has changed, or the answer was too old or not for this plan.\n\n"
+)
+
+// Question ends a call with a plan for a person to approve. The call is made
+// again with the answer, so the wait holds no lock and counts against no deadline.
+type Question struct{ Text, Ticket string }
+
+func (*Question) Error() string { return "the person must be asked" }
+
+// Answer is what a person said to a Question.
+type Answer int
+
+// The answers.
+const (
+	Unanswered Answer = iota
+	Approved
+	Declined
+)
+
+func (in *Invoker) approver(call Call) func(change.Question) error {
+	return func(question change.Question) error {
+		// A call that returns with a ticket was asked about, whatever its client now claims.
+		askable := call.CanAsk || call.Ticket != ""
+		switch confirm := in.env.Config.Confirm; {
+		case confirm == config.ConfirmNever || confirm == config.ConfirmAuto && !askable:
+			return nil
+		case !askable:
+			return fault.New(fault.NotPermitted, "LUMICS_CONFIRM is always, but this client cannot ask the user (MCP elicitation), so nothing was sent. Use a client that can, or `lumics-mcp call` in a terminal.")
+		}
+		subject := call.Tool.Name + " " + question.Digest
+		if in.approvals.redeem(call.Ticket, subject) && call.Answer == Approved {
+			return nil
+		}
+		asked := &Question{Text: in.redact(question.Text), Ticket: in.approvals.issue(subject)}
+		if call.Answer == Approved {
+			asked.Text = askingAgain + asked.Text
+		}
+		return asked
+	}
+}
+
+// approvals holds the questions that await an answer. A client gets only a random
+// ticket, which is good once and for one subject, so there is nothing to forge or replay.
+type approvals struct {
+	mu    sync.Mutex
+	asked []asked
+}
+
+type asked struct {
+	ticket, subject string
+	at              time.Time
+}
+
+func (a *approvals) issue(subject string) (ticket string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	ticket = rand.Text()
+	a.asked = append(a.asked[max(0, len(a.asked)-maxQuestions+1):], asked{ticket, subject, time.Now()})
+	return ticket
+}
+
+// redeem uses a ticket up, and reports whether it was good for the subject.
+func (a *approvals) redeem(ticket, subject string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	at := slices.IndexFunc(a.asked, func(question asked) bool { return question.ticket == ticket })
+	if at < 0 {
+		return false
+	}
+	question := a.asked[at]
+	a.asked = slices.Delete(a.asked, at, at+1)
+	return question.subject == subject && time.Since(question.at) < approvalLife
+}
