@@ -2,7 +2,6 @@ package change
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
@@ -11,6 +10,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -24,7 +24,7 @@ var HistorySchema = query.Schema{
 
 // History settles what it can, and returns the company's changes.
 func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]record.Record, error) {
-	w, err := p.begin(ctx, company, Call{})
+	executor, err := p.executor(ctx, company.Fresh())
 	if err != nil {
 		return nil, err
 	}
@@ -34,14 +34,14 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]recor
 			return nil, err
 		}
 	}
-	w.settleEarlier(ctx)
-	entries, err := w.journal.Select(func(h journal.Heading) bool { return w.sees(h.Author) || h.Undoes != "" })
+	executor.SettleEarlier(ctx)
+	entries, err := executor.Journal.Select(func(h journal.Heading) bool { return executor.Journal.Sees(h.Author) || h.Undoes != "" })
 	if err != nil {
 		caveat.Add(ctx, caveat.Unread.About("journal", "A part of the journal is missing here: %v.", err))
 	}
-	undone := undoneBy(entries)
+	undone := journal.UndoneBy(entries)
 	var rows []record.Record
-	for _, entry := range w.visible(entries) {
+	for _, entry := range executor.Journal.Visible(entries) {
 		rows = append(rows, record.From(struct {
 			ID   string `json:"id"`
 			Time string `json:"time"`
@@ -58,33 +58,8 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]recor
 	return rows, nil
 }
 
-// sees reports whether this caller may see and undo an author's changes.
-func (w *work) sees(author journal.Author) bool {
-	return !w.Private || author.UserID == w.entry.UserID && author.Caller == w.entry.Caller
-}
-
-func (w *work) visible(entries []*journal.Entry) []*journal.Entry {
-	return filter(entries, func(entry *journal.Entry) bool { return w.sees(entry.Author) })
-}
-
-// undoneBy maps a change to the undo that finished reversing it, unless that was reversed in turn, or more of the change has landed since.
-func undoneBy(entries []*journal.Entry) map[string]string {
-	undone, left := map[string]string{}, map[string]int{}
-	for _, entry := range slices.Backward(entries) {
-		if left[entry.ID] > unseen(entry) {
-			delete(undone, entry.ID)
-		}
-		if entry.Undoes != "" && entry.Outcome() == journal.Applied && undone[entry.ID] == "" && undone[entry.Undoes] == "" {
-			undone[entry.Undoes], left[entry.Undoes] = entry.ID, entry.Unseen
-		}
-	}
-	return undone
-}
-
-func unseen(entry *journal.Entry) int { return len(filter(entry.Steps, (*journal.Step).InDoubt)) }
-
 func summaryOf(entry *journal.Entry) string {
-	summary := describe(entry.Steps[0], estate.Names{})
+	summary := plan.DescribeStep(entry.Steps[0], estate.Names{})
 	if more := len(entry.Steps) - 1; more > 0 {
 		summary = words.Clip(summary, 120) + ", and " + words.Count(more, "more step")
 	}

@@ -1,84 +1,73 @@
 package change
 
 import (
+	"context"
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/apply"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/values"
 )
 
-// maxNamed covers the largest batch or allocation.
-const maxNamed = 256
-
-func namesOf(steps []*journal.Step, most int) string {
-	names := make([]string, len(steps))
-	for i, step := range steps {
-		names[i] = step.Name
-	}
-	return words.Some(names, most)
-}
-
-func (w *work) stepsWith(outcome journal.Outcome) []*journal.Step {
-	return filter(w.entry.Steps, func(s *journal.Step) bool { return s.Outcome == outcome })
+func (r reporter) stepsWith(outcome journal.Outcome) []*journal.Step {
+	return values.Filter(r.Steps, func(s *journal.Step) bool { return s.Outcome == outcome })
 }
 
 // explain says why steps of one outcome are not known to be applied, and what to do.
-func (w *work) explain(steps []*journal.Step) *fault.Error {
+func (r reporter) explain(steps []*journal.Step) *fault.Error {
 	first := steps[0]
-	answer := w.replies[first]
-	if answer.err == nil {
+	answer := r.Replies[first]
+	if answer.Err == nil {
 		return fault.New(fault.Timeout, "They were held back, for lack of time or because an earlier step failed.")
 	}
-	cause := *fault.From(answer.err)
+	cause := *fault.From(answer.Err)
 	switch {
-	case first.Op == Revoke:
+	case first.Op == journal.Revoke:
 		return &cause
 	case first.Outcome == journal.Unknown:
 		cause.Code = fault.OutcomeUnknown
-		return cause.Adding("It is still unknown for %s, since %s.", namesOf(steps, maxNamed), reason(answer.readErr)).Advising(remedy.LookAgain, w.entry.ID)
+		return cause.Adding("It is still unknown for %s, since %s.", plan.NamesOf(steps), apply.Reason(answer.ReadErr)).Advising(remedy.LookAgain, r.Entry.ID)
 	case first.Outcome == journal.NotApplied:
 		if cause.Code == fault.OutcomeUnknown {
 			cause.Code = fault.NotApplied
 		}
-		return cause.Adding("A read afterwards does not show it for %s, though a slow write may still land. It was not sent again; if you ask again, the first is looked for (changeId %s).", namesOf(steps, maxNamed), w.entry.ID)
+		return cause.Adding("A read afterwards does not show it for %s, though a slow write may still land. It was not sent again; if you ask again, the first is looked for (changeId %s).", plan.NamesOf(steps), r.Entry.ID)
 	case first.Replaces != "" && cause.Code == fault.Forbidden:
-		return cause.Adding("Undoing a delete means creating the %s again, and some roles may delete but not create.", kindOf(first).Noun).Advising(remedy.UndoAsAnotherRole, w.entry.Undoes)
+		return cause.Adding("Undoing a delete means creating the %s again, and some roles may delete but not create.", first.RecordKind().Noun).Advising(remedy.UndoAsAnotherRole, r.Undoes)
 	}
 	return &cause
 }
 
-// failure is the error of a change of which nothing is known to be applied.
-func (w *work) failure() error { return w.explain(w.stepsWith(w.entry.Outcome())) }
-
 // noteOutcomes says which steps of a change were not plainly applied.
-func (w *work) noteOutcomes() {
+func (r reporter) noteOutcomes(ctx context.Context) {
 	for _, outcome := range []journal.Outcome{journal.Unknown, journal.NotApplied, journal.Refused, journal.NotSent} {
-		steps := w.stepsWith(outcome)
-		if w.Op == Allocate {
+		steps := r.stepsWith(outcome)
+		if r.Allocation != nil {
 			// An address that turned out to be taken is no failure, and the count says if it went unreplaced.
-			steps = filter(steps, w.halts)
+			steps = values.Filter(steps, r.Halts)
 		}
 		switch {
 		case steps == nil:
 		case steps[0].InDoubt():
-			w.say(caveat.Unapplied.About(w.entry.ID, "%v", w.explain(steps)).Because(w.explain(steps)))
+			caveat.Add(ctx, caveat.Unapplied.About(r.Entry.ID, "%v", r.explain(steps)).Because(r.explain(steps)))
 		default:
-			w.say(caveat.Unapplied.About(w.entry.ID, "Not applied: %s. %s", namesOf(steps, maxNamed), w.explain(steps).Message).Because(w.explain(steps)))
+			caveat.Add(ctx, caveat.Unapplied.About(r.Entry.ID, "Not applied: %s. %s", plan.NamesOf(steps), r.explain(steps).Message).Because(r.explain(steps)))
 		}
 	}
-	if w.Op == Undo && w.entry.Outcome() != journal.Applied {
-		w.say(caveat.Unapplied.About(w.entry.ID, "To go on with the rest, undo change %s again.", w.entry.Undoes))
+	if r.Undoes != "" && r.Entry.Outcome() != journal.Applied {
+		caveat.Add(ctx, caveat.Unapplied.About(r.Entry.ID, "To go on with the rest, undo change %s again.", r.Undoes))
 	}
-	if slices.ContainsFunc(w.stepsWith(journal.Applied), func(s *journal.Step) bool { return w.replies[s].err != nil }) {
-		w.say(caveat.State.About(w.entry.ID, "Lumics's reply was lost or unclear, but a read afterwards shows the change. It was sent only once."))
+	if slices.ContainsFunc(r.stepsWith(journal.Applied), func(s *journal.Step) bool { return r.Replies[s].Err != nil }) {
+		caveat.Add(ctx, caveat.State.About(r.Entry.ID, "Lumics's reply was lost or unclear, but a read afterwards shows the change. It was sent only once."))
 	}
-	if first := w.entry.Steps[0]; w.Op == Delete && kindOf(first) == estate.Group {
-		if left := filter(first.Contents, func(held journal.Held) bool { return held.Survived }); left != nil {
-			w.say(caveat.Consequence.About(first.Name, "Still there, without their parent: %s.", tally(left)))
+	for _, step := range r.Steps {
+		left := values.Filter(step.Contents, func(held journal.Held) bool { return held.Survived })
+		if left != nil && plan.RulesOf(step.RecordKind()).Nests {
+			caveat.Add(ctx, caveat.Consequence.About(step.Name, "Still there, without their parent: %s.", plan.Tally(left)))
 		}
 	}
 }

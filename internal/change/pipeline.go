@@ -1,20 +1,44 @@
+// Package change is the one way to write to Lumics. A tool states an Intent. The Pipeline has it
+// planned (plan, undo), judged (policy), approved, and sent (apply), and words what came of it.
 package change
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/netip"
-	"slices"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/apply"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/policy"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
+
+// Intent is a change as it was asked for: one of the requests in plan, or an undo.Change.
+type Intent interface {
+	plan.Planner
+	Keys(journal.View) plan.Keys
+}
+
+// Call is an intent, and the terms on which it may be carried out.
+type Call struct {
+	Intent Intent
+	// Tool is only for the journal.
+	Tool     string
+	Settings config.Config
+	DryRun   bool
+	// Approve is asked if the plan needs approval, and its error stops the call. Without it, such a plan is refused.
+	Approve func(Question) error
+}
+
+// Question is a plan as a person is asked to approve it.
+type Question struct {
+	Text string
+	// Digest changes with the plan, its author, and any field of its targets.
+	Digest string
+}
 
 // Pipeline carries out one caller's changes.
 type Pipeline struct {
@@ -29,153 +53,74 @@ type Pipeline struct {
 	Private bool
 }
 
-// work is one call on its way through the pipeline.
-type work struct {
-	Pipeline
-	Call
-	say     func(caveat.Caveat)
-	company *estate.Company
-	journal journal.Journal
-	// look holds what planning has read.
-	look *lookup
-
-	// entry holds the steps that change something, and idle those that would not.
-	entry *journal.Entry
-	idle  []*journal.Step
-	// current holds each target as it was just read, by id.
-	current map[string]record.Record
-	// batchBody is what a batch update sends to all its devices.
-	batchBody    record.Record
-	consequences []string
-	// promised are addresses that an allocation must skip, since an earlier write of them may yet land.
-	promised []netip.Addr
-	// settledBy names an earlier change that has done what was asked.
-	settledBy string
-
-	claim   *journal.Claim
-	replies map[*journal.Step]reply
-}
-
-// Run carries out a call against company, which must be a fresh handle.
+// Run carries out a call. company must be a fresh reader, or nil for a revocation.
 func (p Pipeline) Run(ctx context.Context, company *estate.Company, call Call) (Report, error) {
-	w, err := p.begin(ctx, company, call)
+	executor, err := p.executor(ctx, company)
 	if err != nil {
 		return Report{}, err
 	}
-	if key := w.lockKey(); key != "" && !call.DryRun {
-		unlock, err := w.lock(ctx, key)
+	keys := call.Intent.Keys(executor.Journal)
+	if keys.Lock != "" && !call.DryRun {
+		unlock, err := executor.Lock(ctx, keys.Lock)
 		if err != nil {
 			return Report{}, err
 		}
 		defer unlock()
 	}
-	unsettled := w.settleEarlier(ctx)
-	if err := w.plan(ctx); err != nil {
+	unsettled := executor.SettleEarlier(ctx)
+	planned, err := plan.Make(ctx, plan.Source{Company: company, Journal: executor.Journal, Preview: call.DryRun}, call.Intent)
+	if err != nil {
 		return Report{}, err
 	}
-	if !call.DryRun && len(w.entry.Steps) > 0 && w.settledBy == "" {
-		if err := w.checkUnsettled(unsettled); err != nil {
-			return Report{}, err
+	if err := policy.Permit(call.Settings, planned); err != nil {
+		return Report{}, err
+	}
+	if call.DryRun || len(planned.Steps) == 0 {
+		return reporter{apply.Result{Plan: planned}, call.DryRun}.report(ctx, company)
+	}
+	if err := apply.CheckUnsettled(planned, keys.Request, unsettled); err != nil {
+		return Report{}, err
+	}
+	if policy.NeedsApproval(planned) {
+		if call.Approve == nil {
+			return Report{}, fault.New(fault.NotPermitted, "This change needs approval, and nobody can be asked, so nothing was sent.")
 		}
-		if call.Approve != nil {
-			if err := call.Approve(w.question(ctx)); err != nil {
-				return Report{}, err
-			}
-		}
-		if err := w.carryOut(ctx); err != nil {
+		if err := call.Approve(p.question(ctx, company, executor.Journal, keys, planned)); err != nil {
 			return Report{}, err
 		}
 	}
-	return w.report(ctx)
+	result, err := executor.Apply(ctx, planned, call.Tool, keys.Request)
+	if err != nil {
+		return Report{}, err
+	}
+	return reporter{Result: result}.report(ctx, company)
 }
 
-func (p Pipeline) begin(ctx context.Context, company *estate.Company, call Call) (*work, error) {
+func (p Pipeline) executor(ctx context.Context, company *estate.Company) (apply.Executor, error) {
 	user, err := p.Estate.User(ctx)
 	if err != nil {
-		return nil, err
+		return apply.Executor{}, err
 	}
-	companyID := company.ID()
-	if companyID == "" {
+	var companyID string
+	if company != nil {
+		companyID = company.ID()
+	} else {
 		// A revocation belongs to no company. It is kept where the user will look for it, if there is such a place.
 		companyID, _ = p.Estate.Pin(ctx)
 	}
 	author := journal.Author{UserID: user.ID(), User: cmp.Or(user.Text("email"), user.Text("name")), Caller: p.Caller}
-	return &work{
-		Pipeline: p, Call: call, company: company, journal: journal.Of(p.Folder, p.BaseURL, companyID), look: newLookup(company),
-		say:     func(c caveat.Caveat) { caveat.Add(ctx, c) },
-		entry:   &journal.Entry{Company: companyID, Author: author, Tool: call.Tool, Request: call.digest(), Batch: call.Batch},
-		current: map[string]record.Record{}, replies: map[*journal.Step]reply{},
-	}, nil
+	changes := journal.View{Journal: journal.Of(p.Folder, p.BaseURL, companyID), Company: companyID, Author: author, Private: p.Private}
+	return apply.Executor{Company: company, Writer: p.Writer, Journal: changes}, nil
 }
 
-// lockKey is the same for calls that, run at once, could make the same record twice.
-func (w *work) lockKey() string {
-	switch {
-	case w.Op == Undo:
-		return w.undoLockKey()
-	case w.Set.Kind == estate.Address && (w.Op == Allocate || w.Fields.Get("ipAddress").Exists()):
-		return estate.Subnet.Label(w.Set.Subnet)
-	case w.Op == Create:
-		return w.Set.Kind.Route + " " + fold(w.Fields.Text("name"))
+func (p Pipeline) question(ctx context.Context, company *estate.Company, changes journal.View, keys plan.Keys, planned plan.Plan) Question {
+	action, place := "Make this change", "company "+changes.Company
+	if planned.Undoes != "" {
+		action = "Undo change " + planned.Undoes
 	}
-	return ""
-}
-
-// undoLockKey makes an undo that may bring addresses back take turns with whatever else takes them.
-func (w *work) undoLockKey() string {
-	if entry, err := w.journal.Read(fold(w.Targets[0])); err == nil {
-		switch first := entry.Steps[0]; kindOf(first) {
-		case estate.Address:
-			return estate.Subnet.Label(first.Subnet)
-		case estate.Subnet:
-			return first.Name
-		}
+	if user, err := p.Estate.User(ctx); err == nil && user.Ref("company") == changes.Company {
+		place = cmp.Or(user.Text("company.name"), place)
 	}
-	return string(Undo)
-}
-
-func (w *work) lock(ctx context.Context, key string) (unlock func(), err error) {
-	wait, cancel := task.Share(ctx, 0.75)
-	defer cancel()
-	if unlock, err = w.journal.Lock(wait, key); err != nil && wait.Err() != nil {
-		return nil, fault.New(fault.Locked, "Another change like this one is still under way on this machine, so nothing was sent. Try again.")
-	} else if err != nil {
-		return nil, unwritable(err)
-	}
-	return unlock, nil
-}
-
-func unwritable(err error) error {
-	return fault.New(fault.NotConfigured, "The journal cannot be written (%v), so nothing was sent. Free some space, or set LUMICS_CONFIG_DIR to a folder that this server may write.", err)
-}
-
-// carryOut sends the plan. It fails only if nothing was sent; otherwise each step has its outcome.
-func (w *work) carryOut(ctx context.Context) (err error) {
-	if w.claim, err = w.journal.Begin(w.entry); err != nil {
-		return unwritable(err)
-	}
-	settled := false
-	defer func() { w.claim.Release(settled) }()
-	if err := w.perform(ctx, w.entry.Steps); err != nil {
-		return err
-	}
-	switch w.Op {
-	case Allocate:
-		w.secureAllocation(ctx)
-	case Undo:
-		w.completeRestored(ctx)
-	}
-	if err := w.claim.Save(); err != nil {
-		w.say(caveat.State.About("journal", "The journal could not record the outcome (%v). It will be read back from Lumics at the next look.", err))
-		return nil
-	}
-	settled = !slices.ContainsFunc(w.entry.Steps, (*journal.Step).InDoubt)
-	return nil
-}
-
-// warn adds a consequence, which the person is shown before they approve and the result repeats.
-func (w *work) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(w.consequences, text) {
-		w.consequences = append(w.consequences, text)
-	}
+	text := fmt.Sprintf("%s in Lumics (%s, as %s)?\n\n%s", action, place, changes.Author.User, plan.Describe(planned, plan.NewNamer(ctx, company)))
+	return Question{text, plan.Digest(changes.Company, changes.Author, keys.Request, planned)}
 }

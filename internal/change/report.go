@@ -9,88 +9,115 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/apply"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/values"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
+// Report is what came of a change, or would.
+type Report struct {
+	Summary string
+	// ChangeID is empty when nothing was journalled.
+	ChangeID string
+	// Records holds one record, unless Many is set.
+	Records []record.Record
+	Many    bool
+	// Columns is set when the records are flat and alike.
+	Columns []string
+}
+
+// reporter words a result. That of a plan which was not sent has only the plan.
+type reporter struct {
+	apply.Result
+	dryRun bool
+}
+
+func (r reporter) sent() bool { return r.Entry != nil }
+
 // report says what came of the call. A change that was sent, and of which nothing is known to be applied, is an error.
-func (w *work) report(ctx context.Context) (Report, error) {
-	sent := w.claim != nil
-	if sent && !w.entry.Has(journal.Applied) {
-		return Report{}, w.failure()
+func (r reporter) report(ctx context.Context, company *estate.Company) (Report, error) {
+	if r.sent() && !r.Entry.Has(journal.Applied) {
+		return Report{}, r.explain(r.stepsWith(r.Entry.Outcome()))
 	}
 	switch {
-	case w.settledBy != "" && w.Op == Undo:
-		w.say(caveat.State.About("change", "Nothing was sent: change %s has already undone it.", w.settledBy))
-	case w.settledBy != "":
-		w.say(caveat.State.About("change", "Nothing was sent: change %s has already done this.", w.settledBy))
-	case len(w.entry.Steps) == 0 && w.Op == Undo:
-		w.say(caveat.State.About("change", "Nothing was sent: nothing of that change is left to undo."))
-	case len(w.entry.Steps) == 0:
-		w.say(caveat.State.About("change", "Nothing was sent: the values are already as asked."))
-	case w.DryRun:
-		w.say(caveat.State.About("dry run", "Dry run: nothing was sent."))
+	case r.DoneBy != "" && r.Undoes != "":
+		caveat.Add(ctx, caveat.State.About(r.DoneBy, "Nothing was sent: change %s has already undone it.", r.DoneBy))
+	case r.DoneBy != "":
+		caveat.Add(ctx, caveat.State.About(r.DoneBy, "Nothing was sent: change %s has already done this.", r.DoneBy))
+	case len(r.Steps) == 0 && r.Undoes != "":
+		caveat.Add(ctx, caveat.State.About(r.Undoes, "Nothing was sent: nothing of that change is left to undo."))
+	case len(r.Steps) == 0:
+		caveat.Add(ctx, caveat.State.About("change", "Nothing was sent: the values are already as asked."))
+	case r.dryRun:
+		caveat.Add(ctx, caveat.State.About("dry run", "Dry run: nothing was sent."))
 	default:
-		w.noteOutcomes()
+		r.noteOutcomes(ctx)
 	}
-	for _, consequence := range w.consequences {
-		w.say(caveat.Consequence.About("change", "%s", consequence))
+	for _, consequence := range r.Consequences {
+		caveat.Add(ctx, caveat.Consequence.About("change", "%s", consequence))
 	}
-	report := Report{ChangeID: cmp.Or(w.entry.ID, w.settledBy), Many: w.Batch || w.Op == Undo || w.Op == Allocate}
-	switch w.Op {
-	case Revoke:
+	report := Report{ChangeID: r.DoneBy, Many: r.Batch || r.Undoes != "" || r.Allocation != nil}
+	if r.sent() {
+		report.ChangeID = r.Entry.ID
+	}
+	switch {
+	case len(r.Steps) == 1 && r.Steps[0].Op == journal.Revoke:
 		report.Summary = "Dry run: would revoke every token of this user"
-		if report.Records = []record.Record{w.replies[w.entry.Steps[0]].record.With(record.Set("revoked", sent))}; sent {
+		if r.sent() {
 			report.Summary = "Revoked every token of this user, this server's included"
 		}
-	case Allocate:
-		report.Summary, report.Records = w.allocation()
+		report.Records = []record.Record{r.Replies[r.Steps[0]].Record.With(record.Set("revoked", r.sent()))}
+	case r.Allocation != nil:
+		report.Summary, report.Records = r.allocation(ctx)
 		report.Columns = []string{"id", "ipAddress", "state", "name", "description"}
 	default:
-		names := w.names(ctx)
-		for _, step := range slices.Concat(w.entry.Steps, w.idle) {
-			report.Records = append(report.Records, w.row(step, names(step)))
+		names := plan.NewNamer(ctx, company)
+		for _, step := range slices.Concat(r.Steps, r.Idle) {
+			report.Records = append(report.Records, r.row(ctx, step, names(step)))
 		}
-		report.Summary = w.headline()
+		report.Summary = r.headline()
 	}
 	return report, nil
 }
 
-func (w *work) headline() string {
-	steps := slices.Concat(w.entry.Steps, w.idle)
-	done := len(filter(w.entry.Steps, func(s *journal.Step) bool { return w.DryRun || s.Outcome == journal.Applied }))
-	if w.Op == Undo {
-		subject := "change " + w.entry.Undoes
+func (r reporter) headline() string {
+	steps := slices.Concat(r.Steps, r.Idle)
+	done := len(values.Filter(r.Steps, func(s *journal.Step) bool { return r.dryRun || s.Outcome == journal.Applied }))
+	if r.Undoes != "" {
+		subject := "change " + r.Undoes
 		switch {
 		case done == 0:
 			return "Nothing to undo of " + subject
-		case w.DryRun:
+		case r.dryRun:
 			return fmt.Sprintf("Dry run: would undo %s in %s", subject, words.Count(done, "step"))
-		case done < len(w.entry.Steps):
-			return fmt.Sprintf("undid a part of %s: %d of %s", subject, done, words.Count(len(w.entry.Steps), "step"))
+		case done < len(r.Steps):
+			return fmt.Sprintf("undid a part of %s: %d of %s", subject, done, words.Count(len(r.Steps), "step"))
 		}
 		return "undid " + subject
 	}
-	subject := w.Set.Kind.Noun + " " + steps[0].Name
-	if w.Batch {
-		subject = fmt.Sprintf("%d of %s", done, words.Count(len(steps), w.Set.Kind.Noun))
+	subject := steps[0].RecordKind().Noun + " " + steps[0].Name
+	if r.Batch {
+		subject = fmt.Sprintf("%d of %s", done, words.Count(len(steps), steps[0].RecordKind().Noun))
 	}
-	verb := map[journal.Op]string{Create: "create", Update: "update", Discovery: "update", Delete: "delete"}[w.Op]
+	verb := map[journal.Op]string{journal.Create: "create", journal.Update: "update", journal.Discovery: "update", journal.Delete: "delete"}[steps[0].Op]
 	switch {
-	case w.settledBy != "":
+	case r.DoneBy != "":
 		return "already created " + subject
-	case done == 0 && !w.Batch:
+	case done == 0 && !r.Batch:
 		return "No change to " + subject
-	case w.DryRun:
+	case r.dryRun:
 		return "Dry run: would " + verb + " " + subject
 	}
 	return verb + "d " + subject
 }
 
-func (w *work) allocation() (summary string, rows []record.Record) {
-	steps, verb := reserved(w.entry.Steps), "reserved"
-	if w.DryRun {
-		steps, verb = w.entry.Steps, "Dry run: would reserve"
+func (r reporter) allocation(ctx context.Context) (summary string, rows []record.Record) {
+	all := slices.Concat(r.Steps, r.Idle)
+	steps, verb := journal.Standing(all), "reserved"
+	if r.dryRun {
+		steps, verb = r.Steps, "Dry run: would reserve"
 	}
 	for _, step := range steps {
 		row := step.After
@@ -99,46 +126,47 @@ func (w *work) allocation() (summary string, rows []record.Record) {
 		}
 		rows = append(rows, row)
 	}
-	for _, step := range filter(w.entry.Steps, func(s *journal.Step) bool { return s.Op == Delete }) {
+	for _, step := range values.Filter(all, func(s *journal.Step) bool { return s.Op == journal.Delete }) {
 		if step.Outcome == journal.Applied {
-			w.say(caveat.State.About(step.Name, "Someone elsewhere took %s at the same moment, so ours was given up.", step.Name))
+			caveat.Add(ctx, caveat.State.About(step.Name, "Someone elsewhere took %s at the same moment, so ours was given up.", step.Name))
 		} else {
-			w.say(caveat.Unapplied.About(step.Name, "Do not use %s: someone elsewhere took it at the same moment, and our record %s could not be removed.", step.Name, step.ID))
+			caveat.Add(ctx, caveat.Unapplied.About(step.Name, "Do not use %s: someone elsewhere took it at the same moment, and our record %s could not be removed.", step.Name, step.ID))
 		}
 	}
-	if len(steps) < w.Count {
-		w.say(caveat.Unapplied.About("addresses", "Only %d of the %d are reserved: %s. Ask for the rest, or undo this change to release them.", len(steps), w.Count, cmp.Or(namesOf(steps, len(steps)), "none")))
+	if len(steps) < r.Allocation.Count {
+		caveat.Add(ctx, caveat.Unapplied.About("addresses", "Only %d of the %d are reserved: %s. Ask for the rest, or undo this change to release them.", len(steps), r.Allocation.Count, cmp.Or(plan.NamesOf(steps), "none")))
 	}
-	return fmt.Sprintf("%s %s in %s", verb, words.Count(len(steps), "address"), estate.Subnet.Label(w.Set.Subnet)), rows
+	return fmt.Sprintf("%s %s in %s", verb, words.Count(len(steps), "address"), estate.Subnet.Label(r.Allocation.Subnet)), rows
 }
 
 // row is a step as a result gives it.
-func (w *work) row(step *journal.Step, names estate.Names) (row record.Record) {
-	switch stored := w.replies[step].record; {
-	case step.Op == Update || step.Op == Discovery:
+func (r reporter) row(ctx context.Context, step *journal.Step, names estate.Names) (row record.Record) {
+	switch stored := cmp.Or(r.Replies[step].Record, r.Targets[step.ID]); {
+	case step.Op == journal.Update || step.Op == journal.Discovery:
 		name := step.Name
 		if step.Outcome == journal.Applied {
-			name = kindOf(step).Label(w.current[step.ID].With(step.After.Fields()...))
+			name = step.RecordKind().Label(r.Targets[step.ID].With(step.After.Fields()...))
 		}
-		row = record.Of(record.Set("id", step.ID), record.Set("name", name), record.Set("changes", w.changesOf(step, names)))
-	case w.Op == Undo:
+		row = record.Of(record.Set("id", step.ID), record.Set("name", name), record.Set("changes", r.changesOf(ctx, step, names)))
+	case r.Undoes != "":
 		row = record.From(struct {
 			ID       string `json:"id,omitempty"`
 			Name     string `json:"name"`
 			Replaces string `json:"replaces,omitempty"`
 		}{step.ID, step.Name, step.Replaces})
-	case step.Op == Delete:
+	case step.Op == journal.Delete:
 		return names.Add(step.Before)
 	case stored.IsZero():
 		return names.Add(step.After)
 	default:
 		return names.Add(stored)
 	}
-	if w.Op == Undo {
-		row = row.With(record.Set("op", step.Op), record.Set("kind", kindOf(step).Noun))
+	if r.Undoes != "" {
+		row = row.With(record.Set("op", step.Op), record.Set("kind", step.RecordKind().Noun))
 	}
-	if (w.Batch || w.Op == Undo) && w.claim != nil {
-		if row = row.With(record.Set("outcome", step.Outcome)); slices.Contains(w.idle, step) {
+	if (r.Batch || r.Undoes != "") && r.sent() {
+		row = row.With(record.Set("outcome", step.Outcome))
+		if slices.Contains(r.Idle, step) {
 			row = row.With(record.Set("outcome", "unchanged"))
 		}
 	}
@@ -146,17 +174,17 @@ func (w *work) row(step *journal.Step, names estate.Names) (row record.Record) {
 }
 
 // changesOf gives the fields that an update changed, or would.
-func (w *work) changesOf(step *journal.Step, names estate.Names) []record.Record {
+func (r reporter) changesOf(ctx context.Context, step *journal.Step, names estate.Names) []record.Record {
 	changes := []record.Record{}
-	if w.claim != nil && step.Outcome != journal.Applied {
+	if r.sent() && step.Outcome != journal.Applied {
 		return changes
 	}
 	for _, field := range step.After.Fields() {
 		from := step.Before.Get(field.Name)
-		if asked := w.replies[step].asked.Get(field.Name); asked.Exists() && !same(asked, field.Value) {
-			w.say(caveat.Unapplied.About(step.Name, "For %s of %s, Lumics's reply shows %s, not the %s asked for.", field.Name, step.Name, words.Clip(field.Value.Raw, 80), words.Clip(asked.Raw, 80)))
+		if asked := r.Replies[step].Asked.Get(field.Name); asked.Exists() && !values.Same(asked, field.Value) {
+			caveat.Add(ctx, caveat.Unapplied.About(step.Name, "For %s of %s, Lumics's reply shows %s, not the %s asked for.", field.Name, step.Name, words.Clip(field.Value.Raw, 80), words.Clip(asked.Raw, 80)))
 		}
-		if w.claim != nil && same(from, field.Value) {
+		if r.sent() && values.Same(from, field.Value) {
 			continue
 		}
 		change := record.Of(record.Set("field", field.Name), record.Field{Name: "from", Value: from}, record.Field{Name: "to", Value: field.Value})

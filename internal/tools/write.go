@@ -6,7 +6,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
-	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
@@ -39,6 +38,7 @@ func write[A any](class Class, name, description string, handle writer[A]) Tool 
 	return declareWrite(class, name, description, true, handle)
 }
 
+// declareWrite gives the handler no company unless the tool is scoped.
 func declareWrite[A any](class Class, name, description string, scoped bool, handle writer[A]) Tool {
 	run := func(ctx context.Context, env Env, raw []byte) (*document.Document, error) {
 		var call writeCall[A]
@@ -50,19 +50,19 @@ func declareWrite[A any](class Class, name, description string, scoped bool, han
 		if class.NeedsConfirm() && !call.Confirm && !dryRun {
 			return nil, fault.Invalid("This needs confirm: true. Show the user what it does (dryRun: true previews it), and confirm once they agree.")
 		}
-		company := &estate.Company{}
+		var company *estate.Company
 		if scoped {
 			if company, err = env.Estate.Company(ctx, call.CompanyID); err != nil {
 				return nil, err
 			}
+			company = company.Fresh()
 		}
-		company = company.Fresh()
 		intent, err := handle(ctx, company, call.own)
 		if err != nil {
 			return nil, err
 		}
-		request := change.Call{Intent: intent, Tool: Prefix + name, DryRun: dryRun, Permit: permitUndo(env.Config)}
-		if class.NeedsConfirm() {
+		request := change.Call{Intent: intent, Tool: Prefix + name, Settings: env.Config, DryRun: dryRun}
+		if call.Confirm {
 			request.Approve = env.Approve
 		}
 		report, err := env.Changes.Run(ctx, company, request)
@@ -90,15 +90,4 @@ func reported(report change.Report) *document.Document {
 func gated(gate Gate, tool Tool) Tool {
 	tool.Gate = &gate
 	return tool
-}
-
-// permitUndo keeps an undo from doing what the settings forbid a tool to do.
-func permitUndo(cfg config.Config) func(string) error {
-	return func(name string) error {
-		tool, _ := Named(name)
-		if setting := tool.HiddenBy(cfg); setting != "" {
-			return fault.New(fault.NotPermitted, "This undo would do the work of %s%s, which %s turns off. Only the operator can change that, in this server's settings.", Prefix, name, setting)
-		}
-		return nil
-	}
 }

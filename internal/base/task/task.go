@@ -9,12 +9,16 @@ import (
 
 // Start runs work, and returns a function that waits for its result. That may be called any number of times.
 func Start[T any](work func() (T, error)) (wait func() (T, error)) {
-	wait = sync.OnceValues(work)
+	result, done := sync.OnceValues(work), make(chan struct{})
 	go func() {
+		defer close(done)
 		defer func() { _ = recover() }() // OnceValues panics again in every waiter.
-		_, _ = wait()
+		_, _ = result()
 	}()
-	return wait
+	return func() (T, error) {
+		<-done // Unlike a wait on the Once's mutex, this lets synctest's clock advance.
+		return result()
+	}
 }
 
 // Each calls work for 0 to count-1, on at most width goroutines, and waits for them all.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
 // Version is the format that is written.
@@ -99,6 +100,25 @@ type Place struct {
 	ComponentType string        `json:"componentType,omitempty"`
 }
 
+// PlaceOf is a set as the journal keeps it.
+func PlaceOf(set estate.Set) (place Place) {
+	if set.Kind == estate.Address {
+		place.Subnet = set.Subnet.Select("id", "network", "cidr")
+	}
+	if set.Kind != nil {
+		place.Kind, place.ComponentType = set.Kind.Route, set.ComponentType
+	}
+	return place
+}
+
+// Set is the collection to read or write.
+func (p Place) Set() estate.Set {
+	return estate.Set{Kind: p.RecordKind(), Subnet: p.Subnet, ComponentType: p.ComponentType}
+}
+
+// RecordKind is nil for a revocation, which has no record.
+func (p Place) RecordKind() *estate.Kind { return estate.KindAt(p.Kind) }
+
 // Held is a record that a delete may have taken along.
 type Held struct {
 	Place
@@ -113,6 +133,11 @@ type Held struct {
 // InDoubt reports whether the step was sent and may yet turn out to be applied.
 func (s *Step) InDoubt() bool {
 	return s.Outcome == Pending || s.Outcome == Unknown || s.Outcome == NotApplied
+}
+
+// InDoubt counts the steps that are in doubt.
+func (e *Entry) InDoubt() int {
+	return len(slices.DeleteFunc(slices.Clone(e.Steps), func(s *Step) bool { return !s.InDoubt() }))
 }
 
 // Has reports whether any step has the outcome.

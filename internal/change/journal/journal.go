@@ -131,7 +131,8 @@ func (j Journal) prune(files []fs.DirEntry) {
 		if err != nil || !validID.MatchString(id) {
 			continue
 		}
-		if size += info.Size(); strings.HasSuffix(file.Name(), entrySuffix) {
+		size += info.Size()
+		if strings.HasSuffix(file.Name(), entrySuffix) {
 			entries++
 		}
 		if entries > j.maxEntries || size > j.maxBytes {

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
@@ -87,13 +88,16 @@ func describe(tool tools.Tool) *mcp.Tool {
 	}
 }
 
-// recovering keeps the panic of a prompt or a completion from ending the server.
+// recovering keeps a panic outside the Invoker from ending the server.
 func (s service) recovering(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				s.log.Error("panic", "method", method, "cause", cause, "stack", string(debug.Stack()))
 				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: tools.BugMessage}
+				if method == "tools/call" {
+					result, err = s.failure(fault.New(fault.ServerError, tools.BugMessage)), nil
+				}
 			}
 		}()
 		return next(ctx, method, request)

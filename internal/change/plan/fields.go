@@ -1,4 +1,4 @@
-package change
+package plan
 
 import (
 	"cmp"
@@ -10,71 +10,41 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/values"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 )
 
-// indispensable lists the fields that a kind cannot have empty.
-var indispensable = map[*estate.Kind][]string{
-	estate.Device:    {"name", "ipAddress", "collector", "deviceType"},
-	estate.Collector: {"name"},
-	estate.Component: {"name"},
-	estate.Subnet:    {"network"},
-	estate.Address:   {"ipAddress"},
-	estate.Group:     {"name"},
-}
-
-// authored lists the optional fields that people fill in, unlike those that a scan or a collector does.
-var authored = map[*estate.Kind][]string{
-	estate.Device:    {"description", "location"},
-	estate.Collector: {"description", "location"},
-	estate.Subnet:    {"description", "vlan", "vrf", "parent", "collector", "customProperties"},
-	estate.Address:   {"name", "description", "note", "nat"},
-	estate.Group:     {"description", "parent"},
-}
-
-// authoredIn gives all of a kind's authored fields, with null for those that r lacks.
-func authoredIn(kind *estate.Kind, r record.Record) record.Record {
-	var fields []record.Field
-	for _, name := range authored[kind] {
-		fields = append(fields, record.Field{Name: name, Value: orNull(r.Get(name))})
-	}
-	return record.Of(fields...)
-}
-
 // checkFields validates what was asked for and returns what to send. current is zero for a create.
 func checkFields(ctx context.Context, company *estate.Company, set estate.Set, fields, current record.Record) (_ record.Record, err error) {
-	for _, name := range indispensable[set.Kind] {
-		if value := fields.Get(name); blank(value) && current.IsZero() {
+	rules := RulesOf(set.Kind)
+	for _, name := range rules.Indispensable {
+		if value := fields.Get(name); values.Blank(value) && current.IsZero() {
 			return fields, fault.Invalid("%s is required to create the %s.", name, set.Kind.Noun)
-		} else if blank(value) && value.Exists() {
+		} else if values.Blank(value) && value.Exists() {
 			return fields, fault.Invalid("%s cannot be emptied. Give a value, or leave it out to keep the current one.", name)
 		}
 	}
 	if fields, err = checkForms(set, fields, current); err != nil {
 		return fields, err
 	}
-	if set.Kind == estate.Subnet {
-		if fields, err = checkSubnet(ctx, company, fields, current); err != nil {
+	if rules.check != nil {
+		if fields, err = rules.check(ctx, company, fields, current); err != nil {
 			return fields, err
 		}
-	}
-	if asked := fields.Get("osConfig"); asked.Exists() {
-		// Lumics may replace a nested value instead of merging it, so the rest is sent along.
-		fields = fields.With(record.Set("osConfig", record.Of(record.Members(current.Get("osConfig"))...).With(record.Members(asked)...)))
 	}
 	if fields, err = resolveReferences(ctx, company, set.Kind, fields); err != nil {
 		return fields, err
 	}
-	if parent := fields.Ref("parent"); set.Kind == estate.Group && !current.IsZero() && parent != "" {
-		err = checkAncestry(ctx, company, current, parent)
+	if parent := fields.Ref("parent"); rules.Nests && !current.IsZero() && parent != "" {
+		err = CheckAncestry(ctx, company, current, parent)
 	}
 	return fields, err
 }
 
-// checkAncestry refuses a move that would cut a group off from the top level.
-func checkAncestry(ctx context.Context, company *estate.Company, group record.Record, parent string) error {
+// CheckAncestry refuses a move that would cut a group off from the top level.
+func CheckAncestry(ctx context.Context, company *estate.Company, group record.Record, parent string) error {
 	groups, err := company.ListWithDoubt(ctx, estate.Groups)
 	if err != nil {
 		return err
@@ -93,7 +63,7 @@ func checkAncestry(ctx context.Context, company *estate.Company, group record.Re
 	return nil
 }
 
-// checkForms validates addresses and ids, and gives each its usual spelling.
+// checkForms validates addresses, and gives each its usual spelling.
 func checkForms(set estate.Set, fields, current record.Record) (record.Record, error) {
 	if text := fields.Text("ipAddress"); text != "" {
 		addr, err := ipam.ParseAddr("ipAddress", text)
@@ -117,10 +87,18 @@ func checkForms(set estate.Set, fields, current record.Record) (record.Record, e
 		}
 		fields = fields.With(record.Set("macAddress", spelling))
 	}
+	return fields, nil
+}
+
+func checkCollector(_ context.Context, _ *estate.Company, fields, current record.Record) (record.Record, error) {
 	if user := fields.Get("user"); user.Str != "" && !config.IsID(user.Str) {
 		return fields, fault.Invalid("user must be a 24-digit id, since Lumics has no list of users to find a name in.").Advising(remedy.FindOwnUser, "")
 	} else if user.Raw == `""` {
 		fields = fields.With(record.Set("user", nil))
+	}
+	if asked := fields.Get("osConfig"); asked.Exists() {
+		// Lumics may replace a nested value instead of merging it, so the rest is sent along.
+		fields = fields.With(record.Set("osConfig", record.Of(record.Members(current.Get("osConfig"))...).With(record.Members(asked)...)))
 	}
 	return fields, nil
 }
@@ -181,7 +159,7 @@ func mergeProperties(current, asked []record.Value) ([]record.Record, error) {
 // findInterface resolves a subnet's component. Lumics can look one up only within a type, so a name is sought among the interfaces.
 func findInterface(ctx context.Context, company *estate.Company, reference string) (record.Value, error) {
 	if reference == "" {
-		return null, nil
+		return values.Null, nil
 	}
 	if config.IsID(reference) {
 		return record.ValueOf(strings.ToLower(reference)), nil
@@ -197,8 +175,8 @@ func resolveReferences(ctx context.Context, company *estate.Company, kind *estat
 		if !asked.Exists() {
 			continue
 		}
-		id := null
-		if !blank(asked) {
+		id := values.Null
+		if !values.Blank(asked) {
 			found, err := company.Find(ctx, reference.Set(), asked.Str)
 			if err != nil {
 				return fields, err

@@ -1,0 +1,101 @@
+// Package apply sends a plan, journalled first, and finds out what came of the steps whose reply was lost.
+package apply
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+// Executor sends one author's plans.
+type Executor struct {
+	// Company must be a fresh reader. It is nil for a revocation.
+	Company *estate.Company
+	Writer  estate.Writer
+	Journal journal.View
+}
+
+// Result is what came of a plan.
+type Result struct {
+	// Plan is a copy whose steps have their outcomes, followed by those that sending made necessary.
+	plan.Plan
+	// Entry is nil if nothing was sent.
+	Entry   *journal.Entry
+	Replies map[*journal.Step]Reply
+}
+
+// Reply is what is known of a step that was sent.
+type Reply struct {
+	// Record is the step's record as Lumics then showed it, if it did.
+	Record record.Record
+	// Err is why the request failed, and ReadErr why that could not be settled.
+	Err, ReadErr error
+	// Asked is the step's After, before it was corrected to what Lumics stored.
+	Asked record.Record
+}
+
+// run is a plan that is being sent.
+type run struct {
+	Executor
+	Result
+	claim *journal.Claim
+}
+
+// Apply journals and sends a plan, which it leaves as it was. tool and request say in the journal how it was asked for.
+// It fails only if nothing was sent; otherwise each step has its outcome.
+func (e Executor) Apply(ctx context.Context, p plan.Plan, tool, request string) (Result, error) {
+	p.Steps, p.Targets = slices.Clone(p.Steps), maps.Clone(p.Targets)
+	for i, step := range p.Steps {
+		p.Steps[i] = new(*step)
+	}
+	entry := &journal.Entry{Company: e.Journal.Company, Author: e.Journal.Author, Tool: tool, Request: request, Undoes: p.Undoes, Unseen: p.Unseen, Batch: p.Batch}
+	claim, err := e.Journal.Begin(entry)
+	if err != nil {
+		return Result{}, unwritable(err)
+	}
+	settled := false
+	defer func() { claim.Release(settled) }()
+	r := &run{e, Result{p, entry, map[*journal.Step]Reply{}}, claim}
+	if err := r.perform(ctx, r.Steps); err != nil {
+		return Result{}, err
+	}
+	if r.Allocation != nil {
+		r.secureAllocation(ctx)
+	}
+	r.completeRestored(ctx)
+	if err := r.save(); err != nil {
+		caveat.Add(ctx, caveat.State.About("journal", "The journal could not record the outcome (%v). It will be read back from Lumics at the next look.", err))
+	} else {
+		settled = entry.InDoubt() == 0
+	}
+	return r.Result, nil
+}
+
+func (r *run) save() error {
+	r.Entry.Steps = r.Steps
+	return r.claim.Save()
+}
+
+// Lock waits for its turn among the changes on this machine that have the same key.
+func (e Executor) Lock(ctx context.Context, key string) (unlock func(), err error) {
+	wait, cancel := task.Share(ctx, 0.75)
+	defer cancel()
+	if unlock, err = e.Journal.Lock(wait, key); err != nil && wait.Err() != nil {
+		return nil, fault.New(fault.Locked, "Another change like this one is still under way on this machine, so nothing was sent. Try again.")
+	} else if err != nil {
+		return nil, unwritable(err)
+	}
+	return unlock, nil
+}
+
+func unwritable(err error) error {
+	return fault.New(fault.NotConfigured, "The journal cannot be written (%v), so nothing was sent. Free some space, or set LUMICS_CONFIG_DIR to a folder that this server may write.", err)
+}

@@ -1,0 +1,59 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+// Revoke asks to end every token of the user.
+type Revoke struct{}
+
+func (Revoke) Keys(journal.View) Keys {
+	return Keys{Request: RequestKey(journal.Revoke, estate.Set{}, nil, record.Record{})}
+}
+
+func (Revoke) AddTo(_ context.Context, d *Draft) error {
+	d.Add(&journal.Step{Op: journal.Revoke}, record.Record{})
+	d.Warn("Every program that uses one of this user's tokens stops working, this server too. It cannot be undone.")
+	return nil
+}
+
+// Delete asks to remove one record.
+type Delete struct {
+	Set    estate.Set
+	Target string
+}
+
+func (r Delete) Keys(journal.View) Keys {
+	return Keys{Request: RequestKey(journal.Delete, r.Set, []string{r.Target}, record.Record{})}
+}
+
+func (r Delete) AddTo(ctx context.Context, d *Draft) error {
+	target, err := d.Company.Get(ctx, r.Set, r.Target)
+	if err != nil {
+		return err
+	}
+	contents, err := d.ContentsOf(ctx, r.Set.Kind, target)
+	if err != nil {
+		return err
+	}
+	if contents != nil {
+		d.Warn(RulesOf(r.Set.Kind).contentsWarning, Tally(contents))
+	}
+	return d.AddDelete(ctx, r.Set, target, contents)
+}
+
+// AddDelete plans to delete a record, and keeps its contents for an undo.
+func (d *Draft) AddDelete(ctx context.Context, set estate.Set, target record.Record, contents []journal.Held) error {
+	twins, err := d.Look.Twins(ctx, set, target)
+	d.Add(&journal.Step{Op: journal.Delete, Place: journal.PlaceOf(set), Before: target, Twins: IDsOf(twins), Contents: contents}, target)
+	d.Warn("Undo can create the %s again, but not with %s. That needs the right to create, which some Lumics roles lack.", set.Kind.Noun, RulesOf(set.Kind).LostWith)
+	if _, secrets := journal.WithoutSecrets(target); secrets != nil {
+		d.Warn("The journal keeps no secrets, so undo cannot restore %s.", words.Some(secrets, 5))
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+// Package plan works out what a request would do to Lumics, as a Plan, and describes that. It holds the rules of each kind of record.
+package plan
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+// Plan is what a change would do. Making one sends nothing.
+type Plan struct {
+	// Steps are to be sent, in this order. Idle steps need no sending: Lumics already is as they ask.
+	Steps, Idle []*journal.Step
+	// Targets holds each step's record as it was just read, by id.
+	Targets map[string]record.Record
+	// Consequences are shown to the person before they approve, and repeated in the result.
+	Consequences []string
+	// DoneBy names an earlier change that has done what was asked.
+	DoneBy string
+	// Batch lets updates to the same values share a request. With a BatchBody, one request sends that to all.
+	Batch     bool
+	BatchBody record.Record
+	// Undoes names the change that the plan reverses, and Unseen counts the steps of it that are left because they are in doubt.
+	Undoes string
+	Unseen int
+	// Allocation is set when any free address will do in place of one that turns out to be taken.
+	Allocation *Allocation
+}
+
+// Planner is a request that can work out its steps.
+type Planner interface {
+	AddTo(context.Context, *Draft) error
+}
+
+// Source is what planning reads.
+type Source struct {
+	// Company must be a fresh reader. It is nil for a revocation.
+	Company *estate.Company
+	Journal journal.View
+	// Preview means that the plan will not be carried out.
+	Preview bool
+}
+
+// Draft is a plan in the making.
+type Draft struct {
+	Plan
+	Source
+	Look *Lookup
+}
+
+// Make plans a request against what Lumics has now.
+func Make(ctx context.Context, source Source, request Planner) (Plan, error) {
+	draft := &Draft{Plan{Targets: map[string]record.Record{}}, source, NewLookup(source.Company)}
+	if err := request.AddTo(ctx, draft); err != nil {
+		return Plan{}, err
+	}
+	return draft.Plan, nil
+}
+
+// Add puts a step in the plan. current is its target, if that exists yet.
+func (p *Plan) Add(step *journal.Step, current record.Record) {
+	step.Outcome = journal.NotSent
+	if !current.IsZero() {
+		step.ID, step.Name, p.Targets[current.ID()] = current.ID(), step.RecordKind().Label(current), current
+	} else if step.Op == journal.Create {
+		step.Name = step.RecordKind().Label(step.After)
+	}
+	if (step.Op == journal.Update || step.Op == journal.Discovery) && len(step.After.Fields()) == 0 {
+		p.Idle = append(p.Idle, step)
+	} else {
+		p.Steps = append(p.Steps, step)
+	}
+}
+
+// Warn adds a consequence, once.
+func (p *Plan) Warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Consequences, text) {
+		p.Consequences = append(p.Consequences, text)
+	}
+}
+
+// Keys tell requests apart.
+type Keys struct {
+	// Request is the same for a repeat. Journals keep it, so a request's must never change.
+	Request string
+	// Lock is the same for requests that, run at once, could make the same record twice. It is empty if none could.
+	Lock string
+}
+
+// RequestKey is the Request key of anything but an allocation.
+func RequestKey(op journal.Op, set estate.Set, targets []string, fields record.Record) string {
+	return Digest(op, journal.PlaceOf(set), targets, fields, 0, false)
+}
+
+// Digest changes with the JSON of any part.
+func Digest(parts ...any) string {
+	sum := sha256.Sum256([]byte(record.JSON(parts)))
+	return fmt.Sprintf("%x", sum[:16])
+}

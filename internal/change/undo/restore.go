@@ -1,0 +1,118 @@
+package undo
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/values"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+// restoreDeleted plans to bring back a deleted record and what went with it.
+func (u *undoing) restoreDeleted(ctx context.Context, step *journal.Step) error {
+	deleted := journal.Held{Place: step.Place, ID: step.ID, Record: step.Before.Without(plan.OwnedByLumics...), Twins: step.Twins}
+	if _, err := u.restore(ctx, deleted); err != nil {
+		return err
+	}
+	u.Warn("The %s comes back without %s.", step.RecordKind().Noun, strings.Replace(plan.RulesOf(step.RecordKind()).LostWith, "the same id", "its old id", 1))
+	var skipped []journal.Held
+	for _, held := range step.Contents {
+		current, err := u.restore(ctx, held)
+		if !current.IsZero() {
+			if err := u.reattach(ctx, held, current, step); err != nil {
+				return err
+			}
+		}
+		if fault.Is(err, fault.Conflict) {
+			skipped = append(skipped, held)
+		} else if err != nil {
+			return err
+		}
+	}
+	if skipped != nil {
+		u.Warn("Not restored, because the same record or its subnet has been created again since: %s.", plan.Tally(skipped))
+	}
+	return nil
+}
+
+// restore plans to create a record again, or returns it if it exists.
+func (u *undoing) restore(ctx context.Context, held journal.Held) (current record.Record, err error) {
+	place, id := u.ids.Place(held.Place), u.ids.Latest(held.ID)
+	set := place.Set()
+	name, inNewSubnet := set.Kind.Label(held.Record), u.coming[place.Subnet.ID()]
+	if !inNewSubnet {
+		if current, err = u.Look.Record(ctx, set, id); err != nil || !current.IsZero() || held.Survived {
+			if id != held.ID && !held.Survived {
+				u.resume(current)
+			}
+			return current, err
+		}
+	}
+	if set.Kind == estate.Address && !inNewSubnet {
+		subnet, err := u.Look.Record(ctx, estate.Subnets, place.Subnet.ID())
+		if err != nil || subnet.IsZero() {
+			return current, cmp.Or[error](err, fault.New(fault.Conflict, "The subnet %s that held %s no longer exists, so nothing was sent. If it was deleted here, undo that change first.", estate.Subnet.Label(place.Subnet), name))
+		}
+		u.warnIfOutside(subnet, held.Record)
+	}
+	fields, err := u.checkReferences(ctx, set.Kind, name, u.ids.References(set.Kind, held.Record))
+	if err != nil {
+		return current, err
+	}
+	twins := u.ids.All(held.Twins)
+	if !inNewSubnet {
+		if err := u.CheckNeighbours(ctx, set, fields, twins); err != nil {
+			return current, err
+		}
+	}
+	u.coming[id] = true
+	u.Add(&journal.Step{Op: journal.Create, Place: place, After: fields, Twins: twins, Replaces: id}, record.Record{})
+	return current, nil
+}
+
+func (u *undoing) warnIfOutside(subnet, address record.Record) {
+	addr, _ := estate.Addr(address)
+	if prefix, known := estate.Prefix(subnet); known && !prefix.Contains(addr) {
+		u.Warn("An address comes back outside its subnet, which is now %s.", prefix)
+	}
+}
+
+// resume plans the update that a restored record is still owed, less the fields that have changed since.
+func (u *undoing) resume(current record.Record) {
+	owed := u.owed[current.ID()]
+	if owed == nil {
+		return
+	}
+	fields := values.Filter(owed.After.Fields(), func(field record.Field) bool { return values.Has(current, owed.Before.Select(field.Name)) })
+	step := &journal.Step{Op: journal.Update, Place: owed.Place}
+	step.Before, step.After = values.Difference(current, record.Of(fields...))
+	u.Add(step, current)
+}
+
+// reattach points a record that outlived a delete at the deleted one's successor, unless someone has given it another.
+func (u *undoing) reattach(ctx context.Context, held journal.Held, current record.Record, deleted *journal.Step) error {
+	set, successor := held.Set(), u.ids.Latest(deleted.ID)
+	for _, reference := range set.Kind.References {
+		now := current.Ref(reference.Field)
+		if held.Record.Ref(reference.Field) != deleted.ID || now != "" && u.ids.Latest(now) != successor || now == successor && !u.coming[now] {
+			continue
+		}
+		if plan.RulesOf(set.Kind).Nests {
+			if err := plan.CheckAncestry(ctx, u.Company, current, u.ids.Latest(deleted.Before.Ref("parent"))); fault.Is(err, fault.InvalidInput) {
+				return fault.New(fault.Conflict, "Groups have been moved since, and restoring %s would put %s inside itself, so nothing was sent. Move them back first.", plan.Quote(deleted.Name), plan.Quote(set.Kind.Label(current)))
+			} else if err != nil {
+				return err
+			}
+		}
+		u.Add(&journal.Step{
+			Op: journal.Update, Place: held.Place, After: record.Of(record.Set(reference.Field, successor)),
+			Before: record.Of(record.Field{Name: reference.Field, Value: values.OrNull(current.Get(reference.Field))}),
+		}, current)
+	}
+	return nil
+}
