@@ -10,6 +10,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - misspell # With no locale it accepts British and American spelling alike.
@@ -18,6 +19,121 @@ linters:
     - unconvert
     - unparam
   settings:
+    # Imports point down this list. A rule's pkg is a prefix.
+    depguard:
+      rules:
+        cli:
+          files: ["**/internal/cli/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+        install:
+          files: ["**/internal/install/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+        serve:
+          files: ["**/internal/serve/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        tools:
+          files: ["**/internal/tools/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        output:
+          files: ["**/internal/output/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        change:
+          files: ["**/internal/change/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        network:
+          files: ["**/internal/network/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        estate:
+          files: ["**/internal/estate/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        lumics:
+          files: ["**/internal/lumics/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/estate
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        config:
+          files: ["**/internal/config/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/estate
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/lumics
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        base:
+          files: ["**/internal/base/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/estate
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/lumics
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/config
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        demo:
+          files: ["**/internal/demo/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/
     staticcheck:
       checks:
         - all
