@@ -14,7 +14,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
-// HistorySchema describes the records that History gives.
 var HistorySchema = query.Schema{
 	Noun: "change", Order: "id",
 	Documented: strings.Fields(`id time user userId caller company tool summary outcome undoes undoneBy

@@ -52,7 +52,6 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 	return server.Serve(cmd.Context(), listener)
 }
 
-// HTTPServer returns the app's HTTP server.
 func (a *App) HTTPServer(ctx context.Context, limits httpserver.Limits) (*httpserver.Server, error) {
 	return httpserver.New(ctx, a.env.Config, limits, a.endpoint.Transport(), a.serverFor, a.log)
 }

@@ -14,10 +14,8 @@ import (
 // Prefix starts the environment variable of every setting.
 const Prefix = "LUMICS_"
 
-// Format is how results are written.
 type Format string
 
-// The formats.
 const (
 	Compact Format = "compact"
 	JSON    Format = "json"
@@ -26,7 +24,6 @@ const (
 // Confirm is when the person is asked before a Destructive or Admin call.
 type Confirm string
 
-// The values of Confirm.
 const (
 	ConfirmAuto   Confirm = "auto"
 	ConfirmAlways Confirm = "always"
@@ -36,7 +33,6 @@ const (
 // Toolset is a group of tools that can be listed or hidden together.
 type Toolset string
 
-// The toolsets.
 const (
 	Devices    Toolset = "devices"
 	Collectors Toolset = "collectors"
@@ -46,10 +42,8 @@ const (
 	Insights   Toolset = "insights"
 )
 
-// AllToolsets lists every toolset.
 var AllToolsets = []Toolset{Devices, Collectors, Components, IPAM, Metrics, Insights}
 
-// Config is the value of every setting.
 type Config struct {
 	Token     string
 	Username  string
@@ -92,7 +86,6 @@ type Config struct {
 // Values holds settings as text, by their names without the prefix.
 type Values map[string]string
 
-// FromEnvironment collects the settings from environment variables.
 func FromEnvironment(getenv func(string) string) Values {
 	values := Values{}
 	for _, setting := range Settings {

@@ -8,16 +8,13 @@ import (
 	"strings"
 )
 
-// Transport is how clients reach the server.
 type Transport string
 
-// The transports.
 const (
 	Stdio          Transport = "stdio"
 	StreamableHTTP Transport = "http"
 )
 
-// The OAuth scopes.
 const (
 	ReadScope  = "lumics:read"
 	WriteScope = "lumics:write"
@@ -25,7 +22,6 @@ const (
 
 const minSecretLength = 32
 
-// HTTP is the settings of the HTTP transport.
 type HTTP struct {
 	Host         string
 	Port         int

@@ -49,7 +49,6 @@ func CleanToken(pasted string) (string, error) {
 // IsID reports whether text has the form of a Lumics id.
 func IsID(text string) bool { return objectID.MatchString(text) }
 
-// ParseCompanyID checks a company's id.
 func ParseCompanyID(value string) (string, error) {
 	value = strings.Trim(value, quotes)
 	if !IsID(value) {

@@ -31,7 +31,6 @@ const (
 // Store is where a credential's secret is kept.
 type Store string
 
-// The stores.
 const (
 	Keyring Store = "keyring"
 	File    Store = "file"
@@ -74,7 +73,6 @@ func DefaultFolder() Folder {
 	return Folder(filepath.Join(base, "lumics-mcp"))
 }
 
-// Path is a path inside the folder.
 func (f Folder) Path(elements ...string) string {
 	return filepath.Join(append([]string{string(f)}, elements...)...)
 }
@@ -82,7 +80,6 @@ func (f Folder) Path(elements ...string) string {
 // ErrNoFolder means that nothing can be saved.
 var ErrNoFolder = errors.New("this account has no config folder: set LUMICS_CONFIG_DIR to a folder that it may write")
 
-// ProfilesPath is the file of profiles.
 func (f Folder) ProfilesPath() string { return f.Path("profiles.json") }
 
 // Profiles reads every profile. A missing or empty file has none.

@@ -14,7 +14,6 @@ import (
 	"time"
 )
 
-// Role decides which writes a user may make.
 type Role string
 
 // The roles. All of them may read everything and manage their own tokens.

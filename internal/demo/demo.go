@@ -22,7 +22,6 @@ const (
 	Header = "X-Lumics-Demo"
 )
 
-// Bounds of Options.Devices.
 const (
 	DefaultDevices = 120
 	MaxDevices     = 50000

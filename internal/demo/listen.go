@@ -10,7 +10,6 @@ import (
 	"time"
 )
 
-// Server is a Tenant that is listening.
 type Server struct {
 	// URL is the API's base URL, which ends in /api/v1.
 	URL string

@@ -42,7 +42,6 @@ type Planted struct {
 	DeadAddresses    []Ref // down for 180 days
 }
 
-// Planted returns what is wrong on purpose.
 func (t *Tenant) Planted() Planted {
 	p := t.planted
 	p.DeadAddresses = slices.Clone(p.DeadAddresses)

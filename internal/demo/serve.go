@@ -6,9 +6,11 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -84,4 +86,36 @@ func send(w http.ResponseWriter, rep reply, fault Fault) {
 	w.WriteHeader(rep.status)
 	// net/http closes a connection whose body falls short of its declared length.
 	_, _ = w.Write(whole.Bytes()[:whole.Len()/2])
+}
+
+type Request struct {
+	Method string
+	Path   string // below /api/v1, escaped
+	Query  url.Values
+	Body   []byte
+	User   string // the owner of the bearer token, if it was valid
+}
+
+type requestLog struct {
+	mu       sync.Mutex
+	requests []Request
+}
+
+func (l *requestLog) add(r Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.requests = append(l.requests, r)
+}
+
+// Requests returns the requests so far, oldest first. It needs Options.Record.
+func (t *Tenant) Requests() []Request {
+	t.log.mu.Lock()
+	defer t.log.mu.Unlock()
+	return slices.Clone(t.log.requests)
+}
+
+func (t *Tenant) ResetRequests() {
+	t.log.mu.Lock()
+	defer t.log.mu.Unlock()
+	t.log.requests = nil
 }

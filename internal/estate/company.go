@@ -16,7 +16,6 @@ type Company struct {
 	fresh  bool
 }
 
-// ID is the company's id.
 func (c *Company) ID() string { return c.id }
 
 // Fresh returns a reader whose every read goes to Lumics.

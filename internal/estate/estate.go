@@ -28,7 +28,6 @@ type Estate struct {
 	companySeries breaker
 }
 
-// New returns the estate of a credential.
 func New(cfg config.Config, endpoint *lumics.Endpoint, source credential.Source, cache *Cache) *Estate {
 	return &Estate{cfg: cfg, client: endpoint.Client(source), credential: source, cache: cache}
 }
@@ -36,7 +35,6 @@ func New(cfg config.Config, endpoint *lumics.Endpoint, source credential.Source,
 // Simulated reports whether the records are known to be the demo tenant's.
 func (e *Estate) Simulated() bool { return e.client.Simulated() }
 
-// Credential describes the credential in use.
 func (e *Estate) Credential(ctx context.Context) credential.Status { return e.credential.Status(ctx) }
 
 // load fetches through the cache. Replies are kept by token, so that a new sign-in never sees an old one's.

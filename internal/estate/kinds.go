@@ -10,7 +10,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
 
-// Kind describes one kind of record.
 type Kind struct {
 	Noun string
 	// Route is its name in Lumics's paths.
@@ -47,7 +46,6 @@ func (r Reference) Set() Set { return Set{Kind: KindAt(r.Route)} }
 
 const stamps = " id company adminGroup createdAt createdBy updatedAt updatedBy"
 
-// The kinds.
 var (
 	Device = &Kind{
 		Noun: "device", Route: "devices", Order: "name",
@@ -147,10 +145,8 @@ var (
 	Groups     = Set{Kind: Group}
 )
 
-// AddressesOf is the set of a subnet's addresses.
 func AddressesOf(subnet record.Record) Set { return Set{Kind: Address, Subnet: subnet} }
 
-// String names the set in a message.
 func (s Set) String() string {
 	switch s.Kind {
 	case Address:
@@ -182,4 +178,12 @@ func Prefix(subnet record.Record) (netip.Prefix, bool) {
 func Addr(r record.Record) (netip.Addr, bool) {
 	addr, err := netip.ParseAddr(strings.TrimSpace(r.Text("ipAddress")))
 	return addr.Unmap().WithZone(""), err == nil
+}
+
+// Disabled reports whether a device is switched off in Lumics.
+func Disabled(device record.Record) bool { return device.Get("enabled").Raw == "false" }
+
+// Polls reports whether a device has a module that is switched on.
+func Polls(device record.Record, module string) bool {
+	return device.Get("modules."+module).Exists() && device.Get("modules."+module+".enabled").Raw != "false"
 }

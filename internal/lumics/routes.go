@@ -99,7 +99,6 @@ func Components(companyID, componentType string) Collection {
 	return Collection{path: company(companyID).with("component", componentType)}
 }
 
-// ComponentTypes is the route of the component types.
 func ComponentTypes(companyID string) Collection {
 	return Collection{path: company(companyID).with("componenttypes")}
 }
@@ -115,15 +114,12 @@ func (c Collection) List(limit int) Request {
 	return get(c.path, url.Values{"limit": {strconv.Itoa(limit)}})
 }
 
-// Get reads one record.
 func (c Collection) Get(id string) Request { return get(c.path.with(id), nil) }
 
-// Create adds a record.
 func (c Collection) Create(body record.Record) Request {
 	return Request{method: http.MethodPost, path: c.path, body: body}
 }
 
-// Update changes one record.
 func (c Collection) Update(id string, body record.Record) Request {
 	return Request{method: http.MethodPatch, path: c.path.with(id), body: body}
 }
@@ -133,7 +129,6 @@ func (c Collection) Delete(id string, body record.Record) Request {
 	return Request{method: http.MethodDelete, path: c.path.with(id), body: body}
 }
 
-// UpdateBatch changes several devices.
 func (c Collection) UpdateBatch(ids []string, body record.Record) Request {
 	return Request{method: http.MethodPatch, path: c.path.with(strings.Join(ids, ","), "batch"), body: body}
 }
@@ -161,7 +156,6 @@ func TokenPage(baseURL string, lifetime time.Duration) string {
 	return baseURL + mintToken("", "", lifetime).Target()
 }
 
-// RevokeTokens ends every token of the user.
 func RevokeTokens() Request {
 	return Request{method: http.MethodPost, path: path{"me", "token", "revoke"}}
 }

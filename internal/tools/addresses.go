@@ -5,6 +5,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
@@ -73,17 +74,17 @@ func addressTools() []Tool {
 		write(Create, "create_ipaddress", "Record a specific address in a subnet; reserved unless state says used.",
 			func(ctx context.Context, company *estate.Company, args createAddressArgs) (change.Intent, error) {
 				set, err := args.addresses(ctx, company)
-				return creating(set, record.From(args).Without("ipSubnetId")), err
+				return plan.Create{Set: set, Fields: record.From(args).Without("ipSubnetId")}, err
 			}),
 		write(Update, "update_ipaddress", "Change the given fields of an address record.",
 			func(ctx context.Context, company *estate.Company, args updateAddressArgs) (change.Intent, error) {
 				set, err := args.addresses(ctx, company)
-				return updating(set, args.AddressID, record.From(args).Without("ipSubnetId", "ipAddressId")), err
+				return plan.Update{Set: set, Target: args.AddressID, Fields: record.From(args).Without("ipSubnetId", "ipAddressId")}, err
 			}),
 		write(Destructive, "delete_ipaddress", "Delete an address record and its scan history, releasing the address.",
 			func(ctx context.Context, company *estate.Company, args addressArg) (change.Intent, error) {
 				set, err := args.addresses(ctx, company)
-				return deleting(set, args.AddressID), err
+				return plan.Delete{Set: set, Target: args.AddressID}, err
 			}),
 	}
 }

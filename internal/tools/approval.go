@@ -24,10 +24,8 @@ type Question struct{ Text, Ticket string }
 
 func (*Question) Error() string { return "the person must be asked" }
 
-// Answer is what a person said to a Question.
 type Answer int
 
-// The answers.
 const (
 	Unanswered Answer = iota
 	Approved

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
@@ -58,12 +59,16 @@ func collectorTools() []Tool {
 				return get(ctx, company, estate.Collectors, args.CollectorID, args.Fields)
 			}),
 		write(Create, "create_collector", "Create a collector's record. Installs no appliance.",
-			intent(func(args createCollectorArgs) change.Intent { return creating(estate.Collectors, record.From(args)) })),
+			intent(func(args createCollectorArgs) change.Intent {
+				return plan.Create{Set: estate.Collectors, Fields: record.From(args)}
+			})),
 		write(Update, "update_collector", "Change the given fields of a collector.",
 			intent(func(args updateCollectorArgs) change.Intent {
-				return updating(estate.Collectors, args.CollectorID, record.From(args).Without("collectorId"))
+				return plan.Update{Set: estate.Collectors, Target: args.CollectorID, Fields: record.From(args).Without("collectorId")}
 			})),
 		write(Destructive, "delete_collector", "Delete a collector that has no devices.",
-			intent(func(args collectorArg) change.Intent { return deleting(estate.Collectors, args.CollectorID) })),
+			intent(func(args collectorArg) change.Intent {
+				return plan.Delete{Set: estate.Collectors, Target: args.CollectorID}
+			})),
 	}
 }

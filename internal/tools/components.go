@@ -7,6 +7,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
@@ -64,7 +65,7 @@ func componentTools() []Tool {
 		write(Update, "update_component", "Rename a component.",
 			func(ctx context.Context, company *estate.Company, args updateComponentArgs) (change.Intent, error) {
 				set, err := company.Components(ctx, args.ComponentType)
-				return updating(set, args.ComponentID, record.From(args.requiredName)), err
+				return plan.Update{Set: set, Target: args.ComponentID, Fields: record.From(args.requiredName)}, err
 			}),
 		read("list_component_types", "List component types: id is the componentType, itemType is for metrics. Narrow with where [\"id~interface\"].",
 			func(ctx context.Context, company *estate.Company, args listArgs) (*document.Document, error) {

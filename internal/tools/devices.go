@@ -5,6 +5,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
@@ -63,16 +64,18 @@ func deviceTools() []Tool {
 				return get(ctx, company, estate.Devices, args.DeviceID, args.Fields)
 			}),
 		write(Create, "create_device", "Add a device to monitoring. It starts with ping only.",
-			intent(func(args createDeviceArgs) change.Intent { return creating(estate.Devices, record.From(args)) })),
+			intent(func(args createDeviceArgs) change.Intent {
+				return plan.Create{Set: estate.Devices, Fields: record.From(args)}
+			})),
 		write(Update, "update_device", "Change the given fields of one device, e.g. put it in maintenance.",
 			intent(func(args updateDeviceArgs) change.Intent {
-				return updating(estate.Devices, args.DeviceID, record.From(args.deviceFields))
+				return plan.Update{Set: estate.Devices, Target: args.DeviceID, Fields: record.From(args.deviceFields)}
 			})),
 		gated(Gate{"ENABLE_BATCH_UPDATE", func(cfg config.Config) bool { return cfg.EnableBatchUpdate }},
 			write(Admin, "batch_update_devices", "Set the same field values on many devices at once.",
 				intent(updatingDevices))),
 		write(Update, "update_device_last_discovery", "Overwrite the time at which a device's module was last discovered. Runs no discovery.", setLastDiscovery),
 		write(Destructive, "delete_device", "Delete a device and lose its metric history. To only stop polling, update it with enabled false.",
-			intent(func(args deviceArg) change.Intent { return deleting(estate.Devices, args.DeviceID) })),
+			intent(func(args deviceArg) change.Intent { return plan.Delete{Set: estate.Devices, Target: args.DeviceID} })),
 	}
 }

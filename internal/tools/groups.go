@@ -5,6 +5,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
@@ -44,13 +45,13 @@ func groupTools() []Tool {
 			}),
 		write(Create, "create_ipgroup", "Create an IPAM group.",
 			intent(func(args createGroupArgs) change.Intent {
-				return creating(estate.Groups, args.onto(record.From(args).Without("parent")))
+				return plan.Create{Set: estate.Groups, Fields: args.onto(record.From(args).Without("parent"))}
 			})),
 		write(Update, "update_ipgroup", "Rename, describe or move an IPAM group.",
 			intent(func(args updateGroupArgs) change.Intent {
-				return updating(estate.Groups, args.GroupID, args.onto(record.From(args).Without("ipGroupId", "parent")))
+				return plan.Update{Set: estate.Groups, Target: args.GroupID, Fields: args.onto(record.From(args).Without("ipGroupId", "parent"))}
 			})),
 		write(Destructive, "delete_ipgroup", "Delete an IPAM group; what it holds may go with it.",
-			intent(func(args groupArg) change.Intent { return deleting(estate.Groups, args.GroupID) })),
+			intent(func(args groupArg) change.Intent { return plan.Delete{Set: estate.Groups, Target: args.GroupID} })),
 	}
 }

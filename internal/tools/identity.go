@@ -8,6 +8,8 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
@@ -21,7 +23,7 @@ func identityTools() []Tool {
 		unscoped("get_server_info", "Show this server's version, company, mode and token expiry, and which setting hides each missing tool. Needs no credential.", getServerInfo),
 		gated(Gate{"ENABLE_TOKEN_REVOCATION", func(cfg config.Config) bool { return cfg.EnableTokenRevocation }},
 			declareWrite(Admin, "revoke_tokens", "Revoke every API token of the signed-in user, this server's and other programs' too. Cannot be undone.", false,
-				intent(revoking))),
+				intent(func(none) change.Intent { return plan.Revoke{} }))),
 	}
 }
 

@@ -36,7 +36,6 @@ type Env struct {
 	Approve func(change.Question) error
 }
 
-// Call is one use of a tool.
 type Call struct {
 	Tool Tool
 	// Arguments is a JSON object.
@@ -134,7 +133,6 @@ func (in *Invoker) write(doc *document.Document) (reply Reply, err error) {
 	return reply, err
 }
 
-// Fail writes an error as a reply.
 func (in *Invoker) Fail(err error) Reply {
 	return Reply{Text: in.redact(in.writer().Failure(err)), Failure: fault.From(err).Code}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/undo"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
@@ -21,7 +22,7 @@ func journalTools() []Tool {
 	tools := []Tool{
 		unscoped("list_changes", "List the changes made through this server, newest first, with each outcome. fields [] adds before and after.", listChanges),
 		write(Destructive, "undo_change", "Undo a change: restore its fields, delete what it created or re-create what it deleted.",
-			intent(undoing)),
+			intent(func(args undoArgs) change.Intent { return undo.Change{ID: args.ChangeID} })),
 	}
 	for i := range tools {
 		tools[i].Journal = true

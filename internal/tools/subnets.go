@@ -5,6 +5,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
@@ -59,13 +60,13 @@ func subnetTools() []Tool {
 			}),
 		write(Create, "create_ipsubnet", "Add an IPv4 subnet to IPAM.",
 			intent(func(args createSubnetArgs) change.Intent {
-				return creating(estate.Subnets, args.onto(record.From(args).Without("parent")))
+				return plan.Create{Set: estate.Subnets, Fields: args.onto(record.From(args).Without("parent"))}
 			})),
 		write(Update, "update_ipsubnet", "Change the given fields of a subnet. Custom properties not named are kept.",
 			intent(func(args updateSubnetArgs) change.Intent {
-				return updating(estate.Subnets, args.SubnetID, args.onto(record.From(args).Without("ipSubnetId", "parent")))
+				return plan.Update{Set: estate.Subnets, Target: args.SubnetID, Fields: args.onto(record.From(args).Without("ipSubnetId", "parent"))}
 			})),
 		write(Destructive, "delete_ipsubnet", "Delete a subnet; its address records may go with it.",
-			intent(func(args subnetArg) change.Intent { return deleting(estate.Subnets, args.SubnetID) })),
+			intent(func(args subnetArg) change.Intent { return plan.Delete{Set: estate.Subnets, Target: args.SubnetID} })),
 	}
 }

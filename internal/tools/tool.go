@@ -13,13 +13,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
-// Prefix starts every tool's name.
 const Prefix = "lumics_"
 
 // Class is how much harm a tool can do.
 type Class string
 
-// The classes.
 const (
 	Read        Class = "read"
 	Create      Class = "create"
@@ -37,7 +35,6 @@ type Gate struct {
 	open    func(config.Config) bool
 }
 
-// Tool is one tool.
 type Tool struct {
 	// Name lacks the Prefix.
 	Name, Description string
@@ -54,13 +51,11 @@ type Tool struct {
 	run       func(ctx context.Context, env Env, arguments []byte) (*document.Document, error)
 }
 
-// Title is the tool's name for people.
 func (t Tool) Title() string {
 	words := strings.NewReplacer("_ips", " IPs", "_ipam", " IPAM", "_ip", " IP ", "_", " ").Replace(strings.Replace(t.Name, "_ipsubnet", "_subnet", 1))
 	return strings.ToUpper(words[:1]) + words[1:]
 }
 
-// Parameters lists the tool's arguments.
 func (t Tool) Parameters() (parameters []argument.Parameter) {
 	for _, arguments := range t.arguments {
 		parameters = append(parameters, argument.Of(arguments)...)

@@ -5,8 +5,11 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
@@ -90,4 +93,23 @@ func reported(report change.Report) *document.Document {
 func gated(gate Gate, tool Tool) Tool {
 	tool.Gate = &gate
 	return tool
+}
+
+// intent makes a write handler of a function that needs to read nothing.
+func intent[A any](state func(A) change.Intent) writer[A] {
+	return func(_ context.Context, _ *estate.Company, args A) (change.Intent, error) { return state(args), nil }
+}
+
+func setLastDiscovery(_ context.Context, _ *estate.Company, args discoveryArgs) (change.Intent, error) {
+	date, err := metrics.ParseTime("date", args.Date)
+	return plan.SetDiscovery{Device: args.DeviceID, Module: args.Module, Date: date}, err
+}
+
+func allocateIPs(ctx context.Context, company *estate.Company, args allocateArgs) (change.Intent, error) {
+	set, err := args.addresses(ctx, company)
+	return plan.Allocate{Subnet: set.Subnet, Fields: record.From(args.labelFields), Count: args.count(), Contiguous: args.Contiguous}, err
+}
+
+func updatingDevices(args batchArgs) change.Intent {
+	return plan.UpdateDevices{Targets: args.DeviceIDs, Fields: record.From(args.deviceFields)}
 }

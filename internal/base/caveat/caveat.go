@@ -13,7 +13,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 )
 
-// Code is a kind of caveat.
 type Code string
 
 // These make an answer incomplete.
@@ -45,7 +44,6 @@ const (
 // Incomplete reports whether the code means that an answer rests on less than all the data.
 func (c Code) Incomplete() bool { return c == Unread || c == Cut || c == Unjudged || c == Unapplied }
 
-// Caveat is one thing that must be said.
 type Caveat struct {
 	Code Code
 	// Subject is what it is about, such as a device's name or "devices".
@@ -55,7 +53,6 @@ type Caveat struct {
 	Remedy remedy.Remedy
 }
 
-// About returns a caveat with this code.
 func (c Code) About(subject, format string, args ...any) Caveat {
 	return Caveat{Code: c, Subject: subject, Text: fmt.Sprintf(format, args...)}
 }

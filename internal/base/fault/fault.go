@@ -49,12 +49,10 @@ type Error struct {
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
 
-// New returns an Error with a formatted message.
 func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// Invalid returns an InvalidInput error.
 func Invalid(format string, args ...any) *Error { return New(InvalidInput, format, args...) }
 
 // Adding returns a copy of e whose message ends with one more sentence.
@@ -85,7 +83,6 @@ func From(err error) *Error {
 	return New(ServerError, "lumics-mcp failed: %v.", err)
 }
 
-// Is reports whether err has one of the codes.
 func Is(err error, codes ...Code) bool {
 	return err != nil && slices.Contains(codes, From(err).Code)
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
-// Condition is one test of one field.
 type Condition struct {
 	Field string
 	// operator is one of = ~ > >= < <= and "in"; negated makes != and !~ of the first two.

@@ -12,7 +12,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
-// Query is a question about a list.
 type Query struct {
 	Where []string
 	// Fields is nil for the schema's defaults, and empty for whole records.

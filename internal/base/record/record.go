@@ -16,7 +16,6 @@ import (
 // Value is one JSON value. The zero Value is an absent one.
 type Value = gjson.Result
 
-// Field is a named value.
 type Field struct {
 	Name  string
 	Value Value
@@ -61,10 +60,8 @@ func Of(fields ...Field) Record {
 	return Record{own: object.String()}
 }
 
-// Set makes a field from a Go value.
 func Set(name string, value any) Field { return Field{name, ValueOf(value)} }
 
-// ValueOf turns a Go value into a Value.
 func ValueOf(value any) Value { return gjson.Parse(JSON(value)) }
 
 // JSON is value minified, with <, > and & left as they are. What JSON cannot hold, such as NaN, is null.
@@ -147,10 +144,8 @@ func inArray(elements []Value, path string) Value {
 // Text returns the value at path as text, or "" when it is absent or null.
 func (r Record) Text(path string) string { return r.Get(path).String() }
 
-// ID returns the record's id.
 func (r Record) ID() string { return r.Text("id") }
 
-// Ref returns the id that a field refers to.
 func (r Record) Ref(path string) string { return IDOf(r.Get(path)) }
 
 // IDOf reads a reference, which is an id or the record itself.
@@ -187,7 +182,6 @@ func (r Record) Fields() []Field {
 	return fields
 }
 
-// With returns r with the fields added or replaced.
 func (r Record) With(fields ...Field) Record {
 	added := Of(fields...).own
 	if r.added != "" {
@@ -215,7 +209,6 @@ func (r Record) Select(paths ...string) Record {
 // Size is about the bytes that r holds.
 func (r Record) Size() int { return len(r.own) + len(r.added) }
 
-// MarshalJSON implements json.Marshaler.
 func (r Record) MarshalJSON() ([]byte, error) {
 	if r.added == "" && r.own != "" {
 		return []byte(r.own), nil
@@ -223,7 +216,6 @@ func (r Record) MarshalJSON() ([]byte, error) {
 	return []byte(Of(r.Fields()...).own), nil
 }
 
-// UnmarshalJSON implements json.Unmarshaler.
 func (r *Record) UnmarshalJSON(object []byte) error {
 	*r = Record{own: string(object)}
 	return nil

@@ -2,7 +2,6 @@
 // The layer that knows the tools puts each into words, so no other has to name a tool.
 package remedy
 
-// Action is a kind of next step.
 type Action int
 
 // Remedy is a next step. The zero Remedy recommends nothing.
@@ -12,7 +11,6 @@ type Remedy struct {
 	Subject string
 }
 
-// The actions.
 const (
 	None Action = iota
 	AuditAddresses
@@ -39,6 +37,5 @@ const (
 	SeeAllComponentTypes
 	UndoAsAnotherRole
 
-	// Count is how many actions there are.
 	Count
 )

@@ -19,7 +19,6 @@ type Value struct {
 	Text   string
 }
 
-// Field is the value as a result shows it.
 func (v Value) Field() record.Field {
 	if math.IsNaN(v.Number) {
 		return record.Set(v.Column, v.Text)
@@ -30,7 +29,6 @@ func (v Value) Field() record.Field {
 // Values are the measurements of one item at one time, or over one window.
 type Values []Value
 
-// Number returns a numeric value by its column.
 func (vs Values) Number(column string) (float64, bool) {
 	for _, value := range vs {
 		if value.Column == column && !math.IsNaN(value.Number) {
@@ -48,7 +46,6 @@ func (vs Values) Figure(property, figure string) (float64, bool) {
 	return vs.Number(property)
 }
 
-// Fields are the values as a result shows them.
 func (vs Values) Fields() []record.Field {
 	fields := make([]record.Field, len(vs))
 	for i, value := range vs {
@@ -100,7 +97,6 @@ type Series struct {
 	Columns []string
 }
 
-// Size counts the points.
 func (s Series) Size() (points int) {
 	for _, track := range s.Tracks {
 		points += len(track.Points)

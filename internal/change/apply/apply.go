@@ -23,7 +23,6 @@ type Executor struct {
 	Journal journal.View
 }
 
-// Result is what came of a plan.
 type Result struct {
 	// Plan is a copy whose steps have their outcomes, followed by those that sending made necessary.
 	plan.Plan

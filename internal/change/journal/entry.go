@@ -13,10 +13,8 @@ import (
 // Version is the format that is written.
 const Version = 1
 
-// Op is what a step does.
 type Op string
 
-// The operations.
 const (
 	Create Op = "create"
 	Update Op = "update"
@@ -29,7 +27,6 @@ const (
 // Outcome is what came of a step, or of all of an entry's.
 type Outcome string
 
-// The outcomes.
 const (
 	NotSent Outcome = "not_sent"
 	// Pending is written just before a request is sent.
@@ -63,7 +60,6 @@ type Entry struct {
 	Steps      []*Step `json:"steps"`
 }
 
-// Author is who made a change.
 type Author struct {
 	UserID string `json:"userId"`
 	User   string `json:"user"`
@@ -91,7 +87,6 @@ type Step struct {
 	Outcome  Outcome `json:"outcome"`
 }
 
-// Place is the collection that holds a record.
 type Place struct {
 	// Kind is an estate.Kind's Route.
 	Kind string `json:"kind,omitempty"`
@@ -111,7 +106,6 @@ func PlaceOf(set estate.Set) (place Place) {
 	return place
 }
 
-// Set is the collection to read or write.
 func (p Place) Set() estate.Set {
 	return estate.Set{Kind: p.RecordKind(), Subnet: p.Subnet, ComponentType: p.ComponentType}
 }
@@ -135,17 +129,14 @@ func (s *Step) InDoubt() bool {
 	return s.Outcome == Pending || s.Outcome == Unknown || s.Outcome == NotApplied
 }
 
-// InDoubt counts the steps that are in doubt.
 func (e *Entry) InDoubt() int {
 	return len(slices.DeleteFunc(slices.Clone(e.Steps), func(s *Step) bool { return !s.InDoubt() }))
 }
 
-// Has reports whether any step has the outcome.
 func (e *Entry) Has(outcome Outcome) bool {
 	return slices.ContainsFunc(e.Steps, func(s *Step) bool { return s.Outcome == outcome })
 }
 
-// Outcome sums up the steps.
 func (e *Entry) Outcome() Outcome {
 	for _, outcome := range []Outcome{Pending, Unknown, Applied, NotApplied, Refused} {
 		switch {

@@ -25,7 +25,6 @@ func (v View) Sees(author Author) bool {
 	return !v.Private || author.UserID == v.Author.UserID && author.Caller == v.Author.Caller
 }
 
-// Visible gives the entries that this author sees.
 func (v View) Visible(entries []*Entry) []*Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry *Entry) bool { return !v.Sees(entry.Author) })
 }

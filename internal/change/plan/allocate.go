@@ -105,7 +105,6 @@ func (d *Draft) recheck(ctx context.Context, set estate.Set, steps []*journal.St
 	return len(steps) > 0, contested, nil
 }
 
-// AddressesIn gives the addresses that the steps write.
 func AddressesIn(steps []*journal.Step) (addresses []netip.Addr) {
 	for _, step := range steps {
 		if addr, known := estate.Addr(step.After); known && step.RecordKind() == estate.Address {

@@ -9,7 +9,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
-// Revoke asks to end every token of the user.
 type Revoke struct{}
 
 func (Revoke) Keys(journal.View) Keys {
@@ -22,7 +21,6 @@ func (Revoke) AddTo(_ context.Context, d *Draft) error {
 	return nil
 }
 
-// Delete asks to remove one record.
 type Delete struct {
 	Set    estate.Set
 	Target string

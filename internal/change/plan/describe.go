@@ -98,7 +98,6 @@ func NewNamer(ctx context.Context, company *estate.Company) Namer {
 	}
 }
 
-// NamesOf names the records of the steps.
 func NamesOf(steps []*journal.Step) string {
 	names := make([]string, len(steps))
 	for i, step := range steps {

@@ -37,7 +37,6 @@ type Planner interface {
 	AddTo(context.Context, *Draft) error
 }
 
-// Source is what planning reads.
 type Source struct {
 	// Company must be a fresh reader. It is nil for a revocation.
 	Company *estate.Company
@@ -46,7 +45,6 @@ type Source struct {
 	Preview bool
 }
 
-// Draft is a plan in the making.
 type Draft struct {
 	Plan
 	Source

@@ -17,7 +17,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
-// Change asks to undo the change with an id.
 type Change struct{ ID string }
 
 // Keys makes an undo that may bring addresses back take turns with whatever else takes them.

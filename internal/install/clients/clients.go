@@ -89,7 +89,6 @@ var All = []Client{
 	},
 }
 
-// Named finds a client by its ID.
 func Named(id string) (Client, bool) {
 	for _, c := range All {
 		if c.ID == id {

@@ -15,7 +15,6 @@ type Entry struct {
 	Env           map[string]string
 }
 
-// EntryName names a profile's entry.
 func EntryName(profile string) string {
 	if profile == "default" {
 		return "lumics"

@@ -17,10 +17,8 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
-// Status is how a check came out.
 type Status string
 
-// The statuses.
 const (
 	OK      Status = "ok"
 	Warning Status = "warning"
@@ -28,7 +26,6 @@ const (
 	Skipped Status = "skipped"
 )
 
-// Check is one finding.
 type Check struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`

@@ -10,10 +10,8 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
 )
 
-// Mark is how a line of an outcome reads.
 type Mark int
 
-// The marks.
 const (
 	Plain Mark = iota
 	Done
@@ -21,7 +19,6 @@ const (
 	Failed
 )
 
-// Line is one line of an outcome.
 type Line struct {
 	Mark Mark
 	Text string
@@ -30,12 +27,10 @@ type Line struct {
 // Outcome is what a run has to say at its end.
 type Outcome []Line
 
-// Add appends a line.
 func (o *Outcome) Add(mark Mark, format string, args ...any) {
 	*o = append(*o, Line{mark, fmt.Sprintf(format, args...)})
 }
 
-// Failed reports whether any part failed.
 func (o Outcome) Failed() bool {
 	return slices.ContainsFunc(o, func(line Line) bool { return line.Mark == Failed })
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
 )
 
-// Token lifetimes.
 const (
 	DefaultLifetime = 24 * time.Hour
 	LongLifetime    = 30 * 24 * time.Hour
@@ -19,10 +18,8 @@ const (
 	LongLifetimeWarning = "A token that lives over 30 days is a lasting risk: if it leaks, the only remedy is to revoke every token of this user."
 )
 
-// Method is how the user signs in.
 type Method string
 
-// The methods.
 const (
 	Keep     Method = "keep"
 	Password Method = "password"
@@ -48,7 +45,6 @@ type Answers struct {
 
 // Setup is one run for one profile.
 type Setup struct {
-	// Config gives the profile's name and folder.
 	Config  config.Config
 	Machine clients.Machine
 	// Command is the path that entries start.
@@ -118,13 +114,11 @@ func (s Setup) Entry() clients.Entry {
 	}
 }
 
-// ReadOnly reports the mode chosen.
 func (a Answers) ReadOnly() bool {
 	readOnly, _ := config.ParseBool(a.Settings.Get("READ_ONLY"))
 	return readOnly
 }
 
-// SetReadOnly chooses the mode.
 func (a Answers) SetReadOnly(readOnly bool) {
 	a.Settings["READ_ONLY"] = "off"
 	if readOnly {

@@ -54,10 +54,8 @@ func (f Fixed) Token(context.Context) (string, error) {
 	return f.Value, nil
 }
 
-// Refused implements Source.
 func (f Fixed) Refused(_ context.Context, token string) error { return refusal(token, f.Remedy) }
 
-// Revoked implements Source.
 func (Fixed) Revoked(context.Context) {}
 
 // Status implements Source. It warns for the last tenth of a token's life, but for at least two hours and at most three days.

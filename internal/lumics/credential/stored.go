@@ -95,7 +95,6 @@ func (s *Stored) open(ctx context.Context, saved config.Credential, login string
 	return s.source, nil
 }
 
-// Token implements Source.
 func (s *Stored) Token(ctx context.Context) (string, error) {
 	source, err := s.current(ctx)
 	if err != nil {
@@ -104,7 +103,6 @@ func (s *Stored) Token(ctx context.Context) (string, error) {
 	return source.Token(ctx)
 }
 
-// Refused implements Source.
 func (s *Stored) Refused(ctx context.Context, token string) error {
 	source, err := s.current(ctx)
 	if err != nil {
@@ -116,14 +114,12 @@ func (s *Stored) Refused(ctx context.Context, token string) error {
 	return source.Refused(ctx, token)
 }
 
-// Revoked implements Source.
 func (s *Stored) Revoked(ctx context.Context) {
 	if source, err := s.current(ctx); err == nil {
 		source.Revoked(ctx)
 	}
 }
 
-// Status implements Source.
 func (s *Stored) Status(ctx context.Context) Status {
 	source, err := s.current(ctx)
 	if err != nil {

@@ -107,7 +107,6 @@ func (v Vault) Save(ctx context.Context, saved config.Credential, secret string)
 	return disk.WritePrivate(v.Path(saved), text)
 }
 
-// Load reads a secret.
 func (v Vault) Load(ctx context.Context, saved config.Credential) (string, error) {
 	if saved.Store == config.Keyring {
 		return withKeyring(ctx, func() (string, error) { return keyring.Get(keyringService, v.account(saved)) })

@@ -23,7 +23,6 @@ import (
 // points gives a day by the minute, and a month by the half hour.
 const points = 1440
 
-// Question asks about one metric.
 type Question struct {
 	// Devices are ids, names or addresses. Item is a component's id or name, or empty for the device itself.
 	Devices                []string
@@ -31,7 +30,6 @@ type Question struct {
 	Window                 metrics.Window
 }
 
-// Device is what one device's series shows.
 type Device struct {
 	// Name is unique among the devices of a question. Item is the component's name, if there is one.
 	ID, Name, Item string

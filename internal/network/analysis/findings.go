@@ -46,7 +46,6 @@ type Forecast struct {
 	ReachedInWindow bool          `json:"reachedInWindow,omitzero"`
 }
 
-// Period is a stretch of one device's window.
 type Period struct {
 	Name    string    `json:"name"`
 	Start   time.Time `json:"start"`
@@ -79,7 +78,6 @@ func (d Device) addCaveats(ctx context.Context) {
 	}
 }
 
-// Overall sums up the series.
 func (d Device) Overall() Overall {
 	overall := Overall{ID: d.ID, Name: d.Name, Item: d.Item, Points: len(d.Samples)}
 	if len(d.Samples) > 0 {
@@ -91,7 +89,6 @@ func (d Device) Overall() Overall {
 	return overall
 }
 
-// ForecastOf says when the series will cross a threshold.
 func (d Device) ForecastOf(threshold float64) Forecast {
 	if len(d.Samples) == 0 {
 		return Forecast{Name: d.Name, Outlook: stats.TooThin}
@@ -123,7 +120,6 @@ func largestFindings[T any](ctx context.Context, device, what string, all []T, s
 	return sorted[:min(len(sorted), findingsPerDevice)]
 }
 
-// LargestUnusual returns the most unusual stretches.
 func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {
 	for _, stretch := range largestFindings(ctx, d.Name, "unusual stretches", d.Unusual, func(s stats.Stretch) float64 { return math.Abs(s.Peak - s.Usual) }) {
 		direction := "high"
@@ -135,7 +131,6 @@ func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {
 	return found
 }
 
-// LongestGaps returns the longest stretches without samples.
 func (d Device) LongestGaps(ctx context.Context) (found []Period) {
 	for _, gap := range largestFindings(ctx, d.Name, "gaps", d.Gaps, func(s stats.Span) float64 { return s.Length().Seconds() }) {
 		found = append(found, d.period(gap))

@@ -17,7 +17,6 @@ type Inventory struct {
 	FullestSubnets      []SubnetUse
 }
 
-// SubnetUse is how full a subnet is.
 type SubnetUse struct {
 	Subnet      string  `json:"subnet"`
 	Description string  `json:"description"`

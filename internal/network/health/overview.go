@@ -23,10 +23,8 @@ const (
 	topCount    = 5
 )
 
-// Issue is something that can need attention.
 type Issue string
 
-// The issues.
 const (
 	Silent                Issue = "silent"
 	Rebooted              Issue = "rebooted"
@@ -42,7 +40,6 @@ const (
 // Issues has the most urgent first.
 var Issues = []Issue{Silent, Rebooted, HighCPU, HighMemory, CollectorNeedsRestart, CollectorOutdated, SubnetNearlyFull, Disabled, InMaintenance}
 
-// Finding is one record that needs attention.
 type Finding struct {
 	Issue  Issue  `json:"issue"`
 	Name   string `json:"name"`

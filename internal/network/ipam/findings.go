@@ -8,7 +8,6 @@ import (
 	"strings"
 )
 
-// The audit's thresholds.
 const (
 	// NearlyFull is the fraction of a subnet's usable addresses from which it is running out.
 	NearlyFull = 0.9
@@ -52,7 +51,6 @@ var problems = [...]struct{ name, severity string }{
 	deadAddress:      {"dead_address", "low"},
 }
 
-// Finding is one thing wrong.
 type Finding struct {
 	problem problem
 	// weight orders findings of a kind, the greatest first.
@@ -75,7 +73,6 @@ func (f Finding) subnet() network {
 	return f.subnets[0].network
 }
 
-// Row is a finding as a result shows it.
 type Row struct {
 	Severity string     `json:"severity"`
 	Kind     string     `json:"kind"`
@@ -86,7 +83,6 @@ type Row struct {
 	IDs      []string   `json:"ids"`
 }
 
-// Row words the finding.
 func (f Finding) Row() Row {
 	row := Row{Severity: problems[f.problem].severity, Kind: problems[f.problem].name, Address: f.addr, Detail: f.detail, IDs: f.ids[:min(len(f.ids), maxListed)]}
 	if subnet := f.subnet(); !subnet.IsZero() {

@@ -28,7 +28,6 @@ func ParseMAC(text string) (net.HardwareAddr, error) {
 	return mac, nil
 }
 
-// Netmask is the dotted mask of an IPv4 prefix.
 func Netmask(prefix netip.Prefix) string { return net.IP(net.CIDRMask(prefix.Bits(), 32)).String() }
 
 // ParseSubnet reads an IPv4 subnet from a network, which may be a CIDR, and an

@@ -104,7 +104,6 @@ type AddressFacts struct {
 	LastScanStatus record.Value `json:"lastScanStatus"`
 }
 
-// FactsOf reads an address's record.
 func FactsOf(address record.Record) AddressFacts {
 	return AddressFacts{address.Get("dnsName"), address.Get("macAddress"), address.Get("state"), address.Get("scanHistory.lastStatus")}
 }

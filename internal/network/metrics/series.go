@@ -15,7 +15,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
-// Series is the answer to a Request.
 type Series struct {
 	series.Series
 	Window Window
@@ -96,11 +95,9 @@ func (s Series) Choose(fields []string) (columns []string, _ error) {
 		if slices.ContainsFunc(s.Tracks, func(t series.Track) bool { return t.DeviceName != "" }) {
 			columns = append(columns, "deviceName")
 		}
-		columns = append(columns, s.Columns...)
-		return columns, nil
+		return append(columns, s.Columns...), nil
 	case len(fields) == 0:
-		columns = all
-		return columns, nil
+		return all, nil
 	}
 	columns = []string{"time"}
 	if len(s.Tracks) > 1 {

@@ -22,10 +22,8 @@ const (
 	leastEpochMs = 100_000_000_000
 )
 
-// Window is a span of time.
 type Window struct{ From, To time.Time }
 
-// Length is how long the window is.
 func (w Window) Length() time.Duration { return w.To.Sub(w.From) }
 
 func (w Window) String() string { return record.Stamp(w.From) + " to " + record.Stamp(w.To) }

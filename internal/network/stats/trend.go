@@ -132,7 +132,6 @@ func slopeWithinDay(c curve) (slope float64, known bool) {
 // Outlook is how a series stands to a threshold.
 type Outlook string
 
-// The outlooks.
 const (
 	Crosses      Outlook = "will cross"
 	AlreadyAbove Outlook = "already above"
@@ -142,7 +141,6 @@ const (
 	TooFar       Outlook = "too far off"
 )
 
-// Forecast says when a trend meets a threshold.
 type Forecast struct {
 	Outlook Outlook
 	// At is the crossing for Crosses, and the end of what can be foreseen for TooFar.

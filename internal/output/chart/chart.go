@@ -7,7 +7,6 @@ import (
 	"unicode"
 )
 
-// Chart is one metric over a window.
 type Chart struct {
 	Title, Metric string
 	From, To      time.Time

@@ -24,12 +24,10 @@ type Document struct {
 	Chart *chart.Chart
 }
 
-// List returns a document that is one table.
 func List(summary string, table Table) *Document {
 	return &Document{Summary: summary, Tables: []Table{table}}
 }
 
-// IsList reports whether the document is one table.
 func (d *Document) IsList() bool { return len(d.Tables) == 1 && d.Tables[0].Name == "" }
 
 // Complete reports whether the answer rests on all the data.
@@ -55,7 +53,6 @@ type Table struct {
 	Hints []string
 }
 
-// Page is a part of a list.
 type Page struct {
 	// Noun is what a row is, such as "device".
 	Noun          string
@@ -68,10 +65,8 @@ type Column struct {
 	Type Type
 }
 
-// Type is what a column holds.
 type Type int
 
-// The types.
 const (
 	// Open is any JSON value, as in Lumics's own records.
 	Open Type = iota

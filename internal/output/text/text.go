@@ -16,7 +16,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
-// Writer is how documents are written.
 type Writer struct {
 	Format config.Format
 	// Budget is the most bytes, and so the most characters, of a result.

@@ -28,7 +28,6 @@ type Limits struct {
 // Share is a limit for one person, and for all together.
 type Share struct{ Each, All int }
 
-// DefaultLimits are those of the program.
 var DefaultLimits = Limits{
 	BodyBytes: 1 << 20, HeaderBytes: 32 << 10, SlowClient: 10 * time.Second, Idle: 30 * time.Minute, Spare: time.Minute,
 	PerSecond: 50, Burst: 300, Questions: 64, KeyLife: 10 * time.Minute,

@@ -18,7 +18,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
 
-// Name is what the server calls itself.
 const Name = "lumics-mcp"
 
 const instructions = `Lumics is a network monitoring and IPAM platform.
@@ -114,13 +113,4 @@ func (s service) explainingHidden(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		return next(ctx, method, request)
 	}
-}
-
-// Connect joins a client to the server in memory.
-func Connect(ctx context.Context, server *mcp.Server, options *mcp.ClientOptions, session *mcp.ClientSessionOptions) (*mcp.ClientSession, error) {
-	serverEnd, clientEnd := mcp.NewInMemoryTransports()
-	if _, err := server.Connect(ctx, serverEnd, nil); err != nil {
-		return nil, err
-	}
-	return mcp.NewClient(&mcp.Implementation{Name: Name, Version: version.String()}, options).Connect(ctx, clientEnd, session)
 }

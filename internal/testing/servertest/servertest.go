@@ -15,7 +15,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/cli"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
-	"github.com/lumics-mcp/lumics-mcp/internal/serve/mcpserver"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
@@ -25,7 +24,6 @@ const (
 	Legacy = "2025-11-25"
 )
 
-// Args is a call's arguments.
 type Args = map[string]any
 
 // Options configures a Fixture. The zero value gives JSON results on the default demo tenant.
@@ -67,7 +65,11 @@ func Start(t testing.TB, options Options) *Fixture {
 		t.Fatal(err)
 	}
 	t.Cleanup(app.Close)
-	f.Session, err = mcpserver.Connect(t.Context(), app.Server(), options.Client, &mcp.ClientSessionOptions{ProtocolVersion: cmp.Or(options.Protocol, Modern)})
+	serverEnd, clientEnd := mcp.NewInMemoryTransports()
+	if _, err := app.Server().Connect(t.Context(), serverEnd, nil); err != nil {
+		t.Fatal(err)
+	}
+	f.Session, err = mcp.NewClient(&mcp.Implementation{Name: "servertest", Version: "1"}, options.Client).Connect(t.Context(), clientEnd, &mcp.ClientSessionOptions{ProtocolVersion: cmp.Or(options.Protocol, Modern)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -137,7 +139,6 @@ func (f *Fixture) Writes() (writes []demo.Request) {
 	return writes
 }
 
-// Contains checks that text holds each of the phrases.
 func Contains(t testing.TB, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {

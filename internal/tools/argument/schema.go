@@ -25,10 +25,8 @@ type Nullable struct {
 // Open is any JSON value. It is declared as a string, since some clients refuse an untyped property.
 type Open struct{ record.Value }
 
-// MarshalJSON implements json.Marshaler.
 func (o Open) MarshalJSON() ([]byte, error) { return []byte(o.Raw), nil }
 
-// Parameter is one declared argument.
 type Parameter struct {
 	Name, Doc string
 	Required  bool

@@ -1,3 +1,5 @@
+// Package manual writes the pages, and the bundle's manifest, that are derived from the code. Its test
+// fails when they drift, and rewrites them with: go test ./internal/tools/manual -update
 package manual
 
 import (

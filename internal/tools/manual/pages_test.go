@@ -1,5 +1,3 @@
-// Package manual writes the pages, and the bundle's manifest, that are derived from the code. Its test
-// fails when they drift, and rewrites them with: go test ./internal/tools/manual -update
 package manual
 
 import (
@@ -17,7 +15,6 @@ func cell(text string) string {
 	return strings.NewReplacer("|", `\|`, "<", "&lt;").Replace(text)
 }
 
-// Settings is the table of settings.
 func Settings() string {
 	var page strings.Builder
 	page.WriteString("\n| Variable | Default | Meaning |\n|---|---|---|\n")
@@ -31,7 +28,6 @@ func Settings() string {
 	return page.String()
 }
 
-// Tools is the reference of every tool.
 func Tools() string {
 	var page strings.Builder
 	for _, tool := range tools.All() {

@@ -1,0 +1,50 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+)
+
+type statusKey struct{}
+
+// WithStatus lets the work under ctx say how far it is, and returns a function that reads its last words.
+func WithStatus(ctx context.Context, initial string) (context.Context, func() string) {
+	status := new(atomic.Pointer[string])
+	status.Store(&initial)
+	return context.WithValue(ctx, statusKey{}, status), func() string { return *status.Load() }
+}
+
+// SetStatus says how far the work is, if anyone listens.
+func SetStatus(ctx context.Context, format string, args ...any) {
+	if status, listening := ctx.Value(statusKey{}).(*atomic.Pointer[string]); listening {
+		status.Store(new(fmt.Sprintf(format, args...)))
+	}
+}
+
+type widthKey struct{}
+
+// WithWidth says how many requests the work under ctx may have in flight at once.
+func WithWidth(ctx context.Context, width int) context.Context {
+	return context.WithValue(ctx, widthKey{}, width)
+}
+
+// Width is what WithWidth set, or 1.
+func Width(ctx context.Context) int {
+	width, _ := ctx.Value(widthKey{}).(int)
+	return max(width, 1)
+}
+
+// Share returns a context that ends after a part of the time that ctx has left.
+func Share(ctx context.Context, part float64) (context.Context, context.CancelFunc) {
+	if deadline, bounded := ctx.Deadline(); bounded {
+		return context.WithTimeout(ctx, time.Duration(float64(time.Until(deadline))*part))
+	}
+	return context.WithCancel(ctx)
+}
+
+// BeforeDeadline returns a context that ends a little before the call does, leaving time to finish a partial answer.
+func BeforeDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	return Share(ctx, 0.9)
+}
