@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -22,6 +23,8 @@ func Permit(cfg config.Config, p plan.Plan) error {
 			action := plan.DescribeStep(step, estate.Names{})
 			if p.Batch {
 				action += " in a batch"
+			} else if len(p.Steps) > 1 {
+				action += fmt.Sprintf(" (one of %d steps)", len(p.Steps))
 			}
 			return fault.New(fault.NotPermitted, "This would %s, which %s turns off. Only the operator can change that, in this server's settings.", action, gate)
 		}
