@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
@@ -52,7 +53,7 @@ func (f signInFlags) overlay(given config.Values) config.Values {
 
 // fillAnswers puts the flags, and any secret on standard input, into the answers.
 func (f signInFlags) fillAnswers(cmd *cobra.Command, a *setup.Answers) (err error) {
-	if a.Lifetime, err = config.ParseDuration(f.expiresIn); err != nil {
+	if a.Lifetime, err = when.ParseLength(f.expiresIn); err != nil {
 		return fmt.Errorf("--expires-in %w", err)
 	}
 	a.Store = cmp.Or(config.Store(strings.ToLower(f.store)), a.Store)

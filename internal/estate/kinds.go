@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
@@ -176,8 +177,8 @@ func Prefix(subnet record.Record) (netip.Prefix, bool) {
 
 // Addr reads a record's ipAddress.
 func Addr(r record.Record) (netip.Addr, bool) {
-	addr, err := netip.ParseAddr(strings.TrimSpace(r.Text("ipAddress")))
-	return addr.Unmap().WithZone(""), err == nil
+	addr := address.Read(r.Text("ipAddress")).Addr
+	return addr, addr.IsValid()
 }
 
 // Disabled reports whether a device is switched off in Lumics.

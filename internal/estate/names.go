@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -65,6 +66,10 @@ func (c *Company) FindAll(ctx context.Context, set Set, references []string) ([]
 	for _, reference := range references {
 		reference = strings.TrimSpace(reference)
 		matches, isID := index[lookupKey(reference)], config.IsID(reference)
+		// A stale list may lack the record of exactly this name, so it is read again first.
+		if len(matches) == 0 && !stale {
+			matches = respelled(ctx, set.Kind, list.Records, reference)
+		}
 		switch {
 		case len(matches) > 1:
 			return nil, ambiguous(set, reference, matches)
@@ -96,11 +101,10 @@ func (c *Company) FindAll(ctx context.Context, set Set, references []string) ([]
 // lookupKey gives every spelling of a name, an address or a CIDR the same text.
 func lookupKey(text string) string {
 	text = strings.ToLower(strings.TrimSpace(text))
-	if addr, err := netip.ParseAddr(text); err == nil {
-		return addr.Unmap().String()
-	}
-	if prefix, err := netip.ParsePrefix(text); err == nil {
-		return prefix.String()
+	if form := address.Read(text); form.Range.IsValid() {
+		return netip.PrefixFrom(form.Addr, form.Range.Bits()).String()
+	} else if form.Addr.IsValid() {
+		return form.Addr.String()
 	}
 	return text
 }
@@ -146,6 +150,9 @@ func ambiguous(set Set, reference string, matches []record.Record) error {
 }
 
 func missing(set Set, reference string, list List) error {
+	if err := address.Check(reference); err != nil {
+		return err
+	}
 	err := fault.New(fault.NotFound, "None of the %s has the id, name or address %q.", set, words.Clip(reference, 100))
 	if list.Doubt != "" {
 		return err.Adding("%s Give its id if you know it.", list.Doubt)

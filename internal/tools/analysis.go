@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/analysis"
@@ -24,7 +25,7 @@ type analyzeArgs struct {
 	ModuleType string   `json:"moduleType" doc:"Default snmp"`
 	ItemID     string   `json:"itemId" doc:"Component id or name; omit for the device"`
 	Lookback   string   `json:"lookback" doc:"Default 24h; use 7d or more to forecast"`
-	From       string   `json:"from" doc:"Or a date, or ISO time with zone"`
+	From       string   `json:"from" doc:"Or now-3h, yesterday, ISO time"`
 	To         string   `json:"to" doc:"Default now"`
 	Threshold  *float64 `json:"threshold" doc:"Forecast when this is crossed"`
 	Chart      *bool    `json:"chart" doc:"Default true"`
@@ -36,12 +37,13 @@ func analysisTools() []Tool {
 	return []Tool{tool}
 }
 
-func (a analyzeArgs) question(now time.Time) (analysis.Question, error) {
+func (a analyzeArgs) question(clock when.Clock) (analysis.Question, error) {
+	now := clock.Now
 	properties := metrics.PropertyNames(strings.Split(a.Property, ","))
 	if len(properties) != 1 {
 		return analysis.Question{}, fault.Invalid("property must name one metric, such as Calculated.cpu.")
 	}
-	window, err := metrics.NewWindow(a.Lookback, a.From, a.To, 24*time.Hour, now)
+	window, err := metrics.NewWindow(a.Lookback, a.From, a.To, 24*time.Hour, clock)
 	if err != nil {
 		return analysis.Question{}, err
 	}
@@ -56,7 +58,7 @@ func (a analyzeArgs) question(now time.Time) (analysis.Question, error) {
 }
 
 func analyzeMetric(ctx context.Context, company *estate.Company, args analyzeArgs) (*document.Document, error) {
-	question, err := args.question(time.Now())
+	question, err := args.question(company.Clock(ctx))
 	if err != nil {
 		return nil, err
 	}

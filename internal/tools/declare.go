@@ -44,13 +44,6 @@ func unscoped[A any](name, description string, handle func(context.Context, Env,
 	return Tool{Name: name, Description: description, Class: Read, arguments: typesOf(new(A)), run: run}
 }
 
-// readPinned declares a Read tool that takes no companyId.
-func readPinned[A any](name, description string, handle reader[A]) Tool {
-	return unscoped(name, description, func(ctx context.Context, env Env, args A) (*document.Document, error) {
-		return answer(ctx, env, "", args, handle)
-	})
-}
-
 // read declares a Read tool.
 func read[A any](name, description string, handle reader[A]) Tool {
 	run := func(ctx context.Context, env Env, raw []byte) (*document.Document, error) {

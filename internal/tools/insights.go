@@ -40,7 +40,7 @@ func searchRecords(ctx context.Context, company *estate.Company, args searchArgs
 }
 
 func inspectDevice(ctx context.Context, company *estate.Company, args inspectArgs) (*document.Document, error) {
-	window, err := args.window()
+	window, err := args.window(ctx, company)
 	if err != nil {
 		return nil, err
 	}

@@ -13,12 +13,12 @@ import (
 
 type windowArgs struct {
 	Lookback string `json:"lookback" doc:"e.g. 15m, 6h, 7d; default 1h"`
-	From     string `json:"from" doc:"Or a date, or ISO time with zone"`
+	From     string `json:"from" doc:"Or now-3h, yesterday, ISO time"`
 	To       string `json:"to" doc:"Default now"`
 }
 
-func (a windowArgs) window() (metrics.Window, error) {
-	return metrics.NewWindow(a.Lookback, a.From, a.To, time.Hour, time.Now())
+func (a windowArgs) window(ctx context.Context, company *estate.Company) (metrics.Window, error) {
+	return metrics.NewWindow(a.Lookback, a.From, a.To, time.Hour, company.Clock(ctx))
 }
 
 type moduleArg struct {
@@ -45,8 +45,8 @@ type seriesArgs struct {
 }
 
 // series reads with the request that the arguments make, and chooses the columns.
-func (a seriesArgs) series(itemType string, fetch func(metrics.Request) (metrics.Series, error)) (*document.Document, error) {
-	window, err := a.window()
+func (a seriesArgs) series(ctx context.Context, company *estate.Company, itemType string, fetch func(metrics.Request) (metrics.Series, error)) (*document.Document, error) {
+	window, err := a.window(ctx, company)
 	if err != nil {
 		return nil, err
 	}
@@ -109,23 +109,23 @@ func metricTools() []Tool {
 	return []Tool{
 		read("list_metrics", "List the moduleTypes, metric names and itemTypes that this tenant has, to pass to the other metric tools.", listMetrics),
 		read("get_metric_summary", "Rank devices by average or peak over a window: busiest, top N, over a threshold. Use this to compare devices.", getMetricSummary),
-		readPinned("get_device_metrics", "Get time series for one device and its components; itemType device gives its own only.",
+		read("get_device_metrics", "Get time series for one device and its components; itemType device gives its own only.",
 			func(ctx context.Context, company *estate.Company, args deviceSeriesArgs) (*document.Document, error) {
-				return args.series(args.ItemType, ofDevice(ctx, company, args.DeviceID, ""))
+				return args.series(ctx, company, args.ItemType, ofDevice(ctx, company, args.DeviceID, ""))
 			}),
-		readPinned("get_device_item_metrics", "Get time series for one component of a device, such as an interface.",
+		read("get_device_item_metrics", "Get time series for one component of a device, such as an interface.",
 			func(ctx context.Context, company *estate.Company, args itemSeriesArgs) (*document.Document, error) {
-				return args.series("", ofDevice(ctx, company, args.DeviceID, args.ItemID))
+				return args.series(ctx, company, "", ofDevice(ctx, company, args.DeviceID, args.ItemID))
 			}),
 		read("get_company_metrics", "Get time series for every device or component. Large and slow; to rank, use get_metric_summary.",
 			func(ctx context.Context, company *estate.Company, args companySeriesArgs) (*document.Document, error) {
-				return args.series(args.ItemType, func(request metrics.Request) (metrics.Series, error) {
+				return args.series(ctx, company, args.ItemType, func(request metrics.Request) (metrics.Series, error) {
 					return metrics.CompanySeries(ctx, company, false, request)
 				})
 			}),
 		read("summarize_company_metrics", "Get one company-wide time series: the average or total over all items. Slow.",
 			func(ctx context.Context, company *estate.Company, args summarizeArgs) (*document.Document, error) {
-				return args.series(args.ItemType, func(request metrics.Request) (metrics.Series, error) {
+				return args.series(ctx, company, args.ItemType, func(request metrics.Request) (metrics.Series, error) {
 					request.Sum = args.Sum
 					return metrics.CompanySeries(ctx, company, true, request)
 				})
@@ -144,7 +144,7 @@ func ofDevice(ctx context.Context, company *estate.Company, deviceID, item strin
 }
 
 func getMetricSummary(ctx context.Context, company *estate.Company, args summaryArgs) (*document.Document, error) {
-	window, err := args.window()
+	window, err := args.window(ctx, company)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func getMetricSummary(ctx context.Context, company *estate.Company, args summary
 		return nil, err
 	}
 	ranking, err := summary.Rank(ctx, company, metrics.PropertyNames(args.Properties), query.Query{
-		Where: args.Where, Fields: args.Fields, SortBy: args.SortBy, Direction: args.SortDirection,
+		Where: args.Where, Fields: args.Fields, SortBy: args.SortBy, Direction: args.SortDirection, Clock: company.Clock(ctx),
 	})
 	return within("with data from "+window.String(), paged(ranking, args.Offset, args.TopN), err)
 }

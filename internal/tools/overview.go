@@ -26,7 +26,7 @@ type overviewFacts struct {
 }
 
 func getOverview(ctx context.Context, company *estate.Company, args windowArgs) (*document.Document, error) {
-	window, err := args.window()
+	window, err := args.window(ctx, company)
 	if err != nil {
 		return nil, err
 	}

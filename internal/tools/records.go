@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
@@ -20,10 +21,12 @@ type listArgs struct {
 	GroupBy       string   `json:"groupBy" doc:"Count by this field"`
 	Limit         int      `json:"limit" arg:"min=1,max=1000" doc:"Default 100"`
 	Offset        int      `json:"offset"`
+	// clock is the company's, for a list that belongs to one.
+	clock when.Clock
 }
 
 func (a listArgs) query() query.Query {
-	return query.Query{Where: a.Where, Fields: a.Fields, SortBy: a.SortBy, Direction: a.SortDirection, GroupBy: a.GroupBy}
+	return query.Query{Where: a.Where, Fields: a.Fields, SortBy: a.SortBy, Direction: a.SortDirection, GroupBy: a.GroupBy, Clock: a.clock}
 }
 
 // run answers the arguments about some records.
@@ -46,6 +49,7 @@ func list(ctx context.Context, company *estate.Company, set estate.Set, args lis
 		records = slices.DeleteFunc(records, func(r record.Record) bool { return !keep(r) })
 	}
 	schema := set.Kind.Schema()
+	args.clock = company.Clock(ctx)
 	doc, err := args.run(schema, records)
 	table := &doc.Tables[0]
 	table.Identifies = names.Unique

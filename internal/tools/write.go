@@ -9,7 +9,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
 )
@@ -100,9 +99,9 @@ func intent[A any](state func(A) change.Intent) writer[A] {
 	return func(_ context.Context, _ *estate.Company, args A) (change.Intent, error) { return state(args), nil }
 }
 
-func setLastDiscovery(_ context.Context, _ *estate.Company, args discoveryArgs) (change.Intent, error) {
-	date, err := metrics.ParseTime("date", args.Date)
-	return plan.SetDiscovery{Device: args.DeviceID, Module: args.Module, Date: date}, err
+func setLastDiscovery(ctx context.Context, company *estate.Company, args discoveryArgs) (change.Intent, error) {
+	date, err := company.Clock(ctx).Read("date", args.Date)
+	return plan.SetDiscovery{Device: args.DeviceID, Module: args.Module, Date: date.Start}, err
 }
 
 func allocateIPs(ctx context.Context, company *estate.Company, args allocateArgs) (change.Intent, error) {

@@ -1,16 +1,18 @@
 package query
 
 import (
+	"cmp"
 	"math"
-	"net"
 	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -21,10 +23,16 @@ type Condition struct {
 	// operator is one of = ~ > >= < <= and "in"; negated makes != and !~ of the first two.
 	operator string
 	negated  bool
-	text     string
-	operand  key
-	mac      net.HardwareAddr
-	within   netip.Prefix
+	// value is as it was written, and text the same in lower case.
+	value, text string
+	operand     key
+	mac         string
+	within      netip.Prefix
+	// until ends the day or month that operand starts.
+	until time.Time
+	// named is the field to match in a name's other spellings, which for a host needs anyDomain.
+	named     string
+	anyDomain bool
 }
 
 var conditionForm = regexp.MustCompile(`(?is)^\s*([^\s=!~<>]+)\s*(==|!=|!~|>=|<=|=|~|>|<|\sin\s)(.*)$`)
@@ -47,10 +55,17 @@ func ParseCondition(text string) (Condition, error) {
 		value = value[1 : len(value)-1]
 	}
 	c := Condition{Field: parts[1], operator: operator, negated: negated, text: strings.ToLower(value), operand: keyOfText(value)}
-	c.mac, _ = net.ParseMAC(value)
+	c.value = value
+	if mac := address.MACDigits(value); len(mac) == address.WholeMAC {
+		c.mac = mac
+	}
 	if operator == "in" {
-		var err error
-		if c.within, err = netip.ParsePrefix(value); err != nil {
+		if err := address.Check(value); err != nil {
+			return Condition{}, err
+		}
+		form := address.Read(value)
+		c.within = cmp.Or(form.Range, netip.PrefixFrom(form.Addr, form.Addr.BitLen()))
+		if !c.within.IsValid() {
 			return Condition{}, fault.Invalid("In the condition %q, \"in\" needs a range such as 10.0.0.0/8. For several values, ask once for each, or use groupBy.", words.Clip(text, 100))
 		}
 	}
@@ -58,11 +73,6 @@ func ParseCondition(text string) (Condition, error) {
 		return Condition{}, fault.Invalid("The condition %q has no value after its operator. Add one; field= alone finds records without that field.", words.Clip(text, 100))
 	}
 	return c, nil
-}
-
-// Holds tests a value, or else its alias: a reference is also known by its name.
-func (c Condition) Holds(value, alias record.Value) bool {
-	return (c.matches(value) || (alias.Exists() && c.matches(alias))) != c.negated
 }
 
 func (c Condition) matches(value record.Value) bool {
@@ -89,10 +99,14 @@ func (c Condition) equals(value record.Value) bool {
 	if strings.ToLower(strings.TrimSpace(value.String())) == c.text {
 		return true
 	}
-	if mac, err := net.ParseMAC(value.Str); c.mac != nil && err == nil {
-		return slices.Equal(mac, c.mac)
+	if c.mac != "" && c.mac == address.MACDigits(value.Str) {
+		return true
 	}
-	if c.operand.class == timeClass && len(c.text) == len("2006-01-02") {
+	if !c.until.IsZero() {
+		have := keyOf(value)
+		return have.class == timeClass && have.number >= c.operand.number && have.number < float64(c.until.UnixMilli())
+	}
+	if c.operand.class == timeClass && len(c.text) == len(time.DateOnly) {
 		return strings.HasPrefix(value.Str, c.text)
 	}
 	if value.Type != gjson.Number && c.operand.class != addressClass && c.operand.class != timeClass {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
@@ -49,11 +50,8 @@ func keyOf(value record.Value) key {
 
 func keyOfText(text string) key {
 	text = strings.TrimSpace(text)
-	if addr, err := netip.ParseAddr(text); err == nil {
-		return key{class: addressClass, addr: addr.Unmap()}
-	}
-	if prefix, err := netip.ParsePrefix(text); err == nil {
-		return key{class: addressClass, addr: prefix.Addr(), number: float64(prefix.Bits())}
+	if form := address.Read(text); form.Addr.IsValid() {
+		return key{class: addressClass, addr: form.Addr, number: float64(max(0, form.Range.Bits()))}
 	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if t, err := time.Parse(layout, text); err == nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
@@ -20,6 +21,8 @@ type Query struct {
 	// Direction is "asc", "desc" or, for the usual one, "".
 	Direction string
 	GroupBy   string
+	// Clock reads the times in Where.
+	Clock when.Clock
 }
 
 // Answer is every match of a query, in order.
@@ -29,7 +32,7 @@ type Answer struct {
 	Rows []record.Record
 	// Columns are the fields to show, or nil for all.
 	Columns []string
-	// Hint explains an empty answer.
+	// Hint states how a relative time was read, and explains an empty answer.
 	Hint string
 }
 
@@ -43,7 +46,7 @@ func (q Query) Uses(prefix string) bool {
 // Run answers a query. It does not change records.
 func Run(schema Schema, records []record.Record, q Query) (Answer, error) {
 	checker := fieldChecker{schema, records}
-	matches, hint, err := filter(checker, q.Where)
+	matches, hint, err := filter(checker, q.Where, q.Clock)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -58,7 +61,7 @@ func Run(schema Schema, records []record.Record, q Query) (Answer, error) {
 }
 
 // filter returns the records that meet every condition. If none does, hint lists values that the failing field has.
-func filter(checker fieldChecker, where []string) (matches []record.Record, hint string, err error) {
+func filter(checker fieldChecker, where []string, clock when.Clock) (matches []record.Record, hint string, err error) {
 	matches = checker.records
 	for _, text := range where {
 		if strings.TrimSpace(text) == "" {
@@ -73,23 +76,26 @@ func filter(checker fieldChecker, where []string) (matches []record.Record, hint
 			return nil, "", err
 		}
 		alias := checker.schema.nameField(field)
+		condition, note, err := condition.readFor(field, alias, checker.records, clock)
+		if err != nil {
+			return nil, "", err
+		}
+		if note != "" {
+			hint += note + " "
+		}
 		var kept []record.Record
 		for _, r := range matches {
-			var name record.Value
-			if alias != "" {
-				name = r.Get(alias)
-			}
-			if condition.Holds(r.Get(field), name) {
+			if condition.holdsFor(r, field, alias) {
 				kept = append(kept, r)
 			}
 		}
 		if len(kept) == 0 && len(matches) > 0 {
-			hint = fmt.Sprintf("Nothing matches %q. Among the %s before that condition, %s.", words.Clip(text, 100),
+			hint += fmt.Sprintf("Nothing matches %q. Among the %s before that condition, %s.", words.Clip(text, 100),
 				words.Count(len(matches), checker.schema.Noun), someValues(matches, cmp.Or(alias, field), condition.text))
 		}
 		matches = kept
 	}
-	return matches, hint, nil
+	return matches, strings.TrimSpace(hint), nil
 }
 
 func someValues(records []record.Record, field, wanted string) string {

@@ -147,10 +147,8 @@ func FuzzParseCondition(f *testing.F) {
 		if condition.Field == "" || !strings.Contains(text, condition.Field) {
 			t.Errorf("%q has the field %q", text, condition.Field)
 		}
-		for _, device := range devices {
-			for _, field := range device.Fields() {
-				condition.Holds(field.Value, record.Value{})
-			}
+		if _, err := query.Run(estate.Device.Schema(), devices, query.Query{Where: []string{text}}); err != nil && !fault.Is(err, fault.InvalidInput) {
+			t.Error(err)
 		}
 	})
 }

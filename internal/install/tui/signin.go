@@ -13,6 +13,7 @@ import (
 	"github.com/pkg/browser"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
@@ -172,7 +173,7 @@ func (w *wizard) askOtherLength(next step) step {
 	text := fmt.Sprintf("%gh", w.answers.Lifetime.Hours())
 	return func() (step, error) {
 		err := w.ask(signInStage, enterText("Lifetime", &text, func(text string) (err error) {
-			if _, err = config.ParseDuration(text); err != nil {
+			if _, err = when.ParseLength(text); err != nil {
 				err = fmt.Errorf("That %w.", err)
 			}
 			return err
@@ -180,7 +181,7 @@ func (w *wizard) askOtherLength(next step) step {
 		if err != nil {
 			return nil, err
 		}
-		w.answers.Lifetime, _ = config.ParseDuration(text)
+		w.answers.Lifetime, _ = when.ParseLength(text)
 		if w.answers.Lifetime <= setup.LongLifetime {
 			return next, nil
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
@@ -95,7 +96,7 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 	switch {
 	case item == "":
 		return "", nil
-	case strings.EqualFold(item, device.ID()) || strings.EqualFold(item, device.Text("name")) || item == device.Text("ipAddress"):
+	case strings.EqualFold(item, device.ID()) || estate.Device.Respelled([]record.Record{device.Record}, item) != nil:
 		return device.ID(), nil
 	case config.IsID(item):
 		return strings.ToLower(item), nil
@@ -114,10 +115,11 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 	items.name(ctx, company, []record.Record{device.Record})
 	var matches, all []string
 	var id string
+	picked := naming.Pick(items.Tracks, item, func(t series.Track) string { return t.Name }, naming.SameInterface)
 	for _, track := range items.Tracks {
 		described := track.Name + " (id " + track.Item + ", " + track.Type + ")"
 		all = append(all, described)
-		if strings.EqualFold(track.Name, item) {
+		if slices.ContainsFunc(picked, func(t series.Track) bool { return t.Item == track.Item }) {
 			id, matches = track.Item, append(matches, described)
 		}
 	}

@@ -4,22 +4,19 @@ package metrics
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
 
 const (
 	day       = 24 * time.Hour
 	maxWindow = 366 * day
-	// leastEpochMs is in 1973. A smaller number is taken for seconds.
-	leastEpochMs = 100_000_000_000
 )
 
 type Window struct{ From, To time.Time }
@@ -33,26 +30,12 @@ func (w Window) query() url.Values {
 }
 
 // NewWindow applies the window rules. With neither lookback nor from, the window is usual long.
-func NewWindow(lookback, from, to string, usual time.Duration, now time.Time) (w Window, err error) {
-	if lookback != "" && from != "" {
-		return w, fault.Invalid("from and lookback both set the start. Give one of them.")
-	}
-	w.To = now.Truncate(time.Second)
-	if to != "" {
-		if w.To, err = ParseTime("to", to); err != nil {
-			return w, err
-		}
-	}
-	if lookback != "" {
-		if usual, err = config.ParseDuration(lookback); err != nil {
-			return w, fault.Invalid("lookback %q %v.", words.Clip(lookback, 40), err)
-		}
-	}
-	w.From = w.To.Add(-usual)
-	if from != "" {
-		if w.From, err = ParseTime("from", from); err != nil {
-			return w, err
-		}
+func NewWindow(lookback, from, to string, usual time.Duration, clock when.Clock) (Window, error) {
+	clock.Now = clock.Time()
+	now := clock.Now
+	w, err := readWindow(lookback, from, to, usual, clock)
+	if err != nil {
+		return w, err
 	}
 	switch {
 	case w.To.After(now.Add(day)) || w.From.After(now.Add(day)):
@@ -65,37 +48,44 @@ func NewWindow(lookback, from, to string, usual time.Duration, now time.Time) (w
 	return w, nil
 }
 
-var (
-	digits = regexp.MustCompile(`^\d{1,18}$`)
-	// timestamp captures the date, the time to the minute, the seconds and the zone.
-	timestamp = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$`)
-)
+func readWindow(lookback, from, to string, usual time.Duration, clock when.Clock) (Window, error) {
+	if lookback != "" && from != "" {
+		return Window{}, fault.Invalid("from and lookback both set the start. Give one of them.")
+	}
+	end, err := clock.Read("to", cmp.Or(to, "now"))
+	if err != nil {
+		return Window{}, err
+	}
+	if from != "" {
+		start, err := clock.Read("from", from)
+		if start == end && !start.End.IsZero() {
+			return wholeOf(start, clock.Now), nil
+		}
+		return Window{start.Start, end.Start}, err
+	}
+	if lookback == "" {
+		return Window{end.Start.Add(-usual), end.Start}, nil
+	}
+	length, lengthErr := when.ParseLookback(lookback)
+	if lengthErr == nil {
+		return Window{end.Start.Add(-length), end.Start}, nil
+	}
+	named, err := clock.Read("lookback", lookback)
+	switch {
+	case err != nil && !fault.Is(err, fault.InvalidInput):
+		return Window{}, err
+	case named.End.IsZero() || to != "":
+		return Window{}, fault.Invalid("lookback %q %v.", words.Clip(lookback, 40), lengthErr)
+	case strings.Contains(strings.ToLower(lookback), "since"):
+		return Window{named.Start, end.Start}, nil
+	}
+	return wholeOf(named, clock.Now), nil
+}
 
-// ParseTime reads a bare date, a timestamp with a zone, or epoch milliseconds. what names the argument in an error.
-func ParseTime(what, text string) (time.Time, error) {
-	text = strings.ToUpper(strings.TrimSpace(text))
-	if digits.MatchString(text) {
-		ms, _ := strconv.ParseInt(text, 10, 64) // Eighteen digits always fit.
-		if ms < leastEpochMs {
-			return time.Time{}, fault.Invalid("%s %s is too small for epoch milliseconds. If it is epoch seconds, give %[2]s000; write a date like 2026-07-01.", what, text)
-		}
-		if t := time.UnixMilli(ms).UTC(); t.Year() <= 9999 {
-			return t, nil
-		}
+// wholeOf is a day or a month, as far as it has gone.
+func wholeOf(stretch when.Moment, now time.Time) Window {
+	if stretch.Start.Before(now) && stretch.End.After(now) {
+		return Window{stretch.Start, now}
 	}
-	if t, err := time.Parse(time.DateOnly, text); err == nil {
-		return t, nil
-	}
-	if parts := timestamp.FindStringSubmatch(text); parts != nil {
-		local := parts[1] + "T" + parts[2] + cmp.Or(parts[3], ":00")
-		if parts[4] == "" {
-			return time.Time{}, fault.Invalid("%s %q has no time zone. Give %sZ for UTC, or an offset such as -05:00.", what, words.Clip(text, 60), words.Clip(local, 60))
-		}
-		for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
-			if t, err := time.Parse("2006-01-02T15:04:05"+zone, local+strings.Replace(parts[4], "UTC", "Z", 1)); err == nil {
-				return t.UTC(), nil
-			}
-		}
-	}
-	return time.Time{}, fault.Invalid("%s %q is not a time. Give a date (2026-07-01), a timestamp with a zone (2026-07-01T09:30:00Z) or epoch milliseconds.", what, words.Clip(text, 60))
+	return Window{stretch.Start, stretch.End}
 }

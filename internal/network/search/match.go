@@ -2,10 +2,12 @@ package search
 
 import (
 	"net/netip"
-	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -33,29 +35,6 @@ type term struct {
 	mac string
 }
 
-var (
-	// Dotted octets count only when there are six, since fewer may be part of an IP address.
-	macOctets = regexp.MustCompile(`^[0-9a-f]{1,2}(([:\- ][0-9a-f]{1,2}){2,5}|(\.[0-9a-f]{1,2}){5})$`)
-	macWords  = regexp.MustCompile(`^([0-9a-f]{4}([.:\- ][0-9a-f]{4}){1,2}|[0-9a-f]{6}[.:\- ][0-9a-f]{6}|([0-9a-f]{2}){3,6})$`)
-	macMarks  = regexp.MustCompile(`[.:\- ]`)
-)
-
-// macDigits reads a MAC in any spelling, with or without leading zeros, or gives "".
-func macDigits(text string) string {
-	text = strings.ToLower(strings.TrimSpace(text))
-	if macWords.MatchString(text) {
-		return macMarks.ReplaceAllString(text, "")
-	}
-	if !macOctets.MatchString(text) {
-		return ""
-	}
-	octets := macMarks.Split(text, -1)
-	for i, octet := range octets {
-		octets[i] = strings.Repeat("0", 2-len(octet)) + octet
-	}
-	return strings.Join(octets, "")
-}
-
 // holdsOctets reports whether part is in mac, starting at an octet.
 func holdsOctets(mac, part string) bool {
 	for at := 0; at < len(mac); at += 2 {
@@ -68,12 +47,13 @@ func holdsOctets(mac, part string) bool {
 
 func parseTerm(text string) term {
 	t := term{text: strings.TrimFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`*", r) })}
-	if addr, err := netip.ParseAddr(t.text); err == nil {
-		t.addr = addr.Unmap().WithZone("")
-	} else if prefix, err := netip.ParsePrefix(t.text); err == nil {
-		t.prefix = prefix.Masked()
-	} else {
-		t.mac = macDigits(t.text)
+	form := address.Read(t.text)
+	t.prefix = form.Range
+	if !form.IsNetwork() {
+		t.addr = form.Addr
+	}
+	if !form.Addr.IsValid() {
+		t.mac = address.MACDigits(t.text)
 	}
 	return t
 }
@@ -84,10 +64,12 @@ func (t term) rank(kind *estate.Kind, r record.Record) rank {
 	}
 	best := noMatch
 	if t.mac != "" {
-		if mac := macDigits(r.Text("macAddress")); mac == t.mac {
+		if mac := address.MACDigits(r.Text("macAddress")); mac == t.mac {
 			return exact
 		} else if holdsOctets(mac, t.mac) {
 			best = related
+		} else if slices.ContainsFunc(customValues(r), func(value string) bool { return address.MACDigits(value) == t.mac }) {
+			best = inDetails
 		}
 	}
 	for _, name := range []string{kind.Label(r), r.Text("name"), r.Text("dnsName"), r.Text("ipAddress")} {
@@ -95,7 +77,7 @@ func (t term) rank(kind *estate.Kind, r record.Record) rank {
 		switch {
 		case name == t.text || r.ID() == t.text:
 			return exact
-		case strings.HasPrefix(name, t.text):
+		case strings.HasPrefix(name, t.text) || naming.SameHost(name, t.text):
 			best = min(best, related)
 		case strings.Contains(name, t.text):
 			best = min(best, inName)
@@ -106,7 +88,18 @@ func (t term) rank(kind *estate.Kind, r record.Record) rank {
 			best = inDetails
 		}
 	}
+	if best == noMatch && slices.ContainsFunc(customValues(r), func(value string) bool { return strings.Contains(value, t.text) }) {
+		best = inDetails
+	}
 	return best
+}
+
+// customValues gives the values of a record's custom properties, such as an asset tag, in lower case.
+func customValues(r record.Record) (values []string) {
+	for _, value := range r.Get("customProperties.value").Array() {
+		values = append(values, strings.ToLower(value.String()))
+	}
+	return values
 }
 
 func (t term) rankAddress(kind *estate.Kind, r record.Record) rank {
@@ -120,7 +113,8 @@ func (t term) rankAddress(kind *estate.Kind, r record.Record) rank {
 		return exact
 	case isRange && (prefix.Contains(t.addr) || prefix.Overlaps(t.prefix)):
 		return related
-	case t.prefix.Contains(addr), t.addr.IsValid() && r.Text("nat") == t.addr.String():
+	case t.prefix.Contains(addr), t.addr.IsValid() && address.Read(r.Text("nat")).Addr == t.addr,
+		slices.Contains(customValues(r), t.text):
 		return inDetails
 	}
 	return noMatch

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -49,6 +50,8 @@ type Hit struct {
 	ipam.AddressFacts
 	Device   string `json:"device,omitzero"`
 	DeviceID string `json:"deviceId,omitzero"`
+	// Custom is the value of the custom property that matches.
+	Custom string `json:"customProperty,omitzero"`
 }
 
 // Found is the best hits, and how many there are in all.
@@ -62,6 +65,9 @@ func Find(ctx context.Context, company *estate.Company, text string) (Found, err
 	t := parseTerm(text)
 	if t.text == "" {
 		return Found{}, fault.Invalid("query has nothing to search for. Give a name, an IP address, a CIDR or a MAC.")
+	}
+	if err := address.Check(t.text); err != nil {
+		return Found{}, err
 	}
 	var reads []func() ([]record.Record, error)
 	for _, of := range searched {
@@ -107,12 +113,12 @@ func Find(ctx context.Context, company *estate.Company, text string) (Found, err
 		return cmp.Or(cmp.Compare(a.rank, b.rank), slices.Index(kindOrder, a.kind)-slices.Index(kindOrder, b.kind),
 			cmp.Compare(b.record.Get("cidr").Int(), a.record.Get("cidr").Int()), cmp.Compare(a.label, b.label), cmp.Compare(a.record.ID(), b.record.ID()))
 	})
-	return present(ctx, hits, lists), nil
+	return t.present(ctx, hits, lists), nil
 }
 
 // subnetsToRead narrows a search for an address to the subnets that should hold it, since each costs a request.
 func (t term) subnetsToRead(ctx context.Context, subnets []record.Record) []record.Record {
-	if t.prefix.IsValid() {
+	if t.prefix.IsValid() && !t.addr.IsValid() {
 		caveat.Add(ctx, caveat.Method.About("addresses", "For a range, address records are left out:").Advising(remedy.ListAddresses))
 		return nil
 	}
@@ -123,7 +129,7 @@ func (t term) subnetsToRead(ctx context.Context, subnets []record.Record) []reco
 	return subnets
 }
 
-func present(ctx context.Context, hits []match, lists map[*estate.Kind][]record.Record) Found {
+func (t term) present(ctx context.Context, hits []match, lists map[*estate.Kind][]record.Record) Found {
 	found := Found{Total: len(hits)}
 	if len(hits) > maxHits {
 		byKind := map[*estate.Kind]int{}
@@ -150,6 +156,11 @@ func present(ctx context.Context, hits []match, lists map[*estate.Kind][]record.
 		hit := Hit{
 			Kind: h.kind.Noun, Match: rankNames[h.rank], ID: h.record.ID(), Name: h.record.Get("name"),
 			Address: h.record.Get("ipAddress"), DeviceType: h.record.Get("deviceType"), Location: h.record.Get("location"),
+		}
+		for _, value := range h.record.Get("customProperties.value").Array() {
+			if strings.Contains(strings.ToLower(value.String()), t.text) {
+				hit.Custom = words.Clip(value.String(), 100)
+			}
 		}
 		switch h.kind {
 		case estate.Address:
