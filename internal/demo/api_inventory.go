@@ -102,7 +102,7 @@ func unknownComponent(name string) reply {
 
 func (t *Tenant) listComponents(c *call) reply {
 	res := componentResource(c)
-	if !isComponentType(res.kind) {
+	if !t.catalog().ids[res.kind] {
 		return unknownComponent(res.kind)
 	}
 	return listing(c.company.of(res.kind).all(), res.listKey)
@@ -110,7 +110,7 @@ func (t *Tenant) listComponents(c *call) reply {
 
 func (t *Tenant) readComponent(c *call) reply {
 	res := componentResource(c)
-	if !isComponentType(res.kind) {
+	if !t.catalog().ids[res.kind] {
 		return unknownComponent(res.kind)
 	}
 	return res.read(t, c)
@@ -118,7 +118,7 @@ func (t *Tenant) readComponent(c *call) reply {
 
 func (t *Tenant) updateComponent(c *call) reply {
 	res := componentResource(c)
-	if !isComponentType(res.kind) {
+	if !t.catalog().ids[res.kind] {
 		return unknownComponent(res.kind)
 	}
 	if err := c.require("name", "company"); err != nil {
@@ -132,7 +132,7 @@ func (t *Tenant) listComponentTypes(c *call) reply {
 	if t.companies[c.company.id] == nil {
 		return answer([]object{})
 	}
-	return rawAnswer(componentTypesJSON())
+	return rawAnswer(t.catalog().typesJSON())
 }
 
-func (t *Tenant) listDefinitions(*call) reply { return rawAnswer(definitionsJSON()) }
+func (t *Tenant) listDefinitions(*call) reply { return rawAnswer(t.catalog().definitionsJSON()) }

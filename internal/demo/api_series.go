@@ -1,29 +1,17 @@
 package demo
 
 import (
+	"bytes"
 	"cmp"
+	"fmt"
+	"iter"
+	"maps"
 	"net/http"
 	"slices"
-	"strings"
 )
 
-// A query beyond these sizes is a 500, as it would exhaust the process.
-const (
-	maxRows    = 600_000
-	maxSamples = 30_000_000
-)
-
-type row struct {
-	ID           any    `json:"_id"` // a string, or a bucket's number
-	Item         string `json:"item,omitempty"`
-	Type         string `json:"type"`
-	TimeMs       int64  `json:"timeMs"`
-	Count        int    `json:"count,omitempty"`
-	CountAggDocs int    `json:"countAggDocs,omitempty"`
-	ParentID     string `json:"parentId,omitempty"`
-	ParentName   string `json:"parentName,omitempty"`
-	Stats        object `json:"stats,omitzero"`
-}
+// maxRows is the most rows that a query may go through. More is a 500, as it would exhaust the process.
+const maxRows = 600_000
 
 func (t *Tenant) deviceSeries(c *call) reply {
 	q, refusal := t.parseSeries(c)
@@ -38,11 +26,13 @@ func (t *Tenant) deviceSeries(c *call) reply {
 	if id == device.id {
 		q.itemType = deviceItem
 	}
-	items := itemsOf(owner, []*record{device}, q.module, q.itemType)
-	if single {
-		items = slices.DeleteFunc(items, func(it item) bool { return it.id != id })
-	}
-	return t.series(q, items)
+	items := slices.DeleteFunc(slices.Collect(t.itemsOf(owner, []*record{device}, q.module, q.itemType)), func(it item) bool {
+		if single {
+			return it.id != id
+		}
+		return it.part == nil && t.opts.Behaviour.DeviceNeedsItemRoute
+	})
+	return t.series(q, slices.Values(items))
 }
 
 func (t *Tenant) companySeries(c *call) reply {
@@ -55,139 +45,122 @@ func (t *Tenant) companySeries(c *call) reply {
 		slices.ContainsFunc([]string{"lastMetric", "isMonitored", "minIntervals", "limit"}, c.query.Has) {
 		return serverError()
 	}
-	return t.series(q, itemsOf(c.company, c.company.of(kindDevices).ordered, q.module, q.itemType))
+	return t.series(q, t.itemsOf(c.company, c.company.of(kindDevices).ordered, q.module, q.itemType))
 }
 
-// narrow keeps the items that have one of the properties. If none has, all
-// stay: a wrong name yields every row, without values.
-func (q seriesQuery) narrow(items []item) []item {
-	items = slices.DeleteFunc(items, func(it item) bool { return q.monitoredOnly && it.unmonitored })
-	having := slices.DeleteFunc(slices.Clone(items), func(it item) bool {
-		return !slices.ContainsFunc(q.properties, func(property string) bool {
-			_, ok := shapes[it.source][property]
-			return ok
-		})
-	})
-	if len(having) == 0 {
-		return items
-	}
-	return having
+// reader is the metrics that a query wants of one item.
+type reader struct {
+	item
+	line    *timeline
+	metrics []*metric
+	signals []signal
 }
 
-func (t *Tenant) curves(it item, properties []string) map[string]curve {
-	curves := map[string]curve{}
-	for _, property := range properties {
-		if c := t.curve(it, property); c != nil {
-			curves[property] = c
+// readers yields a reader for each item, which is good until the next.
+func (t *Tenant) readers(items iter.Seq[item], now int64, choose func(*source) []*metric) iter.Seq[*reader] {
+	return func(yield func(*reader) bool) {
+		r := &reader{line: new(timeline)}
+		for it := range items {
+			if it.source != r.source {
+				r.metrics = choose(it.source)
+			}
+			r.item, *r.line, r.signals = it, t.timelineOf(it, now), r.signals[:0]
+			for _, m := range r.metrics {
+				r.signals = append(r.signals, t.signalOf(it, r.line, m))
+			}
+			if !yield(r) {
+				return
+			}
 		}
 	}
-	return curves
 }
 
-func (t *Tenant) series(q seriesQuery, items []item) reply {
-	items = q.narrow(items)
-	if int64(len(items))*q.samples() > maxSamples {
-		return serverError()
+// series gives every item its rows, whether or not it has any of the properties.
+func (t *Tenant) series(q seriesQuery, items iter.Seq[item]) reply {
+	rowType, rowsOf := "standard", t.standardRows
+	if q.rolledUp {
+		rowType, rowsOf = "minMaxAvg", t.rolledUpRows
 	}
-	rowType := "standard"
-	rowsOf := t.standardRows
-	if q.aggregate && !q.lastMetric {
-		rowType = "minMaxAvg"
-		rowsOf = t.aggregatedRows
+	choose := func(src *source) []*metric {
+		if q.rolledUp && t.opts.Behaviour.RollUpDropsStatus {
+			return withoutStatuses(t.selected(src, q.properties))
+		}
+		return t.selected(src, q.properties)
 	}
-	rows := []row{}
-	for _, it := range items {
-		rows = append(rows, rowsOf(q, it)...)
+	var rows [][]byte
+	for r := range t.readers(items, q.now, choose) {
+		if q.monitoredOnly && r.unmonitored {
+			continue
+		}
+		rows = append(rows, rowsOf(q, r)...)
 		if len(rows) > maxRows {
 			return serverError()
 		}
 	}
-	return t.withWindow(q.envelope(rowType, rows), q.window)
+	return t.envelope(q, rows, object{"type": rowType})
 }
 
-func (t *Tenant) standardRows(q seriesQuery, it item) []row {
-	times := t.sampleTimes(it, q.window, 1)
-	curves := t.curves(it, q.properties)
-	if q.lastMetric {
-		times = times[max(0, len(times)-1):]
+func (t *Tenant) standardRows(q seriesQuery, r *reader) [][]byte {
+	runs := r.line.sampled(q.from, q.to)
+	if q.lastMetric && len(runs) > 0 {
+		runs = []run{only(runs[len(runs)-1].to - 1)}
 	}
-	rows := make([]row, len(times))
-	for i, ms := range times {
-		stats := emptyStats(q.properties)
-		for property, c := range curves {
-			if property == propStatus {
-				stats = setStat(stats, property, object{"status": c(ms), "text": "up"})
-			} else {
-				stats = setStat(stats, property, c(ms))
+	var rows [][]byte
+	empty := emptyStats(q.properties)
+	for _, polls := range runs {
+		for poll := polls.from; poll < polls.to; poll++ {
+			b := fmt.Appendf(make([]byte, 0, 192), `{"_id":"%s","item":"%s","type":"%s","timeMs":%d`,
+				objectID(t.opts.Seed, r.id, int(poll)), r.id, r.source.itemType, r.line.timeOf(poll))
+			b = appendStats(b, r.metrics, empty, func(b []byte, i int) []byte { return t.appendPoll(b, &r.signals[i], poll) })
+			rows = append(rows, append(b, '}'))
+		}
+	}
+	return rows
+}
+
+// rolledUpRows gives a bucket the status of its last poll.
+func (t *Tenant) rolledUpRows(q seriesQuery, r *reader) [][]byte {
+	var rows [][]byte
+	empty := emptyStats(q.properties)
+	for number, runs := range q.buckets(r.line) {
+		count := countOf(runs)
+		b := fmt.Appendf(make([]byte, 0, 256), `{"_id":%d,"item":"%s","type":"%s","timeMs":%d,"count":%d,"countAggDocs":%d`,
+			number, r.id, r.source.itemType, q.bucketStart(number), count, count)
+		if r.part != nil {
+			b = appendText(fmt.Appendf(b, `,"parentId":"%s","parentName":`, r.device.id), r.device.name)
+		}
+		b = appendStats(b, r.metrics, empty, func(b []byte, i int) []byte {
+			if r.metrics[i].statuses != nil {
+				return t.appendPoll(b, &r.signals[i], runs[len(runs)-1].to-1)
 			}
-		}
-		id := objectID(t.opts.Seed, it.id, int(ms/sampleMs))
-		rows[i] = row{ID: id, Item: it.id, Type: it.source.itemType, TimeMs: ms, Stats: stats}
+			return t.appendFigures(b, r.signals[i].over(runs...), "avg", "min", "max")
+		})
+		rows = append(rows, append(b, '}'))
 	}
 	return rows
 }
 
-func (t *Tenant) aggregatedRows(q seriesQuery, it item) []row {
-	var rows []row
-	curves := t.curves(it, q.properties)
-	for _, b := range q.buckets(t.sampleTimes(it, q.window, 1)) {
-		r := row{
-			ID: b.number, Item: it.id, Type: it.source.itemType, TimeMs: q.bucketStart(b.number),
-			Count: len(b.times), CountAggDocs: len(b.times), Stats: emptyStats(q.properties),
-		}
-		if it.record != it.device {
-			r.ParentID, r.ParentName = it.device.id, it.device.name
-		}
-		for property, c := range curves {
-			r.Stats = setStat(r.Stats, property, c.over(b.times))
-		}
-		rows = append(rows, r)
+func countOf(runs []run) (n int64) {
+	for _, r := range runs {
+		n += r.count()
 	}
-	return rows
-}
-
-// emptyStats returns the stats of a row without values: {"Rate":{}} for a name
-// in the Rate group, {} for one in any other, and nothing for a bare word.
-func emptyStats(properties []string) object {
-	var stats object
-	for _, property := range properties {
-		group, _, dotted := strings.Cut(property, ".")
-		if dotted && stats == nil {
-			stats = object{}
-		}
-		if dotted && group == "Rate" {
-			stats[group] = object{}
-		}
-	}
-	return stats
-}
-
-// setStat stores a value at stats.Group.metric, making stats if it is nil.
-func setStat(stats object, property string, value any) object {
-	if stats == nil {
-		stats = object{}
-	}
-	group, metric, dotted := strings.Cut(property, ".")
-	if !dotted {
-		stats[property] = value
-	} else if members, ok := stats[group].(object); ok {
-		members[metric] = value
-	} else {
-		stats[group] = object{metric: value}
-	}
-	return stats
+	return n
 }
 
 // envelope shuffles the rows, applies the limit and wraps them.
-func (q seriesQuery) envelope(rowType string, rows []row) object {
+func (t *Tenant) envelope(q seriesQuery, rows [][]byte, rest object) reply {
 	for i := len(rows) - 1; i > 0; i-- {
 		j := pick(uint64(i), i+1)
 		rows[i], rows[j] = rows[j], rows[i]
 	}
-	return object{
-		"data": firstN(rows, q.limit), "type": rowType,
-		"timeInterval": q.bucketMs, "timeIncrement": sampleMs, "preQueryMs": 4, "queryMs": 31,
-	}
+	maps.Copy(rest, object{"timeInterval": q.bucketMs, "timeIncrement": q.stepMs, "preQueryMs": 4, "queryMs": 31})
+	return t.withData(slices.Concat([]byte("["), bytes.Join(firstN(rows, q.limit), []byte(",")), []byte("]")), rest, q.window)
+}
+
+// total is one bucket of summarize.
+type total struct {
+	items, polls int64
+	figures      map[string]figures // by metric, over the items
 }
 
 func (t *Tenant) summarize(c *call) reply {
@@ -202,61 +175,48 @@ func (t *Tenant) summarize(c *call) reply {
 	if !slices.Contains([]string{"", "min", "max", "avg"}, sum) {
 		return failure(http.StatusBadRequest, "sum must be min, max or avg")
 	}
-	items := q.narrow(itemsOf(c.company, c.company.of(kindDevices).ordered, q.module, q.itemType))
-	if int64(len(items))*q.samples() > maxSamples {
-		return serverError()
-	}
-	body := q.envelope("summed", t.summedRows(q, items, sum))
-	body["components"] = len(items)
-	return t.withWindow(body, q.window)
-}
-
-func (t *Tenant) summedRows(q seriesQuery, items []item, sum string) []row {
-	type total struct {
-		items, samples int
-		sums, terms    map[string]float64
-	}
-	totals := map[int64]*total{}
-	for _, it := range items {
-		curves := t.curves(it, q.properties)
-		for _, b := range q.buckets(t.sampleTimes(it, q.window, 1)) {
-			if totals[b.number] == nil {
-				totals[b.number] = &total{sums: map[string]float64{}, terms: map[string]float64{}}
+	totals, metrics := map[int64]*total{}, map[string]*metric{}
+	itemType, components, work := q.itemType, 0, 0
+	items := t.itemsOf(c.company, c.company.of(kindDevices).ordered, q.module, q.itemType)
+	for r := range t.readers(items, q.now, func(src *source) []*metric { return withoutStatuses(t.selected(src, q.properties)) }) {
+		if q.monitoredOnly && r.unmonitored {
+			continue
+		}
+		components++
+		itemType = cmp.Or(itemType, r.source.itemType)
+		for number, runs := range q.buckets(r.line) {
+			if totals[number] == nil {
+				totals[number] = &total{figures: map[string]figures{}}
 			}
-			running := totals[b.number]
+			running := totals[number]
 			running.items++
-			running.samples += len(b.times)
-			for property, c := range curves {
-				running.sums[property] += c.over(b.times).named(sum)
-				running.terms[property]++
+			running.polls += countOf(runs)
+			for i, m := range r.metrics {
+				metrics[m.name] = m
+				running.figures[m.name] = running.figures[m.name].then(level(r.signals[i].over(runs...).named(sum), 1))
 			}
+			work++
+		}
+		if work > 10*maxRows {
+			return serverError()
 		}
 	}
-	rows := []row{}
-	for number, all := range totals {
-		stats := emptyStats(q.properties)
-		for property, value := range all.sums {
+	var rows [][]byte
+	for _, number := range slices.Sorted(maps.Keys(totals)) {
+		all := totals[number]
+		var present []*metric
+		for _, name := range slices.Sorted(maps.Keys(all.figures)) {
+			present = append(present, metrics[name])
+		}
+		b := fmt.Appendf(nil, `{"_id":%d,"type":"%s","timeMs":%d,"count":%d,"countAggDocs":%d`, number, itemType, q.bucketStart(number), all.items, all.polls)
+		b = appendStats(b, present, emptyStats(q.properties), func(b []byte, i int) []byte {
+			f := all.figures[present[i].name]
 			if sum == "" {
-				value /= all.terms[property]
+				f.sum /= float64(f.count)
 			}
-			stats = setStat(stats, property, object{"sum": value})
-		}
-		rows = append(rows, row{
-			ID: number, Type: items[0].source.itemType, TimeMs: q.bucketStart(number),
-			Count: all.items, CountAggDocs: all.samples, Stats: stats,
+			return append(t.appendFigure(append(b, `{"sum":`...), f.sum), '}')
 		})
+		rows = append(rows, append(b, '}'))
 	}
-	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(a.TimeMs, b.TimeMs) })
-	return rows
-}
-
-func (f figures) named(name string) float64 {
-	switch name {
-	case "min":
-		return f.Min
-	case "max":
-		return f.Max
-	default:
-		return f.Avg
-	}
+	return t.envelope(q, rows, object{"type": "summed", "components": components})
 }

@@ -1,75 +1,91 @@
 package demo
 
-import "net/http"
-
-// summarySamples bounds the work per metric. Beyond it, healthy devices are
-// summarized from a thinned series; planted ones are always exact.
-const summarySamples = 2_000_000
-
-type summary struct {
-	ID      string   `json:"_id"`
-	Name    string   `json:"name"`
-	Parents []object `json:"parents"`
-	Stats   object   `json:"stats"`
-}
+import (
+	"cmp"
+	"net/http"
+	"slices"
+)
 
 func (t *Tenant) summaries(c *call) reply {
 	asked := c.query.Get("itemType")
-	if asked != "" && !isItemType(asked) {
+	if asked != "" && !t.catalog().itemTypes[asked] {
 		return unknownComponent(asked)
 	}
 	w, err := t.parseWindow(c)
 	if err != nil {
 		return badRequest(err)
 	}
-	var class, itemType string
+	if t.opts.Behaviour.SummariesSnap {
+		w = w.widened(summaryStep(w))
+	}
+	var class, usual string
 	module := c.params["module"]
 	switch module {
 	case "snmp":
-		class, itemType = "devices", deviceItem
+		class, usual = "devices", deviceItem
 	case "http":
-		class, itemType = endpointType.id(), endpointType.itemType()
+		class, usual = endpointType.id(), endpointType.itemType()
 	case "ping", "syslog":
 		return errorPage(http.StatusInternalServerError)
 	default:
 		return serverError()
 	}
+	itemType := cmp.Or(asked, usual)
+	served := itemType == usual
+	at := slices.IndexFunc(t.sources, func(s *source) bool { return s.module == module && s.itemType == itemType })
+	if !served && at >= 0 && itemType != deviceItem && !t.opts.Behaviour.SummariesOmitComponents {
+		class, served = t.sources[at].component.id(), true
+	}
 
-	list := []summary{}
-	if c.query.Get("properties") == "" && (asked == "" || asked == itemType) {
-		items := itemsOf(c.company, c.company.of(kindDevices).ordered, module, itemType)
-		stride := int64(len(items))*w.samples()/summarySamples + 1
-		for _, it := range items {
-			if s, ok := t.summary(it, w, stride); ok {
-				list = append(list, s)
+	data, count := append(appendKey([]byte("{"), class), '['), 0
+	if served && c.query.Get("properties") == "" {
+		items := t.itemsOf(c.company, c.company.of(kindDevices).ordered, module, itemType)
+		for r := range t.readers(items, w.now, func(src *source) []*metric { return withoutStatuses(src.metrics) }) {
+			runs := r.line.sampled(w.from, w.to)
+			if len(runs) == 0 {
+				continue
 			}
+			if count > 0 {
+				data = append(data, ',')
+			}
+			if cap(data)-len(data) < 1024 {
+				data = slices.Grow(data, len(data)) // append grows large slices by only a quarter
+			}
+			data = t.appendSummary(data, r, runs)
+			count++
 		}
 	}
-	data := object{class: list}
+	data = append(data, ']')
 	if module == "snmp" {
-		data["company"] = object{"_id": c.company.id, "stats": object{}}
+		data = append(data, `,"company":{"_id":"`+c.company.id+`","stats":{}}`...)
 	}
-	return t.withWindow(object{"data": data, "count": len(list), "combineMs": 12}, w)
+	return t.withData(append(data, '}'), object{"count": count, "combineMs": 12}, w)
 }
 
-// summary returns false for an item without samples in the window.
-func (t *Tenant) summary(it item, w window, stride int64) (summary, bool) {
-	if t.conditions[it.device.id] != healthy {
-		stride = 1
+// summaryStep is the roll-up from which a window is served under SummariesSnap.
+func summaryStep(w window) int64 {
+	if w.to-w.from > weekMs || w.now-w.from > 14*dayMs {
+		return dayMs
 	}
-	times := t.sampleTimes(it, w, stride)
-	if len(times) == 0 {
-		return summary{}, false
+	return hourMs
+}
+
+func (t *Tenant) appendSummary(b []byte, r *reader, runs []run) []byte {
+	b = appendText(append(b, `{"_id":`...), r.id)
+	if r.name != "" {
+		b = appendText(append(b, `,"name":`...), r.name)
 	}
-	s := summary{ID: it.id, Name: it.name, Parents: []object{}}
-	if it.record != it.device {
-		s.Parents = []object{{"_id": it.device.id, "name": it.device.name}}
+	switch parents := t.opts.Behaviour.Parents; {
+	case r.part == nil || parents == NoParents:
+		b = append(b, `,"parents":[]`...)
+	case parents == ParentIDs:
+		b = append(appendText(append(b, `,"parents":[`...), r.device.id), ']')
+	default:
+		b = appendText(append(b, `,"parents":[{"_id":`...), r.device.id)
+		b = append(appendText(append(b, `,"name":`...), r.device.name), "}]"...)
 	}
-	for property := range shapes[it.source] {
-		if property != propStatus {
-			f := t.curve(it, property).over(times)
-			s.Stats = setStat(s.Stats, property, object{"avg": f.Avg, "max": f.Max})
-		}
-	}
-	return s, true
+	b = appendStats(b, r.metrics, "", func(b []byte, i int) []byte {
+		return t.appendFigures(b, r.signals[i].over(runs...), "avg", "max")
+	})
+	return append(b, '}')
 }

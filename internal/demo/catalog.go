@@ -2,7 +2,6 @@ package demo
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -32,19 +31,68 @@ func (ct componentType) modelName() string {
 	return name.String()
 }
 
-// The types of which the estate has components.
-var (
-	cpuType       = componentType{"snmp", "common", "cpu", "cpus"}
-	interfaceType = componentType{"snmp", "common", "interface", "interfaces"}
-	volumeType    = componentType{"snmp", "common", "volume", "volumes"}
-	sensorType    = componentType{"snmp", "common", "sensor", "sensors"}
-	endpointType  = componentType{"http", "", "endpoint", "endpoints"}
+func (ct componentType) isInterface() bool { return ct == interfaceType || ct == otherInterfaceType }
 
-	populatedTypes = []componentType{cpuType, interfaceType, volumeType, sensorType, endpointType}
+// nameProperty is the field that names a component of the type.
+func (ct componentType) nameProperty() string {
+	switch {
+	case ct.isInterface():
+		return "ifDescr"
+	case ct == volumeType:
+		return "hrStorageDescr"
+	case ct == poolType:
+		return "ltmPoolName"
+	default:
+		return "description"
+	}
+}
+
+// The types of which an estate has components.
+var (
+	cpuType            = componentType{"snmp", "common", "cpu", "cpus"}
+	interfaceType      = componentType{"snmp", "common", "interface", "interfaces"}
+	otherInterfaceType = componentType{"snmp", "mib2", "ifentry", "ifentries"}
+	volumeType         = componentType{"snmp", "common", "volume", "volumes"}
+	sensorType         = componentType{"snmp", "common", "sensor", "sensors"}
+	fanType            = componentType{"snmp", "cisco", "envmonfan", "envmonfans"}
+	supplyType         = componentType{"snmp", "cisco", "envmonsupply", "envmonsupplies"}
+	poolType           = componentType{"snmp", "f5", "f5pool", "f5pools"}
+	endpointType       = componentType{"http", "", "endpoint", "endpoints"}
 )
 
-var catalog = sync.OnceValue(func() []componentType {
-	types := slices.Clone(populatedTypes)
+// catalog is the component types that a tenant knows.
+type catalog struct {
+	ids, itemTypes             map[string]bool
+	typesJSON, definitionsJSON func() []byte
+}
+
+var (
+	usualCatalog = sync.OnceValue(func() *catalog { return newCatalog(Behaviour{}) })
+	otherCatalog = sync.OnceValue(func() *catalog { return newCatalog(Behaviour{OtherInterfaceType: true}) })
+)
+
+func (t *Tenant) catalog() *catalog {
+	if t.opts.Behaviour.OtherInterfaceType {
+		return otherCatalog()
+	}
+	return usualCatalog()
+}
+
+func newCatalog(b Behaviour) *catalog {
+	types := append(b.populatedTypes(), emptyTypes()...)
+	c := &catalog{
+		ids: map[string]bool{}, itemTypes: map[string]bool{deviceItem: true},
+		typesJSON:       sync.OnceValue(func() []byte { return encodeTypes(types) }),
+		definitionsJSON: sync.OnceValue(func() []byte { return encodeDefinitions(types) }),
+	}
+	for _, ct := range types {
+		c.ids[ct.id()], c.itemTypes[ct.itemType()] = true, true
+	}
+	return c
+}
+
+func emptyTypes() []componentType {
+	var types []componentType
 	vendors := strings.Fields(`apc arista aruba brocade checkpoint cisco citrix dell eaton extreme f5
 		fortinet hpe juniper meraki mikrotik netapp paloalto ruckus vmware`)
 	parts := strings.Fields(`fan:fans powersupply:powersupplies chassis:chassis module:modules
@@ -60,30 +108,11 @@ var catalog = sync.OnceValue(func() []componentType {
 		componentType{"netflow", "", "exporter", "exporters"},
 		componentType{"wmi", "windows", "service", "services"},
 	)
-})
-
-var catalogIndex = sync.OnceValues(func() (ids, itemTypes map[string]bool) {
-	ids = map[string]bool{}
-	itemTypes = map[string]bool{deviceItem: true}
-	for _, ct := range catalog() {
-		ids[ct.id()], itemTypes[ct.itemType()] = true, true
-	}
-	return ids, itemTypes
-})
-
-func isComponentType(id string) bool {
-	ids, _ := catalogIndex()
-	return ids[id]
 }
 
-func isItemType(name string) bool {
-	_, itemTypes := catalogIndex()
-	return itemTypes[name]
-}
-
-var componentTypesJSON = sync.OnceValue(func() []byte {
+func encodeTypes(types []componentType) []byte {
 	var list []object
-	for _, ct := range catalog() {
+	for _, ct := range types {
 		entry := object{"id": ct.id(), "module": ct.module, "group": ct.alias}
 		if ct.group != "" {
 			entry["group"], entry["type"] = ct.group, ct.alias
@@ -91,16 +120,16 @@ var componentTypesJSON = sync.OnceValue(func() []byte {
 		list = append(list, entry)
 	}
 	return encode(list)
-})
+}
 
-var definitionsJSON = sync.OnceValue(func() []byte {
+func encodeDefinitions(types []componentType) []byte {
 	schema := object{}
 	for field := range strings.FieldsSeq(`name index description serialNumber partNumber manufacturer model
 		firmware hardwareRevision position parentIndex physicalClass assetTag alias adminState discoveredBy`) {
 		schema[field] = object{"type": "String", "label": field, "searchable": true}
 	}
 	var list []object
-	for _, ct := range catalog() {
+	for _, ct := range types {
 		path := "/definitions/components/" + ct.join("/", ct.modelName()+".yml")
 		includes := []string{"/definitions/includes/Component.yml"}
 		shas := object{}
@@ -111,9 +140,9 @@ var definitionsJSON = sync.OnceValue(func() []byte {
 			"filePath": path, "includes": includes, "shas": shas, "precompiled": true,
 			"data": object{
 				"modelName": ct.modelName(), "itemType": ct.singular, "componentAlias": ct.alias,
-				"nameProperty": "name", "schema": schema,
+				"nameProperty": ct.nameProperty(), "schema": schema,
 			},
 		})
 	}
 	return encode(list)
-})
+}

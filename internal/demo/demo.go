@@ -44,36 +44,10 @@ type Options struct {
 	// Latency is added to every request, and cut short if the client leaves.
 	Latency time.Duration
 	// Record keeps the requests for Tenant.Requests.
-	Record    bool
+	Record bool
+	// Healthy plants nothing, and leaves only noise and daily and weekly cycles.
+	Healthy   bool
 	Behaviour Behaviour
-}
-
-// Behaviour selects the other side of each thing that is unknown about the
-// real service. The zero value is the service as it was seen.
-type Behaviour struct {
-	DefaultLimit     int // cuts a list when no limit is sent
-	LimitCeiling     int // silently cuts every list that takes a limit
-	RefuseLimitAbove int // a larger limit is a 400
-
-	ForeignCompanyForbidden bool // an unseen company is a 403 instead of empty lists
-	MeWithoutCompany        bool // /me has no company
-	BearerCannotMint        bool // GET /me/token is a 401
-
-	HonourCreateID             bool // a create keeps the _id it was sent, except for devices
-	DeviceCreateIgnoresExtras  bool // a device's create keeps only the documented fields
-	RefuseDuplicateAddress     bool // an address already in its subnet is a 409
-	SubnetDeleteKeepsAddresses bool // otherwise they are deleted with it
-	GroupDeleteCascades        bool // otherwise children keep a dangling parent
-	GroupDeleteNeedsBody       bool // a delete without id and company is a 400
-	SubnetPatchNeedsAll        bool // a PATCH without company, network, netmask and cidr is a 400
-	PatchReplacesNested        bool // otherwise objects merge; arrays are always replaced
-
-	ModuleByValue      bool // series routes want "snapshots", not "deviceConfigs"
-	OmitWindowEcho     bool // metric replies lack fromMs, toMs, from and to
-	SummarizeAnswers   bool // otherwise /summarize hangs until the client leaves
-	CompanyMetricsDown bool // the company series route is always a 500
-
-	TokenPadding int // extra characters in each token's claims
 }
 
 // Tenant is a simulated Lumics: an http.Handler that serves under /api/v1.
@@ -87,28 +61,35 @@ type Tenant struct {
 	log      requestLog
 
 	// Fixed once New returns.
-	planted    Planted
-	conditions map[string]condition // by device id
+	planted Planted
+	sources []*source
 
-	mu        sync.RWMutex // guards the companies' records and created
+	mu        sync.RWMutex       // guards the companies' records, stories and created
+	stories   map[string][]Story // by device or component
 	companies map[string]*company
 	created   int
 }
 
-// New generates a tenant. It panics if Options.Devices is out of range.
+// New generates a tenant. It panics if Options.Devices or Behaviour.PollEvery is out of range.
 func New(opts Options) *Tenant {
 	opts.Devices = cmp.Or(opts.Devices, DefaultDevices)
 	if opts.Devices < 1 || opts.Devices > MaxDevices {
 		panic(fmt.Sprintf("demo: Devices is %d, want 1 to %d", opts.Devices, MaxDevices))
 	}
+	every := cmp.Or(opts.Behaviour.PollEvery, 5*time.Minute)
+	if every < time.Minute || every%time.Second != 0 || time.Hour%every != 0 {
+		panic(fmt.Sprintf("demo: PollEvery is %s, want a minute or more that divides an hour", every))
+	}
+	opts.Behaviour.PollEvery = every
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
 	t := &Tenant{
-		opts:       opts,
-		start:      opts.Now(),
-		accounts:   newAccounts(opts),
-		conditions: map[string]condition{},
+		opts:     opts,
+		start:    opts.Now(),
+		accounts: newAccounts(opts),
+		sources:  sourcesOf(opts.Behaviour),
+		stories:  map[string][]Story{},
 	}
 	t.AddUser(Username, Password, RoleAdmin)
 	t.token = t.Mint(Username, 365*day)

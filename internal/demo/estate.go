@@ -58,10 +58,11 @@ var (
 	managed = []string{"ping", "snmp", "deviceConfigs"}
 	polled  = []string{"ping", "snmp"}
 
-	coreSwitch   = &profile{"core-sw", "switch", "Catalyst 9500-48Y4C", "17.9.5", "Core switch", 9, networkBlock, 9, 6, managed}
-	accessSwitch = &profile{"acc-sw", "switch", "Catalyst 9300-48P", "17.9.4", "Access switch", 9, networkBlock, 5, 4, managed}
-	edgeRouter   = &profile{"edge-rtr", "router", "MX204", "22.4R3", "WAN edge router", 2636, networkBlock, 10, 4, managed}
+	coreSwitch   = &profile{"core-sw", "switch", "Catalyst 9500-48Y4C", "17.9.5", "Core switch", 9, networkBlock, 9, 52, managed}
+	accessSwitch = &profile{"acc-sw", "switch", "Catalyst 9300-48P", "17.9.4", "Access switch", 9, networkBlock, 5, 66, managed}
+	edgeRouter   = &profile{"edge-rtr", "router", "MX204", "22.4R3", "WAN edge router", 2636, networkBlock, 10, 24, managed}
 	firewall     = &profile{"fw", "firewall", "PA-3410", "11.1.4", "Perimeter firewall", 25461, networkBlock, 10, 3, []string{"ping", "snmp", "deviceConfigs", "syslog"}}
+	balancer     = &profile{"fw", "firewall", "BIG-IP i4800", "17.1.1", "Perimeter firewall", 3375, networkBlock, 10, 3, firewall.modules}
 	appServer    = &profile{"app-srv", "server", "PowerEdge R660", "Ubuntu 24.04", "Application server", 8072, serverBlock, 6, 1, []string{"ping", "snmp", "http"}}
 	dbServer     = &profile{"db-srv", "server", "PowerEdge R760", "RHEL 9.4", "Database server", 8072, serverBlock, 8, 2, polled}
 	accessPoint  = &profile{"ap", "ap", "AP-635", "10.4.1", "Wireless access point", 14823, wirelessBlock, 3, 1, managed}
@@ -84,11 +85,14 @@ type devicePlan struct {
 	ip                   netip.Addr
 	disabled, maintained bool
 	missingFromIPAM      bool
+	estate               *estate
+	oneFewer             []componentType
 }
 
 // estate is the plan from which a company's records are generated.
 type estate struct {
 	seed       uint64
+	behaviour  Behaviour
 	start      time.Time
 	company    string
 	sites      []site
@@ -116,14 +120,23 @@ func (e *estate) draft(fields object) *draft {
 func (e *estate) ago(d time.Duration) string { return stamp(e.start.Add(-d)) }
 
 func (t *Tenant) generate(companyID string, sites []site, deviceCount int) *company {
-	e := &estate{seed: t.opts.Seed, start: t.start, company: companyID, sites: sites}
+	e := &estate{seed: t.opts.Seed, behaviour: t.opts.Behaviour, start: t.start, company: companyID, sites: sites}
 	for _, s := range sites {
 		e.addCollector(s, 1)
 	}
 	e.planDevices(deviceCount)
-	troubled := deviceCount >= minPlanted
+	e.avoidRoundComponentCounts()
+	c := newCompany(companyID)
+	c.components, c.now = e.components, t.opts.Now
+	c.plans, c.pauses = make(map[string]*devicePlan, deviceCount), map[string][]Span{}
+	troubled := deviceCount >= minPlanted && !t.opts.Healthy
 	if troubled {
-		e.plantInventory(&t.planted, t.conditions)
+		e.plantInventory(&t.planted)
+		p := planter{e, t.stories, c.pauses}
+		p.plantDevices(&t.planted)
+		p.plantComponents(&t.planted)
+		p.plantPast()
+		p.plantOutage(&t.planted)
 	}
 	e.planIPAM()
 	if troubled {
@@ -131,11 +144,10 @@ func (t *Tenant) generate(companyID string, sites []site, deviceCount int) *comp
 	}
 	e.avoidRoundCounts()
 
-	c := newCompany(companyID)
-	c.components = e.components
 	deviceRecords := make([]*record, len(e.devices))
 	for i, d := range e.devices {
 		deviceRecords[i] = e.deviceRecord(d)
+		c.plans[d.id] = d
 	}
 	c.kinds[kindDevices] = newCollection(kindDevices, deviceRecords)
 	subnetDrafts, addressDrafts := e.ipamDrafts()
@@ -185,10 +197,13 @@ func (e *estate) planDevices(count int) {
 			p = laterProfiles[(n-len(firstProfiles))%len(laterProfiles)]
 		}
 		s := e.sites[at]
+		if p == firewall && s.code == "chi" {
+			p = balancer
+		}
 		network := s.addr(p.block, 0)
 		ordinals[named{at, p}]++
 		e.devices = append(e.devices, &devicePlan{
-			profile: p, site: s, collector: e.collectors[at].id,
+			profile: p, estate: e, site: s, collector: e.collectors[at].id,
 			id:   objectID(e.seed, e.company+" device", i),
 			name: fmt.Sprintf("%s-%s-%02d", s.code, p.code, ordinals[named{at, p}]),
 			ip:   s.addr(p.block, firstHost+hosts[network]),

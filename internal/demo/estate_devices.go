@@ -24,7 +24,7 @@ func (e *estate) deviceRecord(d *devicePlan) *record {
 		d.site.city, d.purpose, d.site.city, d.model, d.version, h>>24,
 		d.priority, !d.disabled, d.maintained)
 	if d.maintained {
-		b = append(b, `"maintenanceType":"manual",`...)
+		b = append(b, `"maintenanceType":"disable-polling",`...)
 	}
 	b = fmt.Appendf(b,
 		`"customProperties":[{"customProperty":%q,"value":"AT-%06d"},{"customProperty":%q,"value":%q},`+
@@ -65,6 +65,7 @@ func (e *estate) deviceRecord(d *devicePlan) *record {
 	return &record{
 		id: d.id, body: b, rank: hash(0, d.id),
 		name: d.name, owner: d.collector, ipAddress: d.ip.String(), modules: d.modules, createdAt: created,
+		paused: d.disabled || d.maintained,
 	}
 }
 

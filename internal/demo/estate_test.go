@@ -36,7 +36,7 @@ func TestNoListHasARoundLength(t *testing.T) {
 			lengths[text(a, "ipSubnet")]++
 			lengths["addresses"]++
 		}
-		for _, ct := range populatedTypes {
+		for _, ct := range (Behaviour{}).populatedTypes() {
 			lengths[ct.id()] = len(tenant.Records(ct.id()))
 		}
 		for what, n := range lengths {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 )
 
 // Records returns copies of CompanyID's current records, each keyed "id". The
@@ -17,7 +16,7 @@ func (t *Tenant) Records(kind string) []map[string]any { return t.records(Compan
 func (t *Tenant) OtherRecords(kind string) []map[string]any { return t.records(OtherCompanyID, kind) }
 
 func (t *Tenant) records(companyID, kind string) []object {
-	mustBeKind(kind)
+	t.mustBeKind(kind)
 	t.mu.RLock()
 	records := t.companies[companyID].of(kind).all()
 	t.mu.RUnlock()
@@ -31,8 +30,9 @@ func (t *Tenant) records(companyID, kind string) []object {
 
 // Put changes CompanyID's data without validation. It sets the given top-level
 // fields on the record with fields["id"], or creates one, and returns the id.
+// A component that it creates has no samples.
 func (t *Tenant) Put(kind string, fields map[string]any) string {
-	mustBeKind(kind)
+	t.mustBeKind(kind)
 	changes := decode(encode(fields))
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -50,32 +50,15 @@ func (t *Tenant) Put(kind string, fields map[string]any) string {
 // Remove deletes one of CompanyID's records, if it exists. A device's
 // components go with it; nothing else cascades.
 func (t *Tenant) Remove(kind, id string) {
-	mustBeKind(kind)
+	t.mustBeKind(kind)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.companies[CompanyID].remove(kind, id)
 }
 
-// Value returns the sample of the five-minute slot that holds at, or false if
-// there is none. It takes the id of a component as well as that of a device.
-func (t *Tenant) Value(deviceID, property string, at time.Time) (float64, bool) {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	at = at.Truncate(sampleEvery)
-	if at.After(t.opts.Now()) {
-		return 0, false
-	}
-	for _, it := range t.findItems(deviceID) {
-		if curve := t.curve(it, property); curve != nil && t.coverage(it).has(at.UnixMilli()) {
-			return curve(at.UnixMilli()), true
-		}
-	}
-	return 0, false
-}
-
-func mustBeKind(kind string) {
+func (t *Tenant) mustBeKind(kind string) {
 	known := []string{kindDevices, kindCollectors, kindSubnets, kindGroups, kindAddresses}
-	if !slices.Contains(known, kind) && !isComponentType(kind) {
+	if !slices.Contains(known, kind) && !t.catalog().ids[kind] {
 		panic(fmt.Sprintf("demo: unknown kind %q", kind))
 	}
 }

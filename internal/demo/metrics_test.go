@@ -28,11 +28,12 @@ func TestStandardRowsAreTheTrueCurve(t *testing.T) {
 	equal(t, "reply", []any{body["type"], len(rows), body["to"]}, []any{"standard", 288, "2026-07-15T12:02:00.000Z"})
 	equal(t, "ordered", slices.IsSortedFunc(rows, func(a, b object) int { return timeOf(a).Compare(timeOf(b)) }), false)
 	for _, r := range rows {
-		want, _ := f.Value(id, propCPU, timeOf(r))
+		want, _ := f.Value(id, CPU, timeOf(r))
 		equal(t, "cpu", dig(r, "stats.Calculated.cpu"), want)
 	}
 	last := objects(f.get(snmpOf(id) + "?dataPoints=1&properties=Calculated.cpu&lastMetric=true&aggregate=true")["data"])
-	equal(t, "the device and two CPUs", len(having(last, "timeMs", float64(testNow.Add(-2*time.Minute).UnixMilli()))), 3)
+	polled := f.Polls(id, CPU, testNow.Add(time.Millisecond-5*time.Minute), testNow.Add(time.Millisecond))[0].At
+	equal(t, "the device and its components, with the metric or not", len(having(last, "timeMs", float64(polled.UnixMilli()))), 1+2+52+1+2+2)
 }
 
 func TestAggregatedRows(t *testing.T) {
@@ -42,11 +43,12 @@ func TestAggregatedRows(t *testing.T) {
 	equal(t, "reply", []any{body["type"], len(objects(body["data"])), body["timeInterval"]}, []any{"minMaxAvg", 7, 3600000.0 / 7})
 	equal(t, "hours with data", len(objects(f.get(deviceCPU(p.Gap.ID) + "&aggregate=true&width=24" + since(day))["data"])), 20)
 
-	ports := snmpOf(p.HighCPU.ID) + "?dataPoints=1&aggregate=true&properties=Rate.ifInOctets"
+	ports := snmpOf(p.HighCPU.ID) + "?dataPoints=1&aggregate=true&itemType=snmp_common_interface&properties=Calculated.ifInOctets"
 	port := objects(f.get(ports)["data"])[0]
 	equal(t, "row", []any{port["type"], port["parentName"], port["count"]}, []any{"snmp_common_interface", "fra-fw-01", 12.0})
 	one := objects(f.get(snmpOf(p.HighCPU.ID) + "/" + text(port, "item") + "?dataPoints=1&lastMetric=true&properties=status")["data"])
-	equal(t, "status", []any{len(one), one[0]["stats"]}, []any{1, object{"status": object{"status": 1.0, "text": "up"}}})
+	up := object{"status": "ok", "text": "up"}
+	equal(t, "status", []any{len(one), one[0]["stats"]}, []any{1, object{"status": object{"ifAdminStatus": up, "ifOperStatus": up}}})
 }
 
 func TestWrongNames(t *testing.T) {
@@ -91,7 +93,7 @@ func TestSeriesBehaviours(t *testing.T) {
 		return dig(objects(f.get(companySNMP + "/summarize" + query + sum)["data"])[0], "stats.Calculated.cpu.sum").(float64)
 	}
 	between(t, "sum of the maxima", summed("&sum=max"), total-1e-6, total+1e-6)
-	between(t, "average of 38 devices", summed("")-summed("&sum=avg")/38, -1e-6, 1e-6)
+	between(t, "average of 37 devices", summed("")-summed("&sum=avg")/37, -1e-6, 1e-6)
 }
 
 func TestSummaries(t *testing.T) {
@@ -99,7 +101,7 @@ func TestSummaries(t *testing.T) {
 	const path = home + "/metrics/summaries/"
 	body := f.get(path + "snmp")
 	list := objects(dig(body, "data.devices"))
-	equal(t, "count", []any{len(list), body["count"], dig(body, "data.company._id")}, []any{38, 38.0, CompanyID})
+	equal(t, "count", []any{len(list), body["count"], dig(body, "data.company._id")}, []any{37, 37.0, CompanyID})
 	equal(t, "silent", len(having(list, "_id", f.Planted().Silent.ID)), 0)
 	for _, d := range list {
 		equal(t, text(d, "name")+" is busy", dig(d, "stats.Calculated.cpu.avg").(float64) > 60, d["name"] == "fra-fw-01")
@@ -115,7 +117,7 @@ func TestPlantedCurves(t *testing.T) {
 	now := testNow
 	tenant := New(Options{Now: func() time.Time { return now }})
 	p := tenant.Planted()
-	_, ok := tenant.Value(p.HighCPU.ID, propCPU, now.Add(time.Hour))
+	_, ok := tenant.Value(p.HighCPU.ID, CPU, now.Add(time.Hour))
 	equal(t, "a sample in the future", ok, false)
 	now = now.Add(30 * day)
 
@@ -126,15 +128,15 @@ func TestPlantedCurves(t *testing.T) {
 		ago       time.Duration
 		low, high float64
 	}{
-		{p.HighCPU, propCPU, 2 * day, 90, 100}, {p.HighCPU, propCPU, 4 * day, 1, 60},
-		{p.CPUSpike, propCPU, 225 * time.Minute, 90, 100}, {p.CPUSpike, propCPU, 3 * time.Hour, 1, 60},
-		{p.MemoryLeak, propMemory, 21 * day, 54, 56}, {p.MemoryLeak, propMemory, -14 * day, 89.5, 90.5},
-		{p.Gap, propCPU, 7 * time.Hour, none, none}, {p.Gap, propCPU, 4 * time.Hour, 1, 60},
-		{p.Silent, propCPU, 3 * day, none, none}, {p.Silent, propCPU, 5 * day, 1, 60},
-		{p.Rebooted, propUptime, 0, 28 * minute, 28 * minute}, {p.Rebooted, propUptime, time.Hour, 3e9, 4e9},
-		{p.UptimeWrapped, propUptime, 0, 28 * minute, 28 * minute},
-		{p.UptimeWrapped, propUptime, time.Hour, math.MaxUint32 - 33*minute, math.MaxUint32},
-		{p.Maintenance, propUptime, 0, 30 * 1440 * minute, 365 * 1440 * minute},
+		{p.HighCPU, CPU, 2 * day, 90, 100}, {p.HighCPU, CPU, 4 * day, 1, 60},
+		{p.CPUSpike, CPU, 225 * time.Minute, 90, 100}, {p.CPUSpike, CPU, 3 * time.Hour, 1, 60},
+		{p.MemoryLeak, Memory, 21 * day, 54, 56}, {p.MemoryLeak, Memory, -14 * day, 89.5, 90.5},
+		{p.Gap, CPU, 7 * time.Hour, none, none}, {p.Gap, CPU, 4 * time.Hour, 1, 60},
+		{p.Silent, CPU, 3 * day, none, none}, {p.Silent, CPU, 5 * day, 1, 60},
+		{p.Rebooted, Uptime, 0, 25 * minute, 30 * minute}, {p.Rebooted, Uptime, time.Hour, 3e9, 4e9},
+		{p.UptimeWrapped, Uptime, 0, 25 * minute, 30 * minute},
+		{p.UptimeWrapped, Uptime, time.Hour, math.MaxUint32 - 35*minute, math.MaxUint32},
+		{p.Maintenance, Uptime, 0, none, none}, {p.Maintenance, Uptime, 7 * time.Hour, 189 * 1440 * minute, 390 * 1440 * minute},
 	} {
 		got, ok := tenant.Value(tc.device.ID, tc.property, testNow.Add(-tc.ago))
 		if !ok {

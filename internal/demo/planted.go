@@ -3,7 +3,6 @@ package demo
 import (
 	"net/netip"
 	"slices"
-	"time"
 )
 
 // minPlanted is the smallest estate that has every device named below.
@@ -12,8 +11,9 @@ const minPlanted = 40
 // Ref identifies a record. Name is the CIDR of a subnet and the IP of an address.
 type Ref struct{ ID, Name string }
 
-// Planted lists what is wrong on purpose. It is zero below 40 devices. The
-// names hold at every size and seed; times are relative to the call of New.
+// Planted lists what is wrong on purpose. It is zero below 40 devices, and
+// under Options.Healthy. The names hold at every size and seed; times are relative
+// to Tenant.Start. Tenant.Stories has these and the older past of each device.
 type Planted struct {
 	HighCPU       Ref // above 90 for the last three days
 	CPUSpike      Ref // above 90 from four hours ago, for half an hour
@@ -23,8 +23,36 @@ type Planted struct {
 	UptimeWrapped Ref // passed 2^32 ticks 30 minutes ago, without a reboot
 	Silent        Ref // enabled, with snmp, but no samples for four days
 	Disabled      Ref // no samples for twenty days
-	Maintenance   Ref
+	Maintenance   Ref // no samples for six hours
 	SameName      [2]Ref
+
+	NewLeak     Event  // memory was flat at 40, and has gained 8 a day for two days
+	StoppedLeak Event  // memory rose from 35 to 70, and has been flat for three days
+	LevelShift  Event  // CPU has been 25 higher for five days
+	ShortSpike  Event  // CPU at 97 for 20 minutes, 12 days ago
+	OldGap      Event  // three hours, 17 days ago
+	OldReboot   Event  // 20 days ago
+	BadUptime   Event  // one uptime of 0 without a reboot, 10 days ago
+	NotANumber  Event  // one CPU of "NaN" 20 minutes ago, only under FiguresAsStrings
+	Outage      Outage // Dallas, for 45 minutes, 30 hours ago
+
+	Lossy       Event // 33% for six hours
+	Slow        Event // 240 ms for two days
+	Unreachable Event // 100% loss, a round trip of 0 and no snmp samples for 40 minutes
+
+	SaturatedLink  ComponentEvent // 1 Gbit/s, 96% out for two days
+	BusyLink       ComponentEvent // 10 Gbit/s, 40% in: more traffic, and no fault
+	ErroringLink   ComponentEvent // 12 a second in, for eight hours
+	DiscardingLink ComponentEvent // 40 a second out, for five hours
+	DownLink       ComponentEvent // for three hours
+	FlappingLink   ComponentEvent // down for 15 minutes in every 40, nine times; up now
+	GrowingLink    ComponentEvent // 1 Gbit/s, at 70% in and gaining 1 a day for 30 days
+	ShutPort       ComponentEvent // one of many, and no fault
+	UnusedPort     ComponentEvent // enabled but never up; one of many, and no fault
+	FullVolume     ComponentEvent // 97% for ten days
+	FillingVolume  ComponentEvent // at 78% and gaining 1.5 a day for 20 days
+	FailedFan      ComponentEvent // for 26 hours
+	DownPool       ComponentEvent // for 90 minutes
 
 	NeedsRestart  Ref
 	OldCollector  Ref
@@ -45,34 +73,16 @@ type Planted struct {
 func (t *Tenant) Planted() Planted {
 	p := t.planted
 	p.DeadAddresses = slices.Clone(p.DeadAddresses)
+	p.Outage.Devices, p.Outage.Rebooted = slices.Clone(p.Outage.Devices), slices.Clone(p.Outage.Rebooted)
 	return p
 }
 
-func (e *estate) plantInventory(p *Planted, conditions map[string]condition) {
-	device := func(name string) *devicePlan {
-		return e.devices[slices.IndexFunc(e.devices, func(d *devicePlan) bool { return d.name == name })]
-	}
-	plant := func(name string, c condition) Ref {
-		id := device(name).id
-		conditions[id] = c
-		return Ref{id, name}
-	}
-	p.HighCPU = plant("fra-fw-01", highCPU)
-	p.CPUSpike = plant("chi-core-sw-01", cpuSpike)
-	p.MemoryLeak = plant("lon-app-srv-01", memoryLeak)
-	p.Gap = plant("sin-edge-rtr-01", gap)
-	p.Rebooted = plant("dal-acc-sw-01", rebooted)
-	p.UptimeWrapped = plant("lon-core-sw-01", uptimeWrapped)
-	p.Silent = plant("sin-acc-sw-01", silent)
-
-	p.Disabled = plant("chi-ap-01", switchedOff)
-	device(p.Disabled.Name).disabled = true
-	p.Maintenance = plant("fra-db-srv-01", healthy)
-	device(p.Maintenance.Name).maintained = true
-	p.MissingFromIPAM = plant("lon-ap-01", healthy)
-	device(p.MissingFromIPAM.Name).missingFromIPAM = true
+func (e *estate) plantInventory(p *Planted) {
+	disabled, maintained, missing := e.device("chi-ap-01"), e.device("fra-db-srv-01"), e.device("lon-ap-01")
+	disabled.disabled, maintained.maintained, missing.missingFromIPAM = true, true, true
+	p.Disabled, p.Maintenance, p.MissingFromIPAM = disabled.ref(), maintained.ref(), missing.ref()
 	for i, name := range []string{"dal-ups-01", "chi-ups-01"} {
-		d := device(name)
+		d := e.device(name)
 		d.name = "ups-01"
 		p.SameName[i] = Ref{d.id, d.name}
 	}
@@ -129,21 +139,3 @@ func (e *estate) plantIPAM(p *Planted) {
 		p.DeadAddresses = append(p.DeadAddresses, ref(dead))
 	}
 }
-
-// condition is what shapes a device's curves.
-type condition int
-
-const (
-	healthy condition = iota
-	highCPU
-	cpuSpike
-	memoryLeak
-	gap
-	rebooted
-	uptimeWrapped
-	silent
-	switchedOff
-)
-
-// before returns the epoch milliseconds of a time before New.
-func (t *Tenant) before(d time.Duration) int64 { return t.start.Add(-d).UnixMilli() }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -26,18 +28,9 @@ func (t *Tenant) parseWindow(c *call) (window, error) {
 	return window{from, to, now}, nil
 }
 
-// samples returns how many samples an item can have in the window.
-func (w window) samples() int64 {
-	return max(0, min(w.to, w.now)-max(w.from, w.now-history.Milliseconds()))/sampleMs + 1
-}
-
-// withWindow adds the echo of the window to a reply.
-func (t *Tenant) withWindow(body object, w window) reply {
-	if !t.opts.Behaviour.OmitWindowEcho {
-		body["fromMs"], body["toMs"] = w.from, w.to
-		body["from"], body["to"] = stamp(time.UnixMilli(w.from)), stamp(time.UnixMilli(w.to))
-	}
-	return answer(body)
+// widened returns the window grown to whole steps.
+func (w window) widened(step int64) window {
+	return window{w.from / step * step, (w.to + step - 1) / step * step, w.now}
 }
 
 // seriesQuery is the query of the four series routes.
@@ -46,23 +39,24 @@ type seriesQuery struct {
 	module, itemType string
 	properties       []string
 	bucketMs         float64
+	stepMs           int64 // of the polls or roll-ups that are read
 	limit            int64
 
-	aggregate, lastMetric, monitoredOnly bool
+	rolledUp, lastMetric, monitoredOnly bool
 }
 
 var (
 	moduleKeys = []string{"ping", "snmp", "http", "syslog", "deviceConfigs"}
-	intervals  = map[string]time.Duration{"": sampleEvery, "minute": sampleEvery, "fiveMin": sampleEvery, "hour": time.Hour, "day": day}
+	intervals  = map[string]int64{"minute": 60_000, "fiveMin": 300_000, "hour": hourMs, "day": dayMs}
 )
 
 // parseSeries returns the query, or the reply that refuses it.
 func (t *Tenant) parseSeries(c *call) (seriesQuery, *reply) {
 	q := seriesQuery{
-		itemType: c.query.Get("itemType"), aggregate: c.flag("aggregate"),
+		itemType:   c.query.Get("itemType"),
 		lastMetric: c.flag("lastMetric"), monitoredOnly: c.flag("isMonitored"),
 	}
-	if q.itemType != "" && !isItemType(q.itemType) {
+	if q.itemType != "" && !t.catalog().itemTypes[q.itemType] {
 		return q, new(unknownComponent(q.itemType))
 	}
 	if err := t.readSeries(c, &q); err != nil {
@@ -91,52 +85,64 @@ func (t *Tenant) readSeries(c *call, q *seriesQuery) error {
 	points, pointsErr := c.number("dataPoints", 0)
 	points, widthErr := c.number("width", points)
 	limit, limitErr := c.number("limit", 0)
+	fewest, fewestErr := c.number("minIntervals", 40)
 	w, windowErr := t.parseWindow(c)
-	if err := cmp.Or(pointsErr, widthErr, limitErr, windowErr); err != nil {
+	if err := cmp.Or(pointsErr, widthErr, limitErr, fewestErr, windowErr); err != nil {
 		return err
 	}
 	if points == 0 {
 		return errors.New("must supply dataPoints or width")
 	}
-	interval, ok := intervals[c.query.Get("interval")]
-	if !ok {
+	q.window, q.limit = w, limit
+	return t.resolve(c, q, points, fewest)
+}
+
+// resolve chooses between polls and roll-ups. Unless an interval is named, it
+// reads the coarsest of which the window holds at least the fewest wanted.
+func (t *Tenant) resolve(c *call, q *seriesQuery, points, fewest int64) error {
+	b := t.opts.Behaviour
+	step, named := intervals[c.query.Get("interval")]
+	everyPoll := q.lastMetric || (c.query.Get("aggregate") == "false" && !b.AlwaysAggregates)
+	switch length := q.to - q.from; {
+	case !named && c.query.Get("interval") != "":
 		return errors.New("interval must be minute, fiveMin, hour or day")
+	case named, everyPoll:
+	case length/dayMs >= fewest:
+		step = dayMs
+	case length/hourMs >= fewest:
+		step = hourMs
 	}
-	step := interval.Milliseconds()
-	if c.flag("alignTimeRange") {
-		w.from, w.to = w.from/step*step, (w.to+step-1)/step*step
+	coarse := step >= hourMs && !everyPoll
+	q.stepMs = max(step, b.PollEvery.Milliseconds())
+	q.rolledUp = !everyPoll && (coarse || c.flag("aggregate") || b.AlwaysAggregates)
+	if coarse || c.flag("alignTimeRange") {
+		q.window = q.widened(q.stepMs)
 	}
-	q.window = w
-	q.limit = limit
-	q.bucketMs = max(float64(w.to-w.from)/float64(points), 1)
-	if interval > sampleEvery {
-		q.bucketMs = max(q.bucketMs, float64(step))
+	q.bucketMs = max(float64(q.to-q.from)/float64(points), 1)
+	if coarse {
+		q.bucketMs = math.Ceil(q.bucketMs/float64(step)) * float64(step)
 	}
 	return nil
 }
 
-// bucket is the samples that one aggregated row covers.
-type bucket struct {
-	number int64
-	times  []int64
-}
-
-// buckets splits ascending times, and so leaves out the empty buckets.
-func (q seriesQuery) buckets(times []int64) []bucket {
-	var list []bucket
-	numberOf := func(ms int64) int64 { return int64(float64(ms-q.from) / q.bucketMs) }
-	for len(times) > 0 {
-		number := numberOf(times[0])
-		n := 1
-		for n < len(times) && numberOf(times[n]) == number {
-			n++
+// buckets yields the number and the polls of each bucket that has any.
+func (q seriesQuery) buckets(line *timeline) iter.Seq2[int64, []run] {
+	return func(yield func(int64, []run) bool) {
+		next := int64(0)
+		for _, polls := range line.sampled(q.from, q.to) {
+			for poll := max(polls.from, next); poll < polls.to; poll = next {
+				at := line.timeOf(poll)
+				number := int64(float64(at-q.from) / q.bucketMs)
+				end := min(max(q.bucketStart(number+1), at+1), q.to)
+				if !yield(number, line.sampled(at, end)) {
+					return
+				}
+				next = line.next(end)
+			}
 		}
-		list = append(list, bucket{number, times[:n]})
-		times = times[n:]
 	}
-	return list
 }
 
 func (q seriesQuery) bucketStart(number int64) int64 {
-	return q.from + int64(float64(number)*q.bucketMs)
+	return q.from + int64(math.Ceil(float64(number)*q.bucketMs))
 }

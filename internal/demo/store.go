@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 )
 
@@ -25,6 +24,7 @@ type object = map[string]any
 type record struct {
 	id   string
 	body []byte // a JSON object without the id, whose key varies by route
+	part *part  // stands in for the body of a component that is as it was planned
 	rank uint64 // position in lists
 
 	name        string
@@ -32,6 +32,7 @@ type record struct {
 	ipAddress   string
 	modules     []string // keys of the enabled modules
 	unmonitored bool
+	paused      bool // disabled or in maintenance, and so not polled
 	createdAt   time.Time
 }
 
@@ -63,6 +64,7 @@ func newRecord(kind, id string, fields object) *record {
 		unmonitored: fields["isMonitored"] == false,
 	}
 	if kind == kindDevices {
+		r.paused = fields["enabled"] == false || fields["maintenanceMode"] == true
 		r.createdAt, _ = time.Parse(time.RFC3339, text(fields, "createdAt"))
 		modules, _ := fields["modules"].(object)
 		for key, value := range modules {
@@ -75,16 +77,24 @@ func newRecord(kind, id string, fields object) *record {
 	return r
 }
 
+func (r *record) content() []byte {
+	if r.part != nil {
+		return r.part.json()
+	}
+	return r.body
+}
+
 // fields returns a fresh copy of the record, without its id.
-func (r *record) fields() object { return decode(r.body) }
+func (r *record) fields() object { return decode(r.content()) }
 
 // appendJSON appends the record with its id under idKey.
 func (r *record) appendJSON(b []byte, idKey string) []byte {
 	b = fmt.Appendf(b, "{%q:%q", idKey, r.id)
-	if len(r.body) > len("{}") {
+	body := r.content()
+	if len(body) > len("{}") {
 		b = append(b, ',')
 	}
-	return append(b, r.body[1:]...)
+	return append(b, body[1:]...)
 }
 
 func (r *record) json(idKey string) json.RawMessage { return r.appendJSON(nil, idKey) }
@@ -170,86 +180,4 @@ func (c *collection) ownedBy(owner string) []*record {
 		}
 	}
 	return owned
-}
-
-// company holds one company's collections. Those of components are generated
-// on first use, since at full size they outnumber everything else.
-type company struct {
-	id         string
-	components func(kind string) []*record // nil for a company that the user cannot see
-
-	mu    sync.Mutex // guards kinds, which readers extend
-	kinds map[string]*collection
-}
-
-func newCompany(id string) *company {
-	return &company{id: id, kinds: map[string]*collection{}}
-}
-
-func (c *company) of(kind string) *collection {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.kinds[kind] == nil {
-		var records []*record
-		if c.components != nil {
-			records = slices.DeleteFunc(c.components(kind), func(r *record) bool {
-				return c.kinds[kindDevices].byID[r.owner] == nil
-			})
-		}
-		c.kinds[kind] = newCollection(kind, records)
-	}
-	return c.kinds[kind]
-}
-
-// save creates or replaces a record and keeps usedCount in step.
-func (c *company) save(kind, id string, fields object) *record {
-	old := c.of(kind).byID[id]
-	r := c.of(kind).put(id, fields)
-	if kind == kindAddresses {
-		c.countUsed(r.owner, 1)
-		if old != nil {
-			c.countUsed(old.owner, -1)
-		}
-	}
-	return r
-}
-
-// remove deletes a record, and a device's components with it.
-func (c *company) remove(kind, id string) {
-	old := c.of(kind).byID[id]
-	if old == nil {
-		return
-	}
-	c.of(kind).removeIf(func(r *record) bool { return r == old })
-	switch kind {
-	case kindAddresses:
-		c.countUsed(old.owner, -1)
-	case kindDevices:
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		for name, components := range c.kinds {
-			if isComponentType(name) {
-				components.removeIf(func(r *record) bool { return r.owner == id })
-			}
-		}
-	}
-}
-
-func (c *company) countUsed(subnetID string, change float64) {
-	subnets := c.of(kindSubnets)
-	subnet := subnets.byID[subnetID]
-	if subnet == nil {
-		return
-	}
-	fields := subnet.fields()
-	if used, scanned := fields["usedCount"].(float64); scanned {
-		fields["usedCount"] = max(0, used+change)
-		subnets.put(subnetID, fields)
-	}
-}
-
-// newID needs the write lock.
-func (t *Tenant) newID() string {
-	t.created++
-	return objectID(t.opts.Seed, "created", t.created)
 }

@@ -110,8 +110,13 @@ func TestAWrappedUptimeCounterIsNoReboot(t *testing.T) {
 	t.Parallel()
 	f := servertest.Start(t, servertest.Options{})
 	p := f.Tenant.Planted()
-	for _, lookback := range []string{"32m", "1h", "6h", "24h", "7d"} {
-		expectListed(t, f.JSON("get_overview", object{"lookback": lookback}), `data.attention.#(issue=="rebooted")#.name`, p.Rebooted.Name)
+	for _, lookback := range []string{"36m", "1h", "6h", "24h", "7d"} {
+		overview := f.JSON("get_overview", object{"lookback": lookback})
+		if lookback == "7d" {
+			servertest.HasPaths(t, overview, paths{"data.counts.rebooted": strconv.Itoa(1 + len(p.Outage.Rebooted))})
+		} else {
+			expectListed(t, overview, `data.attention.#(issue=="rebooted")#.name`, p.Rebooted.Name)
+		}
 		wrapped := f.JSON("inspect_device", object{"deviceId": p.UptimeWrapped.ID, "lookback": lookback})
 		servertest.HasPaths(t, wrapped, paths{"data.rebootedInWindow": servertest.Absent, "data.uptimeSince": servertest.Absent})
 		servertest.Contains(t, wrapped.Get("notes").Raw, "not a reboot")
@@ -137,7 +142,7 @@ func TestInspectDevice(t *testing.T) {
 	}
 	slices.Sort(peers)
 	own, _ := f.Tenant.Value(p.HighCPU.ID, metricCPU, at)
-	result := f.JSON("inspect_device", object{"deviceId": p.HighCPU.Name, "from": at.Add(-time.Minute).UnixMilli(), "to": at.Add(time.Minute).UnixMilli()})
+	result := f.JSON("inspect_device", object{"deviceId": p.HighCPU.Name, "from": at.Add(time.Second - 5*time.Minute).UnixMilli(), "to": at.Add(time.Second).UnixMilli()})
 	servertest.HasPaths(t, result, paths{
 		"complete": "true", "data.id": p.HighCPU.ID, "data.collector.name": p.NeedsRestart.Name, "data.ipam.0.subnet": "10.3.0.0/24", "data.ipam.0.state": "used",
 		"data.figures.0.metric": metricCPU, "data.figures.0.peersOfItsType": "9", "data.figures.0.abovePercentOfPeers": "100",
@@ -164,8 +169,8 @@ func TestListedMetricsAreReadyToPassOn(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	result := f.JSON("list_metrics", nil)
 	expectListed(t, result, "data.modules.#.moduleType", "ping snmp deviceConfigs http syslog")
-	expectListed(t, result, "data.metrics.#.property", "Calculated.cpu Calculated.mem TimeTicks.sysUpTime Calculated.responseTime Integer.statusCode")
-	expectListed(t, result, `data.itemTypes.#(moduleType=="snmp")#.itemType`, "device snmp_common_cpu snmp_common_interface snmp_common_sensor snmp_common_volume")
+	expectListed(t, result, "data.metrics.#.property", "Calculated.cpu Calculated.mem TimeTicks.sysUpTime Calculated.responseTime Integer.available Integer.statusCode")
+	expectListed(t, result, `data.itemTypes.#(moduleType=="snmp")#.itemType`, "device snmp_cisco_envmonfan snmp_cisco_envmonsupply snmp_common_cpu snmp_common_interface snmp_common_sensor snmp_common_volume snmp_f5_f5pool")
 	servertest.Contains(t, result.Raw, `"complete":true`, "Component metric names cannot be discovered")
 	for _, row := range result.Get("data.metrics").Array() {
 		args := object{"moduleType": row.Get("moduleType").Str, "properties": row.Get("property").Str, "itemType": row.Get("itemType").Str, "dataPoints": 1}

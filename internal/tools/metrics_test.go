@@ -168,7 +168,7 @@ func TestMetricCompanySeries(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 12, Behaviour: demo.Behaviour{SummarizeAnswers: true}}})
 	path := "/metrics/companies/" + demo.CompanyID + "/modules/snmp"
 	end := time.Now().Truncate(time.Hour).Add(-time.Hour)
-	slot := servertest.Args{"itemType": "device", "from": end.Add(-time.Minute).UnixMilli(), "to": end.Add(time.Minute).UnixMilli()}
+	slot := servertest.Args{"itemType": "device", "from": end.Add(-5 * time.Minute).UnixMilli(), "to": end.UnixMilli()}
 	rows := metricSamples(t, f, f.JSON("get_company_metrics", metricArgs(slot, servertest.Args{"aggregate": false, "lastMetric": false})))
 	metricSent(t, f, path, "aggregate=false&dataPoints=60&itemType=device&properties=Calculated.cpu")
 	var total float64
@@ -176,8 +176,8 @@ func TestMetricCompanySeries(t *testing.T) {
 		total += row.Map()[metricCPU].Num
 	}
 	for sum, want := range map[string]float64{"max": total, "": total / float64(len(rows))} {
-		result := f.JSON("summarize_company_metrics", metricArgs(slot, servertest.Args{"sum": sum}))
-		metricSent(t, f, path+"/summarize", strings.TrimSuffix("aggregate=true&dataPoints=60&itemType=device&properties=Calculated.cpu&sum="+sum, "&sum="))
+		result := f.JSON("summarize_company_metrics", metricArgs(slot, servertest.Args{"sum": sum, "dataPoints": 1}))
+		metricSent(t, f, path+"/summarize", strings.TrimSuffix("aggregate=true&dataPoints=1&itemType=device&properties=Calculated.cpu&sum="+sum, "&sum="))
 		if got := result.Get("data.0").Map()[metricCPU+".sum"].Num; math.Abs(got-want) > 0.01 || strings.Contains(result.Raw, "average") != (sum == "") {
 			t.Errorf("sum=%s: want %v, got %s", sum, want, result.Raw)
 		}
@@ -187,7 +187,7 @@ func TestMetricCompanySeries(t *testing.T) {
 func TestMetricSummary(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	end := time.Now().Truncate(time.Hour)
-	slot := servertest.Args{"from": end.Add(-time.Minute).UnixMilli(), "to": end.Add(time.Minute).UnixMilli()}
+	slot := servertest.Args{"from": end.Add(-5 * time.Minute).UnixMilli(), "to": end.UnixMilli()}
 	top := f.JSON("get_metric_summary", metricArgs(slot, servertest.Args{"sortBy": "stats.Calculated.cpu.avg", "topN": 1}))
 	metricSent(t, f, "/companies/"+demo.CompanyID+"/metrics/summaries/snmp", "")
 	if top.Get("data.#").Int() != 1 || top.Get("data.0.id").Str != f.Tenant.Planted().HighCPU.ID {
@@ -196,7 +196,7 @@ func TestMetricSummary(t *testing.T) {
 
 	want := map[string]float64{}
 	for _, device := range f.Tenant.Records("devices") {
-		if value, ok := f.Tenant.Value(device["id"].(string), metricCPU, end); ok && device["location"] == "Dallas" {
+		if value, ok := f.Tenant.Value(device["id"].(string), metricCPU, end.Add(-time.Millisecond)); ok && device["location"] == "Dallas" {
 			want[device["id"].(string)] = value
 		}
 	}

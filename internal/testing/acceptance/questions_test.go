@@ -55,10 +55,8 @@ func rangeOf(subnet stored) netip.Prefix {
 }
 
 func (t truth) samples(device stored, property string) (values []float64) {
-	for at := t.from; at.Before(t.to); at = at.Add(5 * time.Minute) {
-		if value, sampled := t.Value(device["id"].(string), property, at); sampled {
-			values = append(values, value)
-		}
+	for _, poll := range t.Polls(device["id"].(string), property, t.from, t.to) {
+		values = append(values, poll.Value)
 	}
 	return values
 }
