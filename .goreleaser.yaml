@@ -80,13 +80,14 @@ homebrew_casks:
       bash: completions/lumics-mcp.bash
       zsh: completions/lumics-mcp.zsh
       fish: completions/lumics-mcp.fish
-    hooks:
-      post:
-        # macOS refuses to run an unsigned binary that is still quarantined.
-        install: |
-          if OS.mac?
-            system_command "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "#{staged_path}/lumics-mcp"]
-          end
+    # macOS refuses to run an unsigned binary that is still quarantined. GoReleaser's hooks
+    # write the postflight block, which Homebrew deprecates. staged_path is for Homebrew to fill in.
+    custom_block: |
+      postflight_steps do
+        on_macos do
+          run "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "{{ "{{staged_path}}" }}/lumics-mcp"]
+        end
+      end
 
 scoops:
   - repository:

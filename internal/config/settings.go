@@ -125,7 +125,7 @@ func FormSettings() []FormSetting {
 	return []FormSetting{
 		field("TOKEN", Form{Type: Text, Title: "Lumics token", Help: "Sign in to Lumics in your browser, open " + DefaultBaseURL + "/me/token and paste all that it shows. It lasts a day. A token is all that you need."}),
 		field("USERNAME", Form{Type: Text, Title: "Or: email", Help: "With your password, instead of a token. The extension then signs in as needed, so nothing expires. Not for single sign-on."}),
-		field("PASSWORD", Form{Type: Text, Title: "Password", Help: "Only with an email."}),
+		field("PASSWORD", Form{Type: Text, Title: "Password", Help: "Only with an email. The host garbles a password that holds $$ or $&: use a token for such an account."}),
 		field("READ_ONLY", Form{Type: Switch, On: true, Title: "Read only", Help: "Turn this off to let the assistant add, edit and delete records."}),
 		field("COMPANY_ID", Form{Type: Text, Title: "Company id", Help: "Leave it empty to use your own company."}),
 		field("BASE_URL", Form{Type: Text, Title: "Lumics API address", Help: "Leave it empty for " + DefaultBaseURL + "."}),

@@ -4,6 +4,7 @@ package estate
 import (
 	"context"
 	"crypto/sha256"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,8 +22,8 @@ type Estate struct {
 	credential credential.Source
 	cache      *Cache
 
-	// limitStep indexes the highest of listLimits that Lumics has accepted.
-	limitStep atomic.Int32
+	// limitSteps holds, by *Kind, the index in listLimits of the limit that Lumics last accepted.
+	limitSteps sync.Map
 	// longestList is the most records that a route with a limit has given.
 	longestList   atomic.Int64
 	companySeries breaker

@@ -62,29 +62,41 @@ func (c *Company) ListOrRefuse(ctx context.Context, set Set) ([]record.Record, e
 // ListWithDoubt is List for a caller that deals with the doubt itself. It adds no caveat.
 func (c *Company) ListWithDoubt(ctx context.Context, set Set) (List, error) {
 	route := c.Route(set)
-	reply, err := c.estate.load(ctx, route.Path(), listLife, c.fresh, func() (fetched, error) { return c.estate.fetchWhole(ctx, route) })
+	reply, err := c.estate.load(ctx, route.Path(), listLife, c.fresh, func() (fetched, error) { return c.estate.fetchWhole(ctx, set.Kind, route) })
 	if err != nil {
 		return List{}, err
 	}
 	return List{Records: reply.records, Doubt: c.doubt(ctx, set, reply), at: reply.at}, nil
 }
 
-func (e *Estate) fetchWhole(ctx context.Context, route lumics.Collection) (fetched, error) {
+func (e *Estate) fetchWhole(ctx context.Context, kind *Kind, route lumics.Collection) (fetched, error) {
 	if !route.Limited {
 		records, err := e.client.List(ctx, route.List(0))
 		return fetched{records: records}, err
 	}
-	for step := e.limitStep.Load(); ; step++ {
+	remembered, _ := e.limitSteps.Load(kind)
+	step, _ := remembered.(int)
+	reply, err := e.fetchFrom(ctx, kind, route, step)
+	// The refusals may have passed, so a lowered limit is trusted only while it cuts nothing.
+	if err == nil && step > 0 && len(reply.records) == reply.limit {
+		return e.fetchFrom(ctx, kind, route, 0)
+	}
+	return reply, err
+}
+
+// fetchFrom reads a list with the first of listLimits, from step on, that Lumics accepts.
+func (e *Estate) fetchFrom(ctx context.Context, kind *Kind, route lumics.Collection, step int) (fetched, error) {
+	for ; ; step++ {
 		records, err := e.client.List(ctx, route.List(listLimits[step]))
 		if err == nil {
-			e.limitStep.Store(step)
+			e.limitSteps.Store(kind, step)
 			for longest := e.longestList.Load(); int64(len(records)) > longest; longest = e.longestList.Load() {
 				e.longestList.CompareAndSwap(longest, int64(len(records)))
 			}
 			return fetched{records: records, limit: listLimits[step]}, nil
 		}
 		refusals := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
-		if int(step) == len(listLimits)-1 || !slices.Contains(refusals, fault.From(err).Status) {
+		if step == len(listLimits)-1 || !slices.Contains(refusals, fault.From(err).Status) {
 			return fetched{}, err
 		}
 	}
@@ -131,6 +143,6 @@ func (c *Company) unseen(ctx context.Context) bool {
 		return false
 	}
 	route := c.Route(Collectors)
-	collectors, err := c.estate.load(ctx, route.Path(), listLife, false, func() (fetched, error) { return c.estate.fetchWhole(ctx, route) })
+	collectors, err := c.estate.load(ctx, route.Path(), listLife, false, func() (fetched, error) { return c.estate.fetchWhole(ctx, Collector, route) })
 	return err != nil || len(collectors.records) == 0
 }

@@ -61,7 +61,7 @@ func (c *Client) attempt(call context.Context, request Request, token string) (r
 	}
 	body, err := readBody(response)
 	if errors.Is(err, errTooLarge) {
-		return record.Value{}, &failure{Error: request.Unusable("more than %d MiB, which is the most that this server reads", MaxReplyBytes>>20)}
+		return record.Value{}, &failure{Error: request.pastLimit("more than %d MiB", MaxReplyBytes>>20)}
 	}
 	if err != nil {
 		return record.Value{}, c.brokenExchange(call, request, err, true)
@@ -111,6 +111,8 @@ func parseReply(request Request, body string) (record.Value, *failure) {
 		return record.Value{}, &failure{Error: request.Unusable("an empty body")}
 	case body[0] == '<':
 		return record.Value{}, &failure{Error: request.Unusable("an HTML page, as a sign-in portal, a proxy or a wrong LUMICS_BASE_URL does")}
+	case record.TooDeep(body):
+		return record.Value{}, &failure{Error: request.pastLimit("JSON nested more than %d deep", record.MaxDepth)}
 	case !gjson.Valid(body):
 		// JSON that starts well and stops short was cut off on a connection with no declared length.
 		cutOff := body[0] == '[' || body[0] == '{'

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
@@ -33,6 +34,16 @@ func (r Request) Unusable(format string, args ...any) *fault.Error {
 		return err
 	}
 	return err.Adding("That is not an empty result: try again.")
+}
+
+// pastLimit reports a 2xx reply that this server will not read, however often it is asked for.
+func (r Request) pastLimit(format string, args ...any) *fault.Error {
+	err := fault.New(fault.InvalidResponse, "Lumics answered %s with %s, which is past the limit of what this server reads.", r, fmt.Sprintf(format, args...))
+	err.MayHaveApplied = r.writes()
+	if err.MayHaveApplied {
+		return err
+	}
+	return err.Adding("That is not an empty result, and the same request will fail again. Read single records by id, ask for a shorter window, or look in Lumics itself.")
 }
 
 func unknownOutcome(request Request, cause string) *failure {
@@ -118,7 +129,7 @@ func explanation(body string) string {
 	if strings.HasPrefix(text, "<") {
 		return " (an HTML error page)"
 	}
-	if gjson.Valid(text) {
+	if !record.TooDeep(text) && gjson.Valid(text) {
 		text = cmp.Or(gjson.Get(text, "error.message").Str, gjson.Get(text, "error").String(), gjson.Get(text, "message").String(), text)
 	}
 	if text == "" {

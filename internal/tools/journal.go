@@ -42,5 +42,6 @@ func listChanges(ctx context.Context, env Env, args listChangesArgs) (*document.
 	if args.SortBy == "" && args.GroupBy == "" {
 		args.SortDirection = cmp.Or(args.SortDirection, "desc")
 	}
+	args.clock = company.Clock(ctx)
 	return args.run(change.HistorySchema, changes)
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
@@ -38,6 +39,17 @@ type subnetFields struct {
 	CustomProperties         []customProperty `json:"customProperties,omitzero" arg:"max=100"`
 }
 
+// used drops the size that a model sends for options that it does not use. Only 0.0.0.0 can be a /0.
+func (f subnetFields) used(network string) subnetFields {
+	if f.CIDR != nil && *f.CIDR == 0 && !strings.HasPrefix(network, "0.0.0.0") {
+		f.CIDR = nil
+	}
+	if f.Netmask != nil && *f.Netmask == "" {
+		f.Netmask = nil
+	}
+	return f
+}
+
 type createSubnetArgs struct {
 	Network string `json:"network" arg:"required" doc:"e.g. 10.4.2.0/24, or an address with netmask or cidr"`
 	subnetFields
@@ -46,7 +58,7 @@ type createSubnetArgs struct {
 
 type updateSubnetArgs struct {
 	subnetArg
-	Network *string `json:"network,omitempty"`
+	Network string `json:"network,omitempty"`
 	subnetFields
 	parentArg
 }
@@ -60,10 +72,12 @@ func subnetTools() []Tool {
 			}),
 		write(Create, "create_ipsubnet", "Add an IPv4 subnet to IPAM.",
 			intent(func(args createSubnetArgs) change.Intent {
+				args.subnetFields = args.used(args.Network)
 				return plan.Create{Set: estate.Subnets, Fields: args.onto(record.From(args).Without("parent"))}
 			})),
 		write(Update, "update_ipsubnet", "Change the given fields of a subnet. Custom properties not named are kept.",
 			intent(func(args updateSubnetArgs) change.Intent {
+				args.subnetFields = args.used(args.Network)
 				return plan.Update{Set: estate.Subnets, Target: args.SubnetID, Fields: args.onto(record.From(args).Without("ipSubnetId", "parent"))}
 			})),
 		write(Destructive, "delete_ipsubnet", "Delete a subnet; its address records may go with it.",

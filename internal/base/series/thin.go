@@ -12,7 +12,7 @@ const leastPerItem = 3
 
 // Thin returns the series with at most size points, spread over the whole
 // window and keeping the peaks. When there is no room for every item, those
-// with the highest peaks stay.
+// with the rarest statuses stay, and then those with the highest peaks.
 func (s Series) Thin(size int) Series {
 	if s.Size() <= size {
 		return s
@@ -23,7 +23,10 @@ func (s Series) Thin(size int) Series {
 	for _, track := range tracks {
 		peaks[track.Item], _ = track.Points[peakOf(track.Points, ranking, 1)].Number(ranking)
 	}
-	slices.SortStableFunc(tracks, func(a, b Track) int { return cmp.Compare(peaks[b.Item], peaks[a.Item]) })
+	company := s.itemsSharingStatus()
+	slices.SortStableFunc(tracks, func(a, b Track) int {
+		return cmp.Or(cmp.Compare(company[a.Item], company[b.Item]), cmp.Compare(peaks[b.Item], peaks[a.Item]))
+	})
 	kept, needed := 0, 0
 	for ; kept < len(tracks); kept++ {
 		needed += min(leastPerItem, len(tracks[kept].Points))
@@ -41,6 +44,37 @@ func (s Series) Thin(size int) Series {
 	SortTracks(tracks)
 	s.Tracks = tracks
 	return s
+}
+
+// itemsSharingStatus gives, for each item, how many items have its rarest status, or all of them if it has none.
+func (s Series) itemsSharingStatus() map[string]int {
+	holders := map[[2]string][]string{}
+	sharing := map[string]int{}
+	for _, track := range s.Tracks {
+		sharing[track.Item] = len(s.Tracks)
+		for status := range firstStatuses(track.Points) {
+			holders[status] = append(holders[status], track.Item)
+		}
+	}
+	for _, items := range holders {
+		for _, item := range items {
+			sharing[item] = min(sharing[item], len(items))
+		}
+	}
+	return sharing
+}
+
+// firstStatuses finds where each column and text first appears.
+func firstStatuses(points []Point) map[[2]string]int {
+	first := map[[2]string]int{}
+	for i, point := range slices.Backward(points) {
+		for _, value := range point.Values {
+			if value.Text != "" {
+				first[[2]string{value.Column, value.Text}] = i
+			}
+		}
+	}
+	return first
 }
 
 // SortTracks orders tracks by device and name.
@@ -69,12 +103,12 @@ func peakOf(points []Point, column string, sign float64) (at int) {
 	return at
 }
 
-// thinPoints keeps the ends, each column's extremes, and the most unusual point of each even stretch.
+// thinPoints keeps the ends, each status, each column's extremes, and the most unusual point of each even stretch.
 func thinPoints(points []Point, columns []string, size int) []Point {
 	if len(points) <= size {
 		return points
 	}
-	wanted := []int{0, len(points) - 1}
+	wanted := append([]int{0, len(points) - 1}, slices.Sorted(maps.Values(firstStatuses(points)))...)
 	for _, figure := range []string{"max", "", "sum", "avg"} {
 		for _, column := range columns {
 			if _, is := SplitFigure(column); is == figure {

@@ -7,10 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
-	"github.com/natefinch/atomic"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
 )
 
 // Apply plans again from the file as it is now, and replaces it atomically, keeping
@@ -44,7 +43,7 @@ func (e Edit) Apply(ctx context.Context) (backup string, err error) {
 			return backup, err
 		}
 	}
-	if err := atomic.WriteFile(target, strings.NewReader(e.after.text)); err != nil {
+	if err := disk.Replace(target, []byte(e.after.text)); err != nil {
 		return backup, fmt.Errorf("Cannot write %s: %w", e.Path, err)
 	}
 	return backup, nil

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
 )
 
 // Client is a program that can start the server.
@@ -77,9 +79,7 @@ var All = []Client{
 	},
 	{
 		ID: "lmstudio", Name: "LM Studio", Restart: "Restart LM Studio.", program: "lms",
-		path: func(m Machine) string {
-			return likeliestFile(m.home(".lmstudio", "mcp.json"), m.home(".cache", "lm-studio", "mcp.json"))
-		},
+		path:   lmStudioPath,
 		format: jsonFormat{}, section: "mcpServers", shape: plain,
 	},
 	{
@@ -138,7 +138,11 @@ func windsurfPath(m Machine) string {
 	if m.OS == "windows" {
 		devin = m.appData("devin", file)
 	}
-	return likeliestFile(m.home(".codeium", "windsurf", file), devin)
+	// An upgrade to Devin Desktop leaves the old folder behind.
+	if exists(filepath.Dir(devin)) {
+		return devin
+	}
+	return m.home(".codeium", "windsurf", file)
 }
 
 func zedPath(m Machine) string {
@@ -153,15 +157,35 @@ func zedPath(m Machine) string {
 
 func clinePath(m Machine) string {
 	const file = "cline_mcp_settings.json"
+	if path := m.Getenv("CLINE_MCP_SETTINGS_PATH"); path != "" {
+		return path
+	}
+	if data := m.Getenv("CLINE_DATA_DIR"); data != "" {
+		return filepath.Join(data, "settings", file)
+	}
+	if root := m.Getenv("CLINE_DIR"); root != "" {
+		return filepath.Join(root, "data", "settings", file)
+	}
 	return likeliestFile(m.home(".cline", "data", "settings", file),
 		m.appData("Code", "User", "globalStorage", "saoudrizwan.claude-dev", "settings", file))
 }
 
 func continueHome(m Machine) string { return m.folder("CONTINUE_GLOBAL_DIR", ".continue") }
 
+func lmStudioPath(m Machine) string {
+	pointer, _ := disk.ReadText(m.home(".lmstudio-home-pointer"), 4<<10) // Without one, it is in a usual place.
+	if home := strings.TrimSpace(string(pointer)); filepath.IsAbs(home) {
+		return filepath.Join(home, "mcp.json")
+	}
+	return likeliestFile(m.home(".lmstudio", "mcp.json"), m.home(".cache", "lm-studio", "mcp.json"))
+}
+
 func goosePath(m Machine) string {
+	if root := m.Getenv("GOOSE_PATH_ROOT"); root != "" {
+		return filepath.Join(root, "config", "config.yaml")
+	}
 	if m.OS == "windows" {
 		return m.appData("Block", "goose", "config", "config.yaml")
 	}
-	return m.home(".config", "goose", "config.yaml")
+	return filepath.Join(m.folder("XDG_CONFIG_HOME", ".config"), "goose", "config.yaml")
 }

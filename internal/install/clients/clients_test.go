@@ -52,6 +52,11 @@ func TestVariablesMoveFiles(t *testing.T) {
 		{"codex", "linux", "CODEX_HOME", "config.toml"},
 		{"continue", "darwin", "CONTINUE_GLOBAL_DIR", "mcpServers/lumics.json"},
 		{"gemini", "linux", "GEMINI_CLI_HOME", ".gemini/settings.json"},
+		{"goose", "darwin", "XDG_CONFIG_HOME", "goose/config.yaml"},
+		{"goose", "windows", "GOOSE_PATH_ROOT", "config/config.yaml"},
+		{"cline", "linux", "CLINE_MCP_SETTINGS_PATH", ""},
+		{"cline", "linux", "CLINE_DATA_DIR", "settings/cline_mcp_settings.json"},
+		{"cline", "linux", "CLINE_DIR", "data/settings/cline_mcp_settings.json"},
 		{"zed", "linux", "XDG_CONFIG_HOME", "zed/settings.json"},
 		{"vscode", "windows", "APPDATA", "Code/User/mcp.json"},
 	} {
@@ -147,4 +152,14 @@ func TestEntriesAreRecognised(t *testing.T) {
 func TestTheSnippetIsAConfig(t *testing.T) {
 	c, m := holding(t, "cursor", Snippet(ours))
 	hasOnlyOurs(t, c, m)
+}
+
+func TestAFolderThatWasLeftBehindIsNotUsed(t *testing.T) {
+	m := scratch(t, "linux")
+	write(t, m.home(".codeium", "windsurf", "mcp_config.json"), "{}")
+	write(t, m.home(".config", "devin", "other"), "")
+	equal(t, named("windsurf").Path(m), m.home(".config", "devin", "mcp_config.json"))
+	write(t, m.home(".lmstudio", "mcp.json"), "{}")
+	write(t, m.home(".lmstudio-home-pointer"), m.home("models")+"\n")
+	equal(t, named("lmstudio").Path(m), m.home("models", "mcp.json"))
 }

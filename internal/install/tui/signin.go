@@ -138,7 +138,13 @@ func (w *wizard) askEmail() (step, error) {
 }
 
 func (w *wizard) askPassword() (step, error) {
-	return w.askLifetime(func() (step, error) { return w.signIn(nil) }),
+	_, err := w.askPasswordAgain()
+	return w.askLifetime(func() (step, error) { return w.signIn(nil) }), err
+}
+
+// askPasswordAgain goes straight on to the sign-in, since the lifetime has been chosen.
+func (w *wizard) askPasswordAgain() (step, error) {
+	return func() (step, error) { return w.signIn(nil) },
 		w.ask(signInStage, enterSecret("Password", &w.answers.Password, required).withText("For "+w.answers.Username+". It is not kept, unless you ask to stay signed in."))
 }
 
@@ -226,7 +232,7 @@ func (w *wizard) signIn(onFailure step) (_ step, err error) {
 	case refused && w.answers.Method == setup.Password:
 		w.answers.Password = ""
 		w.history = []step{w.askMethod, w.askEmail}
-		return w.askPassword, nil
+		return w.askPasswordAgain, nil
 	case refused && w.answers.Method == setup.Token:
 		w.answers.Token = ""
 		w.history = []step{w.askMethod}

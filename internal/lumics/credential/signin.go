@@ -83,8 +83,10 @@ func (s *SignIn) freshToken(ctx context.Context) (string, error) {
 		reason := fault.From(err).Message + " It is not tried again, so that the account is not locked."
 		s.token = ""
 		s.stopped = fault.New(fault.Unauthorized, "%s %s", reason, s.Remedy)
-		// A locked account, or a reply without a token, says nothing against the password.
-		if status := fault.From(err).Status; status != 0 && status != http.StatusLocked {
+		// A reply without a token says nothing against the password.
+		if status := fault.From(err).Status; status == http.StatusLocked {
+			s.Block.setLocked(fault.From(err).Message)
+		} else if status != 0 {
 			s.Block.Set(s.Password, reason)
 		}
 	case s.token == "" || now.After(s.expires):
@@ -143,10 +145,24 @@ func (b Block) fingerprint(password string) string {
 // Reason says why a password must not be tried, or is empty.
 func (b Block) Reason(password string) string {
 	note, _ := os.ReadFile(b.path)
-	if fingerprint, reason, found := strings.Cut(string(note), " "); found && fingerprint == b.fingerprint(password) {
+	subject, reason, found := strings.Cut(string(note), " ")
+	if until, err := time.Parse(time.RFC3339, subject); err == nil && time.Now().Before(until) {
+		return reason + " It is not tried again before " + subject + ", since each try may prolong the lock."
+	}
+	if found && subject == b.fingerprint(password) {
 		return reason
 	}
 	return ""
+}
+
+// lockWait is how long a locked account is left alone.
+const lockWait = 30 * time.Minute
+
+// setLocked blocks every password, but only for a while: a lock says nothing against the password, and may lift by itself.
+func (b Block) setLocked(reason string) {
+	if b.path != "" {
+		_ = disk.WritePrivate(b.path, []byte(time.Now().Add(lockWait).UTC().Format(time.RFC3339)+" "+reason))
+	}
 }
 
 func (b Block) Set(password, reason string) {

@@ -125,3 +125,25 @@ func TestVault(t *testing.T) {
 		t.Errorf("a long secret gave %v", err)
 	}
 }
+
+func TestALockedAccountIsLeftAloneByTheNextProcess(t *testing.T) {
+	folder := config.Folder(t.TempDir())
+	synctest.Test(t, func(t *testing.T) {
+		tries := 0
+		start := func(password string, want int) {
+			source := &SignIn{Password: password, Block: BlockFor(folder, "url", "ann"), Mint: func(context.Context, string, string, time.Duration) (string, time.Duration, error) {
+				tries++
+				return "", 0, &fault.Error{Code: fault.Unauthorized, Message: "It is locked.", Status: 423}
+			}}
+			if _, err := source.Token(t.Context()); tries != want || !strings.Contains(fmt.Sprint(err), "It is locked.") {
+				t.Errorf("%d tries, want %d: %v", tries, want, err)
+			}
+		}
+		start("a", 1)
+		start("a", 1)
+		time.Sleep(29 * time.Minute)
+		start("b", 1)
+		time.Sleep(2 * time.Minute)
+		start("a", 2)
+	})
+}

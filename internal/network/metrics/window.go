@@ -49,6 +49,12 @@ func NewWindow(lookback, from, to string, usual time.Duration, clock when.Clock)
 }
 
 func readWindow(lookback, from, to string, usual time.Duration, clock when.Clock) (Window, error) {
+	// A model may send 0 for an option that it does not use.
+	for _, text := range []*string{&lookback, &from, &to} {
+		if *text == "0" {
+			*text = ""
+		}
+	}
 	if lookback != "" && from != "" {
 		return Window{}, fault.Invalid("from and lookback both set the start. Give one of them.")
 	}

@@ -27,7 +27,7 @@ func FuzzNewWindow(f *testing.F) {
 		if fault.Is(err, fault.InvalidInput) {
 			return
 		}
-		if err != nil || w.Length() <= 0 || w.Length() > 366*24*time.Hour || w.To.After(now.Add(24*time.Hour)) || lookback != "" && from != "" {
+		if err != nil || w.Length() <= 0 || w.Length() > 366*24*time.Hour || w.To.After(now.Add(24*time.Hour)) || len(lookback) > 1 && len(from) > 1 {
 			t.Errorf("got %v, %v", w, err)
 		}
 	})

@@ -83,7 +83,9 @@ func (p page) show(n, budget int) view {
 		v.summary = fmt.Sprintf("%d-%d of %s", offset+1, offset+len(rows), v.summary)
 	}
 	v.data = rows
-	v.compact = func() (string, []string) { return compactRows(rows, columns, p.Identifies) }
+	v.compact = func(complete bool) (string, []string) {
+		return compactRows(rows, columns, p.Identifies, complete && len(rows) == p.Total)
+	}
 	return v
 }
 
@@ -97,25 +99,25 @@ func columnsIn(rows []record.Record, columns []document.Column) []document.Colum
 // object is a document that has only facts.
 type object struct{ *document.Document }
 
-func (o object) size(budget int) int { return min(len(o.Facts.String()), budget) }
+func (o object) size(budget int) int { return min(len(words.Visible(o.Facts.String())), budget) }
 
 func (o object) show(n, _ int) view {
 	facts, dropped := shrink(o.Facts, n)
 	return view{
 		summary: words.Clip(o.Summary, maxSummary), data: facts, cut: droppedFields(dropped),
-		compact: func() (string, []string) { return facts.String(), nil },
+		compact: func(bool) (string, []string) { return words.Visible(facts.String()), nil },
 	}
 }
 
 // shrink leaves out a record's largest fields until it fits in size bytes.
 func shrink(r record.Record, size int) (_ record.Record, dropped []string) {
-	excess := len(r.String()) - size
+	excess := len(words.Visible(r.String())) - size
 	fields := r.Fields()
 	slices.SortStableFunc(fields, func(a, b record.Field) int { return len(b.Value.Raw) - len(a.Value.Raw) })
 	for _, field := range fields {
 		if excess > 0 && field.Name != "id" {
 			dropped = append(dropped, field.Name)
-			excess -= len(field.Name) + len(record.JSON(jsonText(field.Value.Raw))) + len(`"":,`)
+			excess -= len(field.Name) + len(words.Visible(record.JSON(jsonText(field.Value.Raw)))) + len(`"":,`)
 		}
 	}
 	return r.Without(dropped...), dropped
@@ -141,20 +143,23 @@ type thinned struct {
 
 func (t thinned) size(budget int) int { return min(t.Series.Size(), budget/leastPointBytes) }
 
-func (t thinned) show(n, _ int) view {
+func (t thinned) show(n, budget int) view {
 	total, kept := t.Series.Size(), t.Series.Thin(n)
 	rows := kept.Rows(document.Names(t.Columns))
 	v := view{
 		summary: fmt.Sprintf("%s of %s, %s", words.Count(len(rows), "point"), words.Count(len(kept.Tracks), "item"), t.window),
 		data:    rows, total: &total,
-		compact: func() (string, []string) { return compactRows(rows, t.Columns, nil) },
+		compact: func(complete bool) (string, []string) { return compactRows(rows, t.Columns, nil, complete) },
 	}
 	switch {
 	case len(kept.Tracks) < len(t.Series.Tracks):
-		v.cut = cutBy("The output limit leaves room for only %d of %d items, those with the highest peaks, and %d of %d points.",
+		v.cut = cutBy("The output limit leaves room for only %d of %d items, those with the highest peaks or rarest statuses, and %d of %d points.",
 			len(kept.Tracks), len(t.Series.Tracks), len(rows), total).Advising(remedy.RankAllOrNarrow)
 	case len(rows) < total:
 		v.cut = cutBy("Thinned from %d to %d points across the whole window, keeping peaks, so do not average these. For more, narrow the question or %s.", total, len(rows), moreBudget)
+	}
+	if v.cut.Text != "" {
+		v.cut.Text += tallyOfSeries(*t.Series).beyond(tallyOfSeries(kept), budget/8)
 	}
 	return v
 }
@@ -167,14 +172,17 @@ type shortList struct {
 
 func (l shortList) size(budget int) int { return min(len(l.Rows), budget/leastRowBytes) }
 
-func (l shortList) show(n, _ int) view {
+func (l shortList) show(n, budget int) view {
 	rows := shown(l.Rows[:n], l.Columns)
 	v := view{
 		summary: words.Clip(l.summary, maxSummary), data: rows, total: new(max(len(l.Rows), l.Total)), hints: l.Hints,
-		compact: func() (string, []string) { return compactRows(rows, l.Columns, nil) },
+		compact: func(complete bool) (string, []string) {
+			return compactRows(rows, l.Columns, nil, complete && n >= l.Total)
+		},
 	}
 	if n < len(l.Rows) {
-		v.cut = cutBy("The output limit shows only %d of these %d. To see all, %s.", n, len(l.Rows), moreBudget)
+		v.cut = cutBy("The output limit shows only %d of these %d.%s To see all, %s.", n, len(l.Rows),
+			tallyOf(l.Rows, l.Columns).beyond(tallyOf(l.Rows[:n], l.Columns), budget/8), moreBudget)
 	}
 	return v
 }

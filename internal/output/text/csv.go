@@ -2,6 +2,7 @@ package text
 
 import (
 	"encoding/csv"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,12 +17,15 @@ import (
 // leastRowsToShare is the fewest rows for which saying a common value once is shorter.
 const leastRowsToShare = 3
 
-// compactRows writes CSV, or a line of JSON per row when there are no columns.
-func compactRows(rows []record.Record, columns []document.Column, identifies func(id string) bool) (_ string, notes []string) {
+// posesAsLine matches text that would read as our own at the start of a line.
+var posesAsLine = regexp.MustCompile(`(?i)^\s*(note\s*:|in every row|# )`)
+
+// compactRows writes CSV, or a line of JSON per row when there are no columns. all means that no other row exists.
+func compactRows(rows []record.Record, columns []document.Column, identifies func(id string) bool, all bool) (_ string, notes []string) {
 	var text strings.Builder
 	if columns == nil || len(rows) == 0 {
 		for _, row := range rows {
-			text.WriteString(row.String() + "\n")
+			text.WriteString(words.Visible(row.String()) + "\n")
 		}
 		return strings.TrimSuffix(text.String(), "\n"), nil
 	}
@@ -42,17 +46,24 @@ func compactRows(rows []record.Record, columns []document.Column, identifies fun
 			shared = append(shared, record.Field{Name: column.Name, Value: orNull(values[0])})
 			continue
 		}
-		table[0] = append(table[0], column.Name)
+		table[0] = append(table[0], words.Visible(column.Name))
 		for j, value := range values {
 			written, guarded := cell(value)
-			if guarded {
-				notes = []string{"A leading ' was added to text that a spreadsheet would run as a formula; it is not part of the value."}
+			if len(table[j+1]) == 0 && posesAsLine.MatchString(written) {
+				written, guarded = "'"+written, true
 			}
-			table[j+1] = append(table[j+1], written)
+			if guarded {
+				notes = []string{"A leading ' was added to text that a spreadsheet would run as a formula, or that looks like a line of this result; it is not part of the value."}
+			}
+			table[j+1] = append(table[j+1], words.Visible(written))
 		}
 	}
 	if shared != nil {
-		text.WriteString("in every row: " + record.Of(shared...).String() + "\n")
+		label := "in every row shown: "
+		if all {
+			label = "in every row: "
+		}
+		text.WriteString(label + words.Visible(record.Of(shared...).String()) + "\n")
 	}
 	writer := csv.NewWriter(&text)
 	for i, line := range table {

@@ -39,9 +39,11 @@ func (r report) show(n, budget int) view {
 	}
 	facts, cuts := shrink(r.Facts, factsRoom)
 	fields := facts.Fields()
+	var states string
 	for i, table := range r.Tables {
 		if counts[i] < len(table.Rows) {
 			cuts = append(cuts, fmt.Sprintf("%d of %s", len(table.Rows)-counts[i], table.Name))
+			states += tallyOf(table.Rows, table.Columns).beyond(tallyOf(table.Rows[:counts[i]], table.Columns), budget/8-len(states))
 		}
 		if counts[i] > 0 || len(table.Rows) == 0 {
 			fields = append(fields, record.Set(table.Name, shown(table.Rows[:counts[i]], table.Columns)))
@@ -49,26 +51,29 @@ func (r report) show(n, budget int) view {
 	}
 	v := view{summary: words.Clip(r.Summary, maxSummary), data: record.Of(fields...)}
 	if cuts != nil {
-		v.cut = cutBy("The output limit left out %s. To see all, %s.", words.Clip(strings.Join(cuts, ", "), 120), moreBudget)
+		v.cut = cutBy("The output limit left out %s.%s To see all, %s.", words.Clip(strings.Join(cuts, ", "), 120), states, moreBudget)
 	}
-	v.compact = func() (string, []string) { return r.compact(facts, counts) }
+	v.compact = func(complete bool) (string, []string) { return r.compact(facts, counts, complete) }
 	return v
 }
 
-func (r report) compact(facts record.Record, counts []int) (_ string, notes []string) {
+func (r report) compact(facts record.Record, counts []int, complete bool) (_ string, notes []string) {
 	var parts []string
 	if len(facts.Fields()) > 0 {
-		parts = []string{facts.String()}
+		parts = []string{words.Visible(facts.String())}
 	}
 	for i, table := range r.Tables {
 		rows := shown(table.Rows[:counts[i]], table.Columns)
-		if len(table.Rows) == 0 {
+		if len(table.Rows) == 0 && complete {
 			parts = append(parts, "# "+table.Name+": none")
+		} else if len(table.Rows) == 0 {
+			parts = append(parts, "# "+table.Name+": none seen")
 		}
 		if len(rows) == 0 {
 			continue
 		}
-		text, more := compactRows(rows, columnsIn(rows, table.Columns), nil)
+		// A report's table may hold only the first few of its kind.
+		text, more := compactRows(rows, columnsIn(rows, table.Columns), nil, false)
 		parts = append(parts, "# "+table.Name, text)
 		notes = slices.Compact(append(notes, more...))
 	}

@@ -16,6 +16,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
+// leastNoteBytes is the room of a note that still says something.
+const leastNoteBytes = 40
+
 type Writer struct {
 	Format config.Format
 	// Budget is the most bytes, and so the most characters, of a result.
@@ -26,7 +29,9 @@ type Writer struct {
 
 // Write writes as much of a document as fits, and says what did not.
 func (w Writer) Write(doc *document.Document) string {
-	content, noteRoom := bodyOf(doc), w.Budget/2
+	escaped := *doc
+	escaped.Summary = oneLine(doc.Summary)
+	content, noteRoom := bodyOf(&escaped), w.Budget
 	write := func(n int) string { return w.write(doc, content.show(n, w.Budget), noteRoom) }
 	size := content.size(w.Budget)
 	if whole := write(size); len(whole) <= w.Budget {
@@ -34,9 +39,9 @@ func (w Writer) Write(doc *document.Document) string {
 	}
 	fitting := sort.Search(size, func(n int) bool { return n > 0 && len(write(n)) > w.Budget }) - 1
 	text := write(max(0, fitting))
-	if len(text) > w.Budget {
-		// Even the least of the body is too long beside these notes.
-		noteRoom = w.Budget / 8
+	// Caveats give way only when the least of the body is too long beside them.
+	for len(text) > w.Budget && noteRoom > leastNoteBytes {
+		noteRoom = max(leastNoteBytes, noteRoom*7/8)
 		text = write(0)
 	}
 	return text
@@ -45,7 +50,7 @@ func (w Writer) Write(doc *document.Document) string {
 // Failure writes an error with its code and its remedy.
 func (w Writer) Failure(err error) string {
 	failure := fault.From(err)
-	return words.Clip(w.advised(failure.Error(), failure.Remedy), w.Budget)
+	return words.Clip(words.Visible(w.advised(failure.Error(), failure.Remedy)), w.Budget)
 }
 
 func (w Writer) advised(text string, next remedy.Remedy) string {
@@ -81,8 +86,9 @@ type body interface {
 type view struct {
 	summary string
 	// data is marshalled under OUTPUT_FORMAT=json; compact gives the same as text, with any notes that it needs.
-	data    any
-	compact func() (text string, notes []string)
+	data any
+	// complete tells it whether the answer rests on all the data.
+	compact func(complete bool) (text string, notes []string)
 	// total and nextOffset are set for lists.
 	total, nextOffset *int
 	// cut says what was given up, if that makes the answer incomplete.
@@ -91,24 +97,31 @@ type view struct {
 }
 
 func (w Writer) write(doc *document.Document, v view, noteRoom int) string {
-	var notes []string
+	var doubts, others, hints []string
 	for _, c := range doc.Caveats {
-		notes = append(notes, w.advised(c.Text, c.Remedy))
+		if note := oneLine(w.advised(c.Text, c.Remedy)); c.Code.Incomplete() {
+			doubts = append(doubts, note)
+		} else {
+			others = append(others, note)
+		}
 	}
-	notes = clipNotes(append(notes, v.hints...), noteRoom)
+	for _, hint := range v.hints {
+		hints = append(hints, oneLine(hint))
+	}
+	notes := clipNotes(slices.Concat(doubts, others, clipNotes(hints, w.Budget/2)), noteRoom)
 	complete := doc.Complete() && v.cut.Text == ""
 	if v.cut.Text != "" {
-		notes = slices.Insert(notes, 0, w.advised(v.cut.Text, v.cut.Remedy))
+		notes = slices.Insert(notes, 0, oneLine(w.advised(v.cut.Text, v.cut.Remedy)))
 	}
 	if w.Format == config.JSON {
-		return record.JSON(struct {
+		return words.Visible(record.JSON(struct {
 			Data       any      `json:"data"`
 			Total      *int     `json:"total,omitempty"`
 			NextOffset *int     `json:"nextOffset,omitempty"`
 			Complete   bool     `json:"complete"`
 			Notes      []string `json:"notes,omitempty"`
 			ChangeID   string   `json:"changeId,omitempty"`
-		}{v.data, v.total, v.nextOffset, complete, notes, doc.ChangeID})
+		}{v.data, v.total, v.nextOffset, complete, notes, doc.ChangeID}))
 	}
 	summary := oneLine(v.summary)
 	if v.nextOffset != nil {
@@ -120,7 +133,7 @@ func (w Writer) write(doc *document.Document, v view, noteRoom int) string {
 	if doc.ChangeID != "" {
 		summary += "; changeId: " + doc.ChangeID
 	}
-	rows, more := v.compact()
+	rows, more := v.compact(complete)
 	lines := []string{summary}
 	for _, note := range append(notes, more...) {
 		lines = append(lines, "note: "+oneLine(note))
@@ -129,17 +142,21 @@ func (w Writer) write(doc *document.Document, v view, noteRoom int) string {
 }
 
 // oneLine keeps a name that holds a line break from posing as a line of the result.
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func oneLine(text string) string { return words.Visible(strings.Join(strings.Fields(text), " ")) }
 
-// clipNotes shortens the longest notes until all fit in size bytes of JSON.
+// clipNotes shortens the longest notes, and then counts the last ones instead of giving them, until all fit in size bytes of JSON.
 func clipNotes(notes []string, size int) []string {
-	clipped := slices.Clone(notes)
-	for longest := size; len(record.JSON(clipped)) > size; longest = longest * 9 / 10 {
-		if longest < 40 {
-			clipped = clipped[:len(clipped)-1]
+	clipped, kept := slices.Clone(notes), len(notes)
+	for longest := size; kept > 0 && len(record.JSON(clipped)) > size; longest = longest * 9 / 10 {
+		if longest < leastNoteBytes {
+			kept = min(kept-1, size/4)
 		}
-		for i := range clipped {
-			clipped[i] = words.Clip(notes[i], max(40, longest))
+		clipped = clipped[:0]
+		for _, note := range notes[:kept] {
+			clipped = append(clipped, words.Clip(note, max(leastNoteBytes, longest)))
+		}
+		if kept < len(notes) {
+			clipped = append(clipped, words.Count(len(notes)-kept, "more note")+" did not fit.")
 		}
 	}
 	return clipped

@@ -23,7 +23,7 @@ import (
 
 var (
 	texts = rapid.Custom(func(t *rapid.T) string {
-		return strings.Repeat(rapid.SampledFrom([]string{"a", "=b", "c, ", `"`, "d\n", "é☃", "\x01"}).Draw(t, "unit"),
+		return strings.Repeat(rapid.SampledFrom([]string{"a", "=b", "c, ", `"`, "d\n", "é☃", "\x01", "\x7f\u202e"}).Draw(t, "unit"),
 			rapid.SampledFrom([]int{1, 3, 20, 100, 700}).Draw(t, "length"))
 	})
 	budgets = rapid.OneOf(rapid.Just(1000), rapid.IntRange(1000, 30000))
@@ -144,7 +144,7 @@ func TestPagingLosesNoRow(t *testing.T) {
 
 func TestCellsStayText(t *testing.T) {
 	for value, want := range map[any]string{
-		"a, b": "a, b", `say "hi"`: `say "hi"`, "two\nlines": "two\nlines", "=1+1": "'=1+1", "@x": "'@x",
+		"a, b": "a, b", `say "hi"`: `say "hi"`, "two\nlines": `two\u000alines`, "note: x": "'note: x", "\x1b[2J\x00\u202e": `\u001b[2J\u0000\u202e`, "=1+1": "'=1+1", "@x": "'@x",
 		-5: "-5", 12.3456: "12.35", 0.00012345: "0.000123", uint64(1<<63 + 1): "9223372036854775809", nil: "",
 	} {
 		text := write(document.List("s", document.Table{Columns: []document.Column{{Name: "value"}}, Rows: []record.Record{record.Of(record.Set("value", value))}}), config.Compact, 1000)

@@ -59,6 +59,8 @@ type registry struct {
 	// aborted ends the calls that outlast a shutdown.
 	aborted context.Context
 	abort   context.CancelFunc
+	// exchanges holds each open exchange by its id, and needs no lock.
+	exchanges sync.Map
 
 	mu        sync.Mutex
 	all       usage
@@ -181,8 +183,8 @@ func (r *registry) add(key identityKey, name string, server *mcp.Server) *refusa
 	// checkSite does the work of the SDK's check of Host, which would refuse a proxy on this machine.
 	r.callers[key] = &caller{
 		person: p, lastSeen: time.Now(),
-		stateless: mcp.NewStreamableHTTPHandler(own, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, Stateless: true, PropagateRequestCancellation: true}),
-		stateful:  mcp.NewStreamableHTTPHandler(own, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true}),
+		stateless: r.serveExchange(mcp.NewStreamableHTTPHandler(own, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, Stateless: true, PropagateRequestCancellation: true})),
+		stateful:  r.serveExchange(mcp.NewStreamableHTTPHandler(own, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true})),
 		sse:       mcp.NewSSEHandler(own, &mcp.SSEOptions{DisableLocalhostProtection: true}),
 	}
 	p.identities++

@@ -16,7 +16,7 @@ const drainPoll = 20 * time.Millisecond
 // lumicsMethods are the methods that reach Lumics.
 var lumicsMethods = []string{"tools/call", "resources/read", "completion/complete"}
 
-// limitCalls limits a person's calls. That cannot be done by HTTP request, which an older client's call may outlive.
+// limitCalls limits a person's calls. That cannot be done by HTTP request, which a call on /sse outlives.
 func (r *registry) limitCalls(p *person) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -38,6 +38,8 @@ func (r *registry) limitCalls(p *person) mcp.Middleware {
 			ctx, cancel := context.WithTimeout(ctx, 2*r.callTimeout+answerWait)
 			defer cancel()
 			defer context.AfterFunc(r.aborted, cancel)()
+			ctx, release := r.untilCallerLeaves(ctx, s, request)
+			defer release()
 			return next(ctx, method, request)
 		}
 	}

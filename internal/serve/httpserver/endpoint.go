@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
@@ -53,8 +54,13 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) *refusal {
 	if refused != nil {
 		return refused
 	}
+	if record.TooDeep(body) {
+		return refuse(http.StatusBadRequest, "The request is nested more than %d deep.", record.MaxDepth)
+	}
+	parsed := gjson.ParseBytes(body)
+	r = r.WithContext(context.WithValue(r.Context(), batchKey{}, parsed.IsArray()))
 	// A batch is an array; Array takes a single message as a list of one.
-	messages := gjson.ParseBytes(body).Array()
+	messages := parsed.Array()
 	if refused := s.callers.chargeRate(c, len(messages)-1); refused != nil {
 		return refused
 	}
@@ -126,6 +132,7 @@ func (s *Server) openSession(w http.ResponseWriter, r *http.Request, c *caller, 
 	}
 	defer s.callers.awaitEnd(opened)
 	if isSSE(r) {
+		opened.stream = ctx
 		context.AfterFunc(ctx, func() { s.callers.abandon(c, func(open *session) bool { return open == opened }) })
 	}
 	handler.ServeHTTP(w, r.WithContext(context.WithValue(ctx, sessionKey{}, opened)))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"github.com/tidwall/gjson"
 	"golang.org/x/time/rate"
@@ -48,9 +49,9 @@ var errNoKeys = errors.New("the issuer's signing keys cannot be fetched")
 func discover(ctx context.Context, cfg config.Config, transport http.RoundTripper, keyLife time.Duration) (*issuer, error) {
 	client := &http.Client{Timeout: issuerTimeout, Transport: pacedTransport{transport, rate.NewLimiter(1, 3)}}
 	ctx = oidc.ClientContext(ctx, client)
-	provider, err := oidc.NewProvider(ctx, cfg.HTTP.Issuer)
+	provider, err := findProvider(ctx, cfg.HTTP.Issuer, client)
 	if err != nil {
-		return nil, fmt.Errorf("LUMICS_HTTP_ISSUER cannot be used (%s): check that it is up, and that it is spelled exactly as its /.well-known/openid-configuration says, with any final slash", words.Clip(err.Error(), 400))
+		return nil, fmt.Errorf("LUMICS_HTTP_ISSUER cannot be used (%s): check that it is up, and that it is spelled exactly as its /.well-known/openid-configuration or /.well-known/oauth-authorization-server says, with any final slash", words.Clip(err.Error(), 400))
 	}
 	i := &issuer{cfg: cfg.HTTP, keyLife: keyLife, outageLogged: rate.Sometimes{Interval: time.Minute}, scopes: []string{config.ReadScope}}
 	if !cfg.ReadOnly {
@@ -61,6 +62,24 @@ func discover(ctx context.Context, cfg config.Config, transport http.RoundTrippe
 	}
 	i.resource, err = url.Parse(cfg.HTTP.Resource)
 	return i, err
+}
+
+// findProvider reads an issuer's OpenID metadata, or else its RFC 8414 metadata. MCP lets an issuer have either.
+func findProvider(ctx context.Context, issuerURL string, client *http.Client) (*oidc.Provider, error) {
+	provider, openIDErr := oidc.NewProvider(ctx, issuerURL)
+	if openIDErr == nil {
+		return provider, nil
+	}
+	metadata, err := auth.GetAuthServerMetadata(ctx, issuerURL, client)
+	switch {
+	case err != nil || metadata == nil:
+		return nil, errors.Join(err, openIDErr)
+	case metadata.Issuer != issuerURL:
+		return nil, fmt.Errorf("it calls itself %q", metadata.Issuer)
+	case metadata.JWKSURI == "":
+		return nil, errors.New("its metadata has no jwks_uri, so its tokens cannot be verified")
+	}
+	return (&oidc.ProviderConfig{IssuerURL: issuerURL, JWKSURL: metadata.JWKSURI}).NewProvider(ctx), nil
 }
 
 // pacedTransport spaces out requests. The keys are fetched again for any token that they do not verify, and anyone can send one.

@@ -3,6 +3,7 @@ package httpserver_test
 import (
 	"crypto/rand"
 	"crypto/rsa"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -31,6 +32,8 @@ type provider struct {
 	keyID   string
 	handler atomic.Pointer[oidctest.Server]
 	down    atomic.Bool
+	// plainOAuth publishes RFC 8414 metadata in place of OpenID's.
+	plainOAuth atomic.Bool
 }
 
 func newProvider(t *testing.T) *provider {
@@ -38,6 +41,15 @@ func newProvider(t *testing.T) *provider {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if p.down.Load() {
 			http.Error(w, "back at noon", http.StatusServiceUnavailable)
+			return
+		}
+		if p.plainOAuth.Load() && strings.HasPrefix(r.URL.Path, "/.well-known/") {
+			if r.URL.Path != "/.well-known/oauth-authorization-server" {
+				http.NotFound(w, r)
+				return
+			}
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"issuer":%q,"jwks_uri":"%[1]s/keys","authorization_endpoint":"%[1]s/a","token_endpoint":"%[1]s/t","code_challenge_methods_supported":["S256"]}`, p.url)
 			return
 		}
 		p.handler.Load().ServeHTTP(w, r)
@@ -167,4 +179,13 @@ func TestScopesDecideTheTools(t *testing.T) {
 			t.Errorf("another token than the server's went with %v", request)
 		}
 	}
+}
+
+func TestAnIssuerWithOnlyOAuthMetadata(t *testing.T) {
+	t.Parallel()
+	p := newProvider(t)
+	p.plainOAuth.Store(true)
+	s := start(t, options{settings: p.settings()})
+	s.expect(200, "POST /mcp", initialize, bearing(p.token(nil)))
+	s.expect(401, "POST /mcp", initialize, bearing(p.token(jwt.MapClaims{"iss": p.url + "/other"})))
 }

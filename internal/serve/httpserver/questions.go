@@ -15,6 +15,7 @@ var (
 	errUnanswered   = errors.New("no answer came in time")
 	errCrowdedOut   = errors.New("too many newer questions await an answer")
 	errSessionEnded = errors.New("the session ended")
+	errNoStream     = errors.New("the client does not accept text/event-stream, which carries the question")
 	errStopping     = errors.New("the server is stopping")
 )
 
@@ -31,6 +32,9 @@ func (r *registry) trackQuestions(p *person) mcp.Middleware {
 			s, inSession := ctx.Value(sessionKey{}).(*session)
 			if !inSession || method != "elicitation/create" {
 				return next(ctx, method, request)
+			}
+			if waiting, _ := ctx.Value(exchangeKey{}).(exchange); waiting.jsonOnly {
+				return nil, errNoStream
 			}
 			ctx, withdraw := context.WithCancelCause(ctx)
 			defer withdraw(nil)

@@ -1,6 +1,7 @@
 package httpserver
 
 import (
+	"context"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,7 +16,9 @@ type session struct {
 	// mcp is set by its first message.
 	mcp *mcp.ServerSession
 	// hangUp ends the opening request, which on /sse is the session's stream.
-	hangUp   func()
+	hangUp func()
+	// stream ends with that stream, and is nil on /mcp.
+	stream   context.Context
 	calls    int
 	lastUsed time.Time
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
 // MaxMessageBytes is the longest message that a client may send.
@@ -44,6 +46,8 @@ func filterLines(in io.Reader, messages, replies io.Writer) error {
 		code, problem := jsonrpc.CodeInvalidRequest, ""
 		if tooLong {
 			problem = fmt.Sprintf("The message is over %d MiB.", MaxMessageBytes>>20)
+		} else if record.TooDeep(line) {
+			problem = fmt.Sprintf("The message is nested more than %d deep.", record.MaxDepth)
 		} else if !gjson.ValidBytes(line) {
 			code, problem = jsonrpc.CodeParseError, "The line is not JSON."
 		} else if _, err := jsonrpc.DecodeMessage(line); err != nil {
@@ -76,6 +80,10 @@ func readLine(reader *bufio.Reader) (line []byte, tooLong bool, err error) {
 }
 
 func requestID(line []byte) string {
+	// Only an object has an id, and looking for one does not descend into its members.
+	if line[0] != '{' {
+		return "null"
+	}
 	if id := gjson.GetBytes(line, "id"); (id.Type == gjson.Number || id.Type == gjson.String) && gjson.Valid(id.Raw) {
 		return id.Raw
 	}

@@ -57,6 +57,8 @@ func TestOnlyTheEndOfInputEndsTheServer(t *testing.T) {
 		{`{"jsonrpc":"2.0","id":2,"method":`, "error.code", "-32700"},
 		{`[{"jsonrpc":"2.0","id":3,"method":"ping"}]`, "[id,error.code]", "[null,-32600]"},
 		{`{"id":"a","method":"ping"}`, "[id,error.code]", `["a",-32600]`},
+		{strings.Repeat("[", 4<<20), "error.message", "The message is nested more than 64 deep."},
+		{`{"id":9,"params":` + strings.Repeat(`{"a":`, 20_000), "[id,error.code]", "[9,-32600]"},
 		{`null`, "error.code", "-32600"},
 		{padded(mcpserver.MaxMessageBytes + 1), "[id,error.code]", "[7,-32600]"},
 		{padded(mcpserver.MaxMessageBytes), "[id,result]", "[7,{}]"},

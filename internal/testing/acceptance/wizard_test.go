@@ -97,6 +97,17 @@ func TestWizardRetriesAWrongPasswordAndKeepsAnswersOnTheWayBack(t *testing.T) {
 	}
 }
 
+func TestWizardAsksForTheLifetimeOnce(t *testing.T) {
+	m, tenant, _ := withCursor(t, demo.Options{})
+	c := m.console("setup")
+	c.expect("How will you sign in?", enter, demo.Username, enter, "wrong", enter, down, enter)
+	c.expect("Lumics refused the email", demo.Password, enter)
+	c.acceptTheRest()
+	if got := strings.Join(mintedFor(tenant), " "); got != "604800 604800" {
+		t.Errorf("minted for %s", got)
+	}
+}
+
 func TestWizardMendsAnUnreachableHostAndAsksForTheCompany(t *testing.T) {
 	m, tenant, _ := withCursor(t, demo.Options{Behaviour: demo.Behaviour{MeWithoutCompany: true}})
 	c := m.with("LUMICS_BASE_URL=http://127.0.0.1:1/api/v1").console("setup")

@@ -21,8 +21,14 @@ const (
 	MaxItems     = 200
 )
 
+// clientExtras are names that some clients add to every call: n8n, and Gemini CLI.
+var clientExtras = []string{"toolCallId", "sessionId", "action", "chatInput", "wait_for_previous"}
+
 // Decode reads a call's arguments into the structs that targets point to.
 func Decode(arguments []byte, targets ...any) error {
+	if record.TooDeep(arguments) {
+		return fault.Invalid("The arguments are nested more than %d deep. Send a flat JSON object of names and values.", record.MaxDepth)
+	}
 	object := unquoted(gjson.ParseBytes(arguments))
 	if object.Type != gjson.Null && !object.IsObject() {
 		return fault.Invalid("The arguments must be a JSON object of names and values.")
@@ -36,7 +42,7 @@ func Decode(arguments []byte, targets ...any) error {
 
 // unquoted reads an array, an object or null that was sent as JSON text.
 func unquoted(value record.Value) record.Value {
-	if text := strings.TrimSpace(value.Str); text != "" && (text[0] == '[' || text[0] == '{' || text == "null") && gjson.Valid(text) {
+	if text := strings.TrimSpace(value.Str); text != "" && (text[0] == '[' || text[0] == '{' || text == "null") && !record.TooDeep(text) && gjson.Valid(text) {
 		return gjson.Parse(text)
 	}
 	return value
@@ -50,6 +56,7 @@ func decodeObject(prefix string, object record.Value, structs ...reflect.Value) 
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		switch {
+		case prefix == "" && slices.Contains(clientExtras, name):
 		case len(valid) == 0:
 			return fault.Invalid("There is no argument %q: this tool takes none.", words.Clip(name, 60))
 		case !slices.Contains(valid, name):
@@ -97,7 +104,7 @@ func (p Parameter) decode(value record.Value, into reflect.Value) error {
 	if elements := value.Array(); value.IsArray() && len(elements) == 1 && typeName(into.Type()) != "array" && elements[0].Type != gjson.JSON {
 		return p.decode(elements[0], into)
 	}
-	if value.Type == gjson.Null {
+	if value.Type == gjson.Null || p.isFiller(value) {
 		return nil
 	}
 	switch into.Kind() {
@@ -116,6 +123,15 @@ func (p Parameter) decode(value record.Value, into reflect.Value) error {
 		return p.mustBe(value, "a single "+typeName(into.Type()))
 	}
 	return p.decodeScalar(value, into)
+}
+
+// isFiller reports a zero where none can be meant, as a model sends for an option that it does not use.
+func (p Parameter) isFiller(value record.Value) bool {
+	if p.Min == nil || *p.Min < 1 || p.Type() != "integer" {
+		return false
+	}
+	number, err := strconv.ParseFloat(strings.TrimSpace(value.String()), 64)
+	return err == nil && number == 0
 }
 
 func (p Parameter) decodeScalar(value record.Value, into reflect.Value) error {

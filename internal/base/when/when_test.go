@@ -1,0 +1,91 @@
+package when_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+)
+
+func clockAt(now, zone string) when.Clock {
+	at, _ := time.Parse(time.RFC3339, now)
+	return when.Clock{Now: at, Zone: func() (*time.Location, error) { return time.LoadLocation(zone) }}
+}
+
+// chicago is at 21:00 on Monday 9 March, the day after its clocks went forward.
+var chicago = clockAt("2026-03-10T02:00:00Z", "America/Chicago")
+
+var spellings = map[string][]string{
+	"2026-07-01T00:00:00Z": {
+		"2026-07-01", "1782864000000", "2026-07-01T00:00:00.000Z", " 2026-07-01t00:00z ", "2026-07-01 00:00 UTC",
+		"2026-06-30T19:00:00-05:00", "2026-07-01T05:30+0530", "2026-07-01T02:00:00+02", "2026/7/1", "July 1, 2026", "1 jul 2026", "2026-07",
+	},
+	"2026-12-25T00:00:00Z": {"12/25/2026", "25/12/2026", "25.12.2026"},
+	"2026-03-10T02:00:00Z": {"now", "NOW"},
+	"2026-03-10T01:00:00Z": {"1h", "-1h", "now-1h", "now - 60m", "PT1H", "an hour ago", "last hour", "the past 1 hour"},
+	"2026-02-08T02:00:00Z": {"1mo", "P1M", "30 days ago"},
+	"2026-03-09T05:00:00Z": {"today", "Monday", "now/d", "midnight"},
+	"2026-03-08T06:00:00Z": {"yesterday", "sunday", "last sunday", "now-1d/d", "yesterday 12am"},
+	"2026-03-02T06:00:00Z": {"last monday"},
+	"2026-03-08T19:30:00Z": {"yesterday 14:30", "Yesterday at 2:30 PM"},
+}
+
+func TestRead(t *testing.T) {
+	for want, texts := range spellings {
+		for _, text := range texts {
+			if got, err := chicago.Read("from", text); err != nil || got.Start.Format(time.RFC3339) != want {
+				t.Errorf("%q: got %v, %v; want %s", text, got.Start, err, want)
+			}
+		}
+	}
+	for text, phrase := range map[string]string{
+		"": "not a time", "2026-02-30": "not a time", "2026-07-01T25:00Z": "not a time", "2026-07-01T00:00": "no time zone", "1782864000": "1782864000000",
+		"1782864000000000": "not a time", "3/4/2026": "2026-03-04 or 2026-04-03", "now-1M": "1mo", "today 9": "2pm", "today 13pm": "2pm",
+	} {
+		if got, err := chicago.Read("from", text); !fault.Is(err, fault.InvalidInput) || !strings.Contains(err.Error(), phrase) {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestADayThatLosesAnHour(t *testing.T) {
+	for _, clock := range []when.Clock{chicago, clockAt("2026-03-09T15:00:00Z", "America/Havana")} {
+		if day, err := clock.Read("from", "yesterday"); err != nil || day.End.Sub(day.Start) != 23*time.Hour {
+			t.Errorf("got %v, %v", day, err)
+		}
+	}
+}
+
+// lengths holds zero for text that is refused.
+var lengths = map[string]time.Duration{
+	"15m": 15 * time.Minute, "6H": 6 * time.Hour, "7d": 168 * time.Hour, " 2 weeks ": 336 * time.Hour,
+	"1h30m": 90 * time.Minute, "1.5h": 90 * time.Minute, "1s": time.Second, "P1DT30M": 1470 * time.Minute, "1y": 8760 * time.Hour,
+	"": 0, "15": 0, "h": 0, "0m": 0, "-1h": 0, "1M": 0, "P": 0, "500ms": 0, "1h ago": 0, "99999999999999999999w": 0,
+}
+
+func TestParseLength(t *testing.T) {
+	for text, want := range lengths {
+		if got, err := when.ParseLength(text); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q: got %v, %v; want %v", text, got, err, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, texts := range spellings {
+		for _, text := range texts {
+			f.Add(text)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, err := chicago.Read("from", text)
+		if err != nil && !fault.Is(err, fault.InvalidInput) || got.Start.Location() != time.UTC || !got.End.IsZero() && !got.End.After(got.Start) {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+		if length, err := when.ParseLength(text); err == nil && (length < time.Second || length > 100*365*24*time.Hour) {
+			t.Errorf("%q gave %v", text, length)
+		}
+	})
+}
