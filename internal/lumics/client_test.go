@@ -99,7 +99,7 @@ func TestOversizedRepliesAreRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			_, err := onHandler(t, handler).Do(t.Context(), Me())
-			wantFault(t, err, fault.InvalidResponse, "more than 128 MiB")
+			wantFault(t, err, fault.InvalidResponse, "more than 128 MiB, which is past the limit")
 		})
 	}
 }

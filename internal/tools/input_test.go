@@ -114,3 +114,21 @@ func TestAReplyNestedTooDeepIsRefused(t *testing.T) {
 	serveList(f, "/collectors", `{"id":"a","name":"\\\"`+strings.Repeat("[", 100)+`"}`)
 	servertest.HasPaths(t, f.JSON("list_collectors", nil), paths{"total": "1"})
 }
+
+func TestAnAddressWithItsPrefixFindsTheHostAndItsSubnet(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 5}})
+	serveList(f, "/devices", `{"id":"`+inputID(0)+`","name":"edge","ipAddress":"198.51.100.17"}`)
+	subnet := f.Tenant.Put("ipsubnets", object{"network": "198.51.100.0", "netmask": "255.255.255.0", "cidr": 24})
+	for _, text := range []string{"198.51.100.17/24", "198.51.100.17/32"} {
+		servertest.HasPaths(t, f.JSON("search", object{"query": text}), paths{`data.#(kind=="device").id`: inputID(0), `data.#(kind=="subnet").id`: subnet})
+	}
+}
+
+func TestAnInterfacesSeriesIsFoundByItsAbbreviation(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 5}, Settings: map[string]string{"OUTPUT_FORMAT": "compact"}})
+	servertest.Contains(t, f.Text("get_device_item_metrics", object{
+		"companyId": demo.CompanyID, "deviceId": "dal-core-sw-01", "itemId": "Te1/0/1", "moduleType": "snmp", "properties": demo.InOctets,
+	}), "of 1 item", `"TenGigabitEthernet1/0/1"`)
+}

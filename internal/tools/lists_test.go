@@ -32,8 +32,11 @@ func TestAListSaysWhetherItIsWhole(t *testing.T) {
 			result := f.JSON("list_devices", object{"offset": c.total - 1})
 			servertest.HasPaths(t, result, paths{"total": strconv.Itoa(c.total), "data.#": "1", "nextOffset": servertest.Absent, "complete": strconv.FormatBool(c.doubt == "")})
 			servertest.Contains(t, result.Get("notes").Raw, c.doubt)
-			f.Text("list_ipgroups", nil)
-			if reads := readsOf(f, labPath+"/ipgroups"); len(reads) != 1 {
+			// A write drops the cached list. A limit that cut it is tried afresh.
+			f.Text("update_device", object{"deviceId": result.Get("data.0.id").Str, "location": "Elsewhere"})
+			f.Tenant.ResetRequests()
+			f.Text("list_devices", nil)
+			if reads := readsOf(f, labPath+"/devices"); len(reads) != 1 && c.doubt == "" {
 				t.Errorf("the accepted limit was not remembered: %v", reads)
 			}
 		})
