@@ -41,6 +41,7 @@ type Forecast struct {
 	Name            string        `json:"name"`
 	Outlook         stats.Outlook `json:"outlook"`
 	CrossesOn       string        `json:"crossesOn,omitzero"`
+	InDays          *float64      `json:"inDays,omitzero"`
 	FallsBelowOn    string        `json:"fallsBelowOn,omitzero"`
 	NotBefore       string        `json:"notBefore,omitzero"`
 	ReachedInWindow bool          `json:"reachedInWindow,omitzero"`
@@ -70,8 +71,8 @@ func (d Device) addCaveats(ctx context.Context) {
 		caveat.Add(ctx, caveat.Method.About(d.Name, "%s has only %s, too few to judge a trend or what is unusual. Use a longer window.", d.Name, words.Count(points, "point")))
 	case !d.Trend.Known:
 		caveat.Add(ctx, caveat.Method.About("trendPerDay", "Where trendPerDay is absent, the data is too thin to tell a trend from a daily cycle. Use lookback 7d or more."))
-	case d.Trend.Over.Start.After(d.Samples[0].At):
-		caveat.Add(ctx, caveat.Method.About(d.Name, "The trend of %s changed, so trendPerDay is that since %s.", d.Name, record.Stamp(d.Trend.Over.Start)))
+	case d.Trend.Earlier != nil:
+		caveat.Add(ctx, caveat.Method.About(d.Name, "The pace of %s changed, from about %.1f a day, so trendPerDay is that since about %s.", d.Name, *d.Trend.Earlier, record.Stamp(d.Trend.Over.Start.Round(time.Hour))))
 	}
 	if slices.ContainsFunc(d.Samples, func(s stats.Sample) bool { return s.Min != s.Max }) {
 		caveat.Add(ctx, caveat.Method.About("points", "Each point averages several readings: p95, deviation and last are of those averages; min, max and peak are of single readings."))
@@ -98,7 +99,7 @@ func (d Device) ForecastOf(threshold float64) Forecast {
 	switch date := ahead.At.UTC().Format(time.DateOnly); {
 	case ahead.At.IsZero():
 	case ahead.Outlook == stats.Crosses:
-		forecast.CrossesOn = date
+		forecast.CrossesOn, forecast.InDays = date, new(math.Round(ahead.At.Sub(d.Trend.Over.End).Hours()/2.4)/10)
 	case ahead.Outlook == stats.AlreadyAbove:
 		forecast.FallsBelowOn = date
 	case ahead.Outlook == stats.TooFar:

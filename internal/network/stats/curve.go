@@ -33,6 +33,7 @@ func (c curve) days(i int) float64 { return float64(c.times[i].Sub(c.times[0])) 
 // latest is the end of the curve, at most length long.
 func (c curve) latest(length time.Duration) curve {
 	from, _ := slices.BinarySearchFunc(c.times, c.end().Add(-length), time.Time.Compare)
+	from = min(from, len(c.times)-1)
 	return curve{c.times[from:], c.values[from:]}
 }
 

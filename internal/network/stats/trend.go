@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -24,6 +25,8 @@ type Trend struct {
 	// Over is the part of the series that the line describes, and Level its value at the end.
 	Over  Span
 	Level float64
+	// Earlier is the pace per day before Over, if that was another.
+	Earlier *float64
 }
 
 func trendOf(c curve) Trend {
@@ -34,16 +37,41 @@ func trendOf(c curve) Trend {
 	if !known {
 		slope, known = slopeWithinDay(c)
 	}
+	whole := c
 	// A leak that began or ended partway is better told by the latest third, if that spans a week.
 	if recent := c.latest(c.length() / 3); recent.length() >= 7*day {
 		if recentSlope, ok := slopeAcrossDays(recent); ok && departsFromSlope(recent, slope, recentSlope) {
-			c = recent
-			slope = recentSlope
+			c, slope = recent, recentSlope
 		}
 	}
-	lastDay := c.latest(day)
-	level := median(lastDay.detrended(slope).values) + slope*lastDay.days(len(lastDay.values)-1)
-	return Trend{Known: known, PerDay: slope, Over: Span{c.times[0], c.end()}, Level: level}
+	changes := dailyChanges(whole)
+	if pace, since, changed := latestPace(changes, slope); changed {
+		c, slope = whole.latest(whole.end().Sub(since)), pace
+	}
+	trend := Trend{Known: known, PerDay: slope, Over: Span{c.times[0], c.end()}, Level: levelOf(c, whole, slope)}
+	if c.length() < whole.length() {
+		trend.Earlier = new(paceBefore(changes, trend.Over.Start))
+	}
+	return trend
+}
+
+// levelOf is where the line stands at the end: the middle of the last day, unless
+// the last hours fell below all of the week before, as a leak does at a restart.
+func levelOf(c, whole curve, slope float64) float64 {
+	atEnd := func(part curve) []float64 {
+		values := part.detrended(slope).values
+		for i := range values {
+			values[i] += slope * part.days(len(values)-1)
+		}
+		return values
+	}
+	level := median(atEnd(c.latest(day)))
+	week, lastDay := whole.latest(8*day), whole.latest(day)
+	before := atEnd(week)[:len(week.values)-len(lastDay.values)]
+	if now := median(atEnd(whole.latest(time.Hour))); len(before) > len(lastDay.values) && now < slices.Min(before)-6*whole.noise() {
+		return min(level, now)
+	}
+	return level
 }
 
 // departsFromSlope reports whether a curve, whose own slope is recentSlope, clearly does not follow the overall slope.
@@ -137,6 +165,7 @@ const (
 	AlreadyAbove Outlook = "already above"
 	TooThin      Outlook = "too thin"
 	TooFlat      Outlook = "too flat"
+	Stopped      Outlook = "stopped rising"
 	MovingAway   Outlook = "moving away"
 	TooFar       Outlook = "too far off"
 )
@@ -159,6 +188,8 @@ func (r Result) Forecast(threshold float64) Forecast {
 		return Forecast{Outlook: AlreadyAbove}
 	case !trend.Known:
 		return Forecast{Outlook: TooThin}
+	case trend.PerDay == 0 && trend.Earlier != nil && *trend.Earlier > 0:
+		return Forecast{Outlook: Stopped}
 	case trend.PerDay == 0:
 		return Forecast{Outlook: TooFlat}
 	case trend.PerDay < 0:
