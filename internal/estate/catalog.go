@@ -148,3 +148,31 @@ func (c *Company) translate(ctx context.Context, given, wanted string) string {
 	}
 	return ""
 }
+
+// NameComponents gives those without a name the one in the field that their type's definition names them by.
+func (c *Company) NameComponents(ctx context.Context, set Set, components ...record.Record) []record.Record {
+	unnamed := func(component record.Record) bool { return component.Text("name") == "" }
+	if !slices.ContainsFunc(components, unnamed) {
+		return components
+	}
+	field := c.translate(ctx, set.ComponentType, "data.nameProperty")
+	named := slices.Clone(components)
+	for i, component := range named {
+		if field != "" && unnamed(component) && component.Text(field) != "" {
+			named[i] = component.With(record.Set("name", component.Text(field)))
+		}
+	}
+	return named
+}
+
+// InterfaceSets returns the types of component that are called interfaces, or named as IF-MIB names one.
+func (c *Company) InterfaceSets(ctx context.Context) (sets []Set, err error) {
+	definitions, err := c.estate.Definitions(ctx)
+	for _, definition := range definitions {
+		componentType := definition.Text("componentType")
+		if strings.HasSuffix(componentType, "_interfaces") || slices.Contains([]string{"ifDescr", "ifName"}, definition.Text("data.nameProperty")) {
+			sets = append(sets, Set{Kind: Component, ComponentType: componentType})
+		}
+	}
+	return sets, err
+}

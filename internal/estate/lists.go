@@ -66,6 +66,9 @@ func (c *Company) ListWithDoubt(ctx context.Context, set Set) (List, error) {
 	if err != nil {
 		return List{}, err
 	}
+	if set.Kind == Component {
+		reply.records = c.NameComponents(ctx, set, reply.records...)
+	}
 	return List{Records: reply.records, Doubt: c.doubt(ctx, set, reply), at: reply.at}, nil
 }
 

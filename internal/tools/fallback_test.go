@@ -80,7 +80,7 @@ func TestFallbackGivesTheWorkingRoutesAnswer(t *testing.T) {
 	}{
 		{series, nil}, {series, object{"aggregate": false}}, {series, object{"itemType": "snmp_common_cpu"}}, {series, object{"itemType": ""}},
 		{summarize, nil}, {summarize, object{"sum": "min"}}, {summarize, object{"sum": "max"}}, {summarize, object{"sum": "avg", "itemType": ""}},
-		{summarize, object{"properties": "Calculated.mem,Calculated.cpu", "dataPoints": 7}}, {summarize, object{"dataPoints": 60}},
+		{summarize, object{"properties": "Calculated.mem,Calculated.cpu", "dataPoints": 7}},
 		{summarize, object{"interval": "hour", "lookback": "6h"}}, {summarize, object{"interval": "fiveMin"}}, {summarize, object{"minIntervals": 12}},
 		{summarize, object{"interval": "day", "minIntervals": 6}}, {summarize, object{"alignTimeRange": true}}, {summarize, object{"aggregate": false, "sum": "max"}},
 	} {

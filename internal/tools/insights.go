@@ -10,7 +10,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/search"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
@@ -49,19 +51,26 @@ func inspectDevice(ctx context.Context, company *estate.Company, args inspectArg
 		return nil, err
 	}
 	facts := in.Device.Select(strings.Fields("id name ipAddress deviceType location description model version priority enabled maintenanceMode maintenanceType")...)
-	switch {
-	case in.LastSample == nil:
-	case in.LastSample.IsZero():
-		facts = facts.With(record.Set("lastSample", nil))
-	default:
-		facts = facts.With(record.Set("lastSample", record.Stamp(*in.LastSample)))
-	}
-	if !in.Booted.IsZero() {
-		facts = facts.With(record.Set("uptimeSince", record.Stamp(in.Booted.Round(time.Minute))), record.Set("rebootedInWindow", in.Booted.After(window.From)))
+	if in.Past != nil {
+		facts = facts.With(pastFacts(*in.Past, window)...)
 	}
 	return &document.Document{
 		Summary: "device " + estate.Device.Label(in.Device) + ", " + window.String(),
 		Facts:   facts.With(record.Set("collector", in.Collector.Select("id", "name", "version", "needsRestart"))),
 		Tables:  slices.Concat(ifRead("figures", in.Figures), ifRead("components", in.Components), ifRead("ipam", in.IPAM), always("modules", in.Modules)),
 	}, nil
+}
+
+func pastFacts(past events.Past, window metrics.Window) []record.Field {
+	if past.Latest.At.IsZero() {
+		return []record.Field{record.Set("lastSample", nil)}
+	}
+	facts := []record.Field{record.Set("lastSample", record.Stamp(past.Latest.At))}
+	if past.Precision > 0 {
+		facts = append(facts, record.Set("lastSampleWithin", words.Span(past.Precision)+" after that"))
+	}
+	if !past.Booted.IsZero() {
+		facts = append(facts, record.Set("uptimeSince", record.Stamp(past.Booted.Round(time.Minute))), record.Set("rebootedInWindow", past.Booted.After(window.From)))
+	}
+	return facts
 }

@@ -99,8 +99,8 @@ func TestOverviewPutsWhatNeedsAttentionFirst(t *testing.T) {
 	f.Tenant.Put("collectors", object{"name": "never-connected"})
 	p := f.Tenant.Planted()
 	result := f.JSON("get_overview", nil)
-	expectListed(t, result, "data.attention.#.issue", "silent rebooted highCpu collectorNeedsRestart collectorOutdated subnetNearlyFull disabled inMaintenance")
-	for i, planted := range []demo.Ref{p.Silent, p.Rebooted, p.HighCPU, p.NeedsRestart, p.OldCollector, p.NearlyFull, p.Disabled, p.Maintenance} {
+	expectListed(t, result, "data.attention.#.issue", "silent silent rebooted highCpu collectorNeedsRestart collectorOutdated subnetNearlyFull disabled inMaintenance")
+	for i, planted := range []demo.Ref{p.Silent, p.Unreachable.Ref, p.Rebooted, p.HighCPU, p.NeedsRestart, p.OldCollector, p.NearlyFull, p.Disabled, p.Maintenance} {
 		servertest.HasPaths(t, result, paths{"data.attention." + strconv.Itoa(i) + ".name": planted.Name})
 	}
 	servertest.HasPaths(t, result, paths{"complete": "true", "data.topCpu.0.name": p.HighCPU.Name, "data.topMemory.0.name": p.MemoryLeak.Name, `data.bySite.#(location=="Dallas").count`: "24"})
@@ -126,7 +126,7 @@ func TestAWrappedUptimeCounterIsNoReboot(t *testing.T) {
 
 	unread := startBroken(t, deviceRoutes, false).JSON("get_overview", nil)
 	expectListed(t, unread, `data.attention.#(issue=="rebooted")#.name`, p.Rebooted.Name)
-	servertest.Contains(t, unread.Raw, `"complete":false`, p.UptimeWrapped.Name+" may also have rebooted")
+	servertest.Contains(t, unread.Raw, `"complete":false`, p.Unreachable.Name+" may also have rebooted")
 }
 
 func TestInspectDevice(t *testing.T) {

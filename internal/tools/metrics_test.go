@@ -71,13 +71,13 @@ func TestMetricDeviceSeries(t *testing.T) {
 	own := servertest.Args{"deviceId": device.Name, "itemType": "device"}
 
 	result := f.JSON("get_device_metrics", metricArgs(own))
-	if length := metricSent(t, f, path, "aggregate=true&dataPoints=60&itemType=device&properties=Calculated.cpu"); length != time.Hour {
+	if length := metricSent(t, f, path+"/"+device.ID, "aggregate=true&dataPoints=60&properties=Calculated.cpu"); length != time.Hour {
 		t.Errorf("the default window is %v", length)
 	}
 	servertest.Contains(t, result.Raw, `"Calculated.cpu.avg"`, `"Calculated.cpu.min"`, `"Calculated.cpu.max"`, `"complete":true`)
 
 	result = f.JSON("get_device_metrics", metricArgs(own, servertest.Args{"lastMetric": true}))
-	metricSent(t, f, path, "dataPoints=60&itemType=device&lastMetric=true&properties=Calculated.cpu")
+	metricSent(t, f, path+"/"+device.ID, "dataPoints=60&lastMetric=true&properties=Calculated.cpu")
 	if rows := metricSamples(t, f, result); len(rows) != 1 {
 		t.Errorf("lastMetric gave %d rows", len(rows))
 	}
@@ -85,7 +85,7 @@ func TestMetricDeviceSeries(t *testing.T) {
 	result = f.JSON("get_device_metrics", metricArgs(own, servertest.Args{
 		"aggregate": false, "alignTimeRange": false, "dataPoints": 9, "interval": "fiveMin", "isMonitored": true, "limit": 5, "minIntervals": 3,
 	}))
-	metricSent(t, f, path, "aggregate=false&alignTimeRange=false&dataPoints=9&interval=fiveMin&isMonitored=true&itemType=device&limit=5&minIntervals=3&properties=Calculated.cpu")
+	metricSent(t, f, path+"/"+device.ID, "aggregate=false&alignTimeRange=false&dataPoints=9&interval=fiveMin&isMonitored=true&limit=5&minIntervals=3&properties=Calculated.cpu")
 	metricSamples(t, f, result)
 	servertest.Contains(t, result.Raw, `"complete":false`, "limit=5")
 
@@ -178,7 +178,7 @@ func TestMetricCompanySeries(t *testing.T) {
 	for sum, want := range map[string]float64{"max": total, "": total / float64(len(rows))} {
 		result := f.JSON("summarize_company_metrics", metricArgs(slot, servertest.Args{"sum": sum, "dataPoints": 1}))
 		metricSent(t, f, path+"/summarize", strings.TrimSuffix("aggregate=true&dataPoints=1&itemType=device&properties=Calculated.cpu&sum="+sum, "&sum="))
-		if got := result.Get("data.0").Map()[metricCPU+".sum"].Num; math.Abs(got-want) > 0.01 || strings.Contains(result.Raw, "average") != (sum == "") {
+		if got := result.Get("data.0").Map()[metricCPU+map[string]string{"max": ".sum", "": ".avg"}[sum]].Num; math.Abs(got-want) > 0.01 || strings.Contains(result.Raw, "average") != (sum == "") {
 			t.Errorf("sum=%s: want %v, got %s", sum, want, result.Raw)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
@@ -15,7 +16,9 @@ import (
 
 const (
 	maxPerIssue = 8
-	maxGroups   = 12
+	// maxNamedPerIssue is how many more are named without their detail.
+	maxNamedPerIssue = 24
+	maxGroups        = 12
 )
 
 type overviewFacts struct {
@@ -40,12 +43,9 @@ func getOverview(ctx context.Context, company *estate.Company, args windowArgs) 
 	for _, issue := range health.Issues {
 		if found, checked := o.Attention[issue]; checked {
 			counts = append(counts, record.Set(string(issue), len(found)))
-			attention = append(attention, found[:min(len(found), maxPerIssue)]...)
+			attention = append(attention, shorten(ctx, issue, found)...)
 			total += len(found)
 		}
-	}
-	if len(attention) < total {
-		caveat.Add(ctx, caveat.Method.About("attention", "attention names the first %d of each issue, and counts has the totals.", maxPerIssue))
 	}
 	facts := overviewFacts{Counts: record.Of(counts...), Subnets: o.Subnets, Collectors: o.Collectors}
 	tables := slices.Concat(always("attention", attention), ifRead("topCpu", o.TopCPU), ifRead("topMemory", o.TopMemory), ifRead("fullestSubnets", o.FullestSubnets))
@@ -54,6 +54,22 @@ func getOverview(ctx context.Context, company *estate.Company, args windowArgs) 
 		tables = append(tables, countBy("byType", "deviceType", o.Devices), countBy("bySite", "location", o.Devices))
 	}
 	return &document.Document{Summary: fmt.Sprintf("Overview of %s: %d to look at", window, total), Facts: document.FactsOf(facts), Tables: tables}, nil
+}
+
+// shorten gives an issue's first findings, and one row that names more.
+func shorten(ctx context.Context, issue health.Issue, found []health.Finding) []health.Finding {
+	if len(found) <= maxPerIssue {
+		return found
+	}
+	var names []string
+	for _, finding := range found[maxPerIssue:] {
+		names = append(names, finding.Name)
+	}
+	if len(names) > maxNamedPerIssue {
+		caveat.Add(ctx, caveat.Cut.About("attention", "attention names at most %d of each issue, and counts has the totals.", maxPerIssue+maxNamedPerIssue))
+	}
+	more := health.Finding{Issue: issue, Name: fmt.Sprintf("(%d more)", len(names)), Detail: words.Some(names, maxNamedPerIssue)}
+	return append(found[:maxPerIssue:maxPerIssue], more)
 }
 
 // countBy counts devices by a field, with the smallest groups in one row.

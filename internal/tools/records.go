@@ -102,6 +102,9 @@ func get(ctx context.Context, company *estate.Company, set estate.Set, reference
 	if err != nil {
 		return nil, err
 	}
+	if set.Kind == estate.Component {
+		found = company.NameComponents(ctx, set, found)[0]
+	}
 	shown, err := query.Project(set.Kind.Schema(), awaitNames().Add(found), fields)
 	return &document.Document{Summary: set.Kind.Noun + " " + set.Kind.Label(found), Facts: shown}, err
 }

@@ -90,6 +90,19 @@ type Track struct {
 	Points             []Point
 }
 
+// Step is the usual time between points, or fallback if there are too few to tell.
+func (t Track) Step(fallback time.Duration) time.Duration {
+	var steps []time.Duration
+	for i := 1; i < len(t.Points); i++ {
+		steps = append(steps, t.Points[i].At.Sub(t.Points[i-1].At))
+	}
+	if len(steps) < 2 {
+		return fallback
+	}
+	slices.Sort(steps)
+	return steps[(len(steps)-1)/2]
+}
+
 // Series is several items' points.
 type Series struct {
 	Tracks []Track

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -82,4 +83,20 @@ func Round(value float64) float64 {
 	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, format, digits, 64), 64) // It was just formatted.
 	return rounded
+}
+
+// Span writes a length of time to about two units: "45 min", "4 h 10 min", "3 d 2 h".
+func Span(length time.Duration) string {
+	minutes := int(length.Round(time.Minute) / time.Minute)
+	large, small, units := minutes/60, minutes%60, [2]string{"h", "min"}
+	if hours := (minutes + 30) / 60; hours >= 48 {
+		large, small, units = hours/24, hours%24, [2]string{"d", "h"}
+	}
+	switch {
+	case large == 0:
+		return fmt.Sprintf("%d %s", small, units[1])
+	case small == 0:
+		return fmt.Sprintf("%d %s", large, units[0])
+	}
+	return fmt.Sprintf("%d %s %d %s", large, units[0], small, units[1])
 }

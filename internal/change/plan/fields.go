@@ -164,8 +164,17 @@ func findInterface(ctx context.Context, company *estate.Company, reference strin
 	if config.IsID(reference) {
 		return record.ValueOf(strings.ToLower(reference)), nil
 	}
-	found, err := company.Find(ctx, estate.Set{Kind: estate.Component, ComponentType: "snmp_common_interfaces"}, reference)
-	return found.Get("id"), err
+	sets, err := company.InterfaceSets(ctx)
+	if err == nil {
+		err = fault.Invalid("This tenant has no type of component that looks like an interface. Give the component's id.")
+	}
+	for _, set := range sets {
+		var found record.Record
+		if found, err = company.Find(ctx, set, reference); !fault.Is(err, fault.NotFound) {
+			return found.Get("id"), err
+		}
+	}
+	return values.Null, err
 }
 
 // resolveReferences turns names into the ids of records that this company has.

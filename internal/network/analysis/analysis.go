@@ -35,6 +35,8 @@ type Device struct {
 	ID, Name, Item string
 	Samples        []stats.Sample
 	stats.Result
+	// now is the window's end on the samples' own clock, on which a bucket stands at its start.
+	now time.Time
 }
 
 // Analyze leaves out, with a caveat, the devices that fail, unless all do.
@@ -98,6 +100,7 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 		if len(device.Samples) == 0 {
 			return device, fault.Invalid("%s is not a number on %s, so it has no statistics.", words.Clip(q.Property, 100), device.Name).Advising(remedy.ReadSeries, "")
 		}
+		device.now = q.Window.To.Add(-track.Step(0) / 2)
 		if track.Item != device.ID {
 			device.Item = cmp.Or(track.Name, track.Item)
 		}

@@ -99,7 +99,7 @@ func (d Device) ForecastOf(threshold float64) Forecast {
 	switch date := ahead.At.UTC().Format(time.DateOnly); {
 	case ahead.At.IsZero():
 	case ahead.Outlook == stats.Crosses:
-		forecast.CrossesOn, forecast.InDays = date, new(math.Round(ahead.At.Sub(d.Trend.Over.End).Hours()/2.4)/10)
+		forecast.CrossesOn, forecast.InDays = date, new(math.Round(max(0, ahead.At.Sub(d.now).Hours())/2.4)/10)
 	case ahead.Outlook == stats.AlreadyAbove:
 		forecast.FallsBelowOn = date
 	case ahead.Outlook == stats.TooFar:

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
@@ -13,6 +12,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 )
@@ -23,14 +23,11 @@ const leastPeers = 3
 // Inspection is one device's state. A part that could not be read is nil.
 type Inspection struct {
 	Device, Collector record.Record
-	// LastSample is zero if the window has none.
-	LastSample *time.Time
-	// Booted is zero unless the uptime counter shows it.
-	Booted     time.Time
-	Figures    []Figure
-	Components []ComponentCount
-	IPAM       []Placement
-	Modules    []Module
+	Past              *events.Past
+	Figures           []Figure
+	Components        []ComponentCount
+	IPAM              []Placement
+	Modules           []Module
 }
 
 // Figure is one of a device's metrics over the window.
@@ -109,24 +106,16 @@ func (in *Inspection) addSamples(ctx context.Context, company *estate.Company, d
 	// Read now, since a part that hangs leaves no time to read them later.
 	devices, _ := company.StartList(ctx, estate.Devices)()
 	awaitCensus := gather.Part(ctx, "its components", func() (map[string]int, error) { return metrics.Census(ctx, device, metrics.SNMP, window) })
-	var step time.Duration
-	points, err := gather.Part(ctx, "its latest values and uptime", func() (points []series.Point, err error) {
-		points, step, err = uptimePoints(ctx, device, window, []string{metrics.CPU, metrics.Memory})
-		return points, err
-	})()
-	var latest series.Point
+	past, err := gather.Part(ctx, "its latest values and uptime", func() (events.Past, error) { return events.PastOf(ctx, device, window) })()
+	latest := past.Latest
 	if err == nil {
-		in.LastSample = &latest.At
+		in.Past = &past
 	}
-	if len(points) > 0 {
-		latest = points[len(points)-1]
-	} else if err == nil {
+	if err == nil && latest.At.IsZero() {
 		caveat.Add(ctx, caveat.Empty.About(metrics.SNMP, "It has no SNMP samples in this window, which is not a value of zero. Lumics has no up/down state; a longer lookback shows when they stopped."))
 	}
-	if booted, wrapped := counterStart(points, step); wrapped {
+	if past.Wrapped {
 		caveat.Add(ctx, caveat.Method.About("uptime", "Its uptime counter wrapped in this window, as it does every 497 days. That is not a reboot."))
-	} else {
-		in.Booted = booted
 	}
 	if summary, err := awaitSummary(); err == nil {
 		in.Figures = compare(device.Record, devices, latest, summary)
@@ -154,7 +143,7 @@ func compare(device record.Record, devices []record.Record, latest series.Point,
 		if property == metrics.Uptime || !known {
 			continue
 		}
-		figure := Figure{Metric: property, Average: average, Peak: optional(summary.Items[at].Number(property + ".max")), Last: optional(latest.Number(property + ".avg"))}
+		figure := Figure{Metric: property, Average: average, Peak: optional(summary.Items[at].Number(property + ".max")), Last: optional(latest.Figure(property, "avg"))}
 		var peers []float64
 		for _, item := range summary.Items {
 			if value, known := item.Number(property + ".avg"); known && isPeer[item.ID] {

@@ -24,9 +24,6 @@ const (
 	maxModules = 6
 )
 
-// withoutSummary are the modules whose summary is known to fail.
-var withoutSummary = []string{"ping", "syslog", "deviceConfigs"}
-
 // Catalog is the modules, metric names and item types that a tenant has.
 type Catalog struct {
 	Modules   []ModuleUse

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -69,6 +70,10 @@ func DeviceSeries(ctx context.Context, company *estate.Company, device estate.Ow
 }
 
 func deviceReply(ctx context.Context, device estate.Owned, itemID string, request Request) (record.Record, error) {
+	// Only the route of one item is documented to give a device's own metrics.
+	if request.ItemType == estate.DeviceItem {
+		itemID, request.ItemType = cmp.Or(itemID, device.ID()), ""
+	}
 	names := moduleNames(device.Record, request.Module)
 	if have := Modules(device.Record); names == nil && have != nil {
 		return record.Record{}, fault.Invalid("%s has no module %q, so it has no such metrics. Its modules are: %s.",
@@ -147,16 +152,15 @@ func Census(ctx context.Context, device estate.Owned, module string, window Wind
 	return counts, err
 }
 
-// OwnPoints reads a device's own points, with no notes on what is missing.
-func OwnPoints(ctx context.Context, device estate.Owned, request Request) ([]series.Point, error) {
-	request.ItemType = estate.DeviceItem
-	reply, err := deviceReply(ctx, device, "", request)
+// ItemTrack reads the points of a device itself or of one component, with no notes on what is missing.
+func ItemTrack(ctx context.Context, device estate.Owned, itemID string, request Request) (series.Track, error) {
+	reply, err := deviceReply(ctx, device, itemID, request)
 	if err != nil {
-		return nil, err
+		return series.Track{}, err
 	}
 	var result Series
 	if err := result.add(reply, request.Properties); err != nil || len(result.Tracks) == 0 {
-		return nil, err
+		return series.Track{}, err
 	}
-	return result.Tracks[0].Points, nil
+	return result.Tracks[0], nil
 }

@@ -35,7 +35,7 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 		return Series{}, fault.Invalid("No device has a module %q.", words.Clip(request.Module, 60)).Advising(remedy.FindModule, "")
 	}
 	each := request
-	each.Limit = nil
+	each.Limit, each.Sum = nil, ""
 	var envelope record.Record
 	if summarize {
 		// A total is always over buckets, and only rolled-up rows carry their bucket's start.
@@ -74,6 +74,7 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 	} else {
 		result.nameAll(ctx, company)
 	}
+	each.Sum = request.Sum
 	result.review(ctx, company, each, envelope)
 	result.applyLimit(ctx, request.Limit)
 	caveat.Add(ctx, caveat.Method.About(request.Module, "Lumics's company-wide route is failing, so this was computed from each device's own. It covers %d of %s with %s.", read, words.Count(len(devices), "device"), request.Module))

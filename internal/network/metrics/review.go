@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -42,12 +43,28 @@ func (s *Series) review(ctx context.Context, company *estate.Company, request Re
 		return
 	}
 	if request.Sum == "" && reply.Text("type") == "summed" {
-		caveat.Add(ctx, caveat.Method.About("sum", "Without sum, each .sum figure is the average over the items, not their total."))
+		s.relabelAverages()
+		caveat.Add(ctx, caveat.Method.About("sum", "Without sum, each figure is the average over the items, not their total."))
+	}
+	if items := reply.Get("components"); request.Sum != "" && items.Exists() {
+		s.noteShortTotals(ctx, max(int(items.Int()), len(items.Array())))
+	}
+	if request.Aggregate != nil && !*request.Aggregate && reply.Text("type") == "minMaxAvg" {
+		caveat.Add(ctx, caveat.Method.About("aggregate", "Lumics rolled the samples up although aggregate is false. A shorter window may give single ones."))
 	}
 	empty := slices.DeleteFunc(slices.Clone(request.Properties), func(property string) bool { return len(under(s.Columns, property)) > 0 })
 	if len(empty) > 0 {
 		caveat.Add(ctx, caveat.Unread.About(empty[0], "No row has a value for %s, which is how Lumics answers a wrong metric name, or one that these items lack. %s",
 			words.Some(empty, 5), suggestNames(ctx, company, request.Module, empty[0])))
+	}
+}
+
+// noteShortTotals warns of totals that Lumics made of only the items which it polled in an interval.
+func (s *Series) noteShortTotals(ctx context.Context, items int) {
+	for _, track := range s.Tracks {
+		if slices.ContainsFunc(track.Points, func(p series.Point) bool { return p.Count > 0 && p.Count < items*9/10 }) {
+			caveat.Add(ctx, caveat.Unjudged.About("sum", "Some totals are too low, since not all %d items were polled in their interval. Ask for fewer dataPoints.", items))
+		}
 	}
 }
 
@@ -97,7 +114,7 @@ func (s *Series) name(ctx context.Context, company *estate.Company, devices []re
 		item := items[track.Item]
 		track.Name = item.Text("name")
 		s.unmonitored[track.Item] = item.Get("isMonitored").Raw == "false"
-		if owner := items[item.Ref("device")]; !owner.IsZero() {
+		if owner := items[cmp.Or(item.Ref("device"), track.Device)]; !owner.IsZero() {
 			track.Device, track.DeviceName = owner.ID(), owner.Text("name")
 		}
 	}

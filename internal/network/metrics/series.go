@@ -3,7 +3,9 @@ package metrics
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,14 +26,35 @@ type Series struct {
 	unmonitored map[string]bool
 }
 
-// flatten gives a value's leaves by dotted name, figures in their usual order.
+// numberIn reads a figure, which may be sent as text. It is NaN for anything else, infinities too.
+func numberIn(value record.Value) float64 {
+	number := value.Num
+	if value.Type != gjson.Number {
+		var err error
+		if number, err = strconv.ParseFloat(strings.TrimSpace(value.Str), 64); err != nil {
+			return math.NaN()
+		}
+	}
+	if math.IsInf(number, 0) {
+		return math.NaN()
+	}
+	return number
+}
+
+// noReading matches what JavaScript writes for a figure that it could not work out.
+var noReading = regexp.MustCompile(`^(NaN|[+-]?Infinity|undefined|null|)$`)
+
+// flatten gives a value's leaves by dotted name, figures in their usual order. Text that is a number becomes one, except in the groups that hold text.
 func flatten(name string, value record.Value, into series.Values) series.Values {
-	switch {
+	switch textual := strings.HasPrefix(name, "OctetString.") || strings.HasPrefix(name, "status."); {
+	case value.IsObject():
 	case value.Type == gjson.Null:
 		return into
-	case value.Type == gjson.Number:
-		return append(into, series.Value{Column: name, Number: value.Num})
-	case !value.IsObject():
+	case !math.IsNaN(numberIn(value)) && (!textual || value.Type == gjson.Number):
+		return append(into, series.Value{Column: name, Number: numberIn(value)})
+	case value.Type == gjson.Number || !textual && noReading.MatchString(value.String()):
+		return into
+	default:
 		return append(into, series.Value{Column: name, Number: math.NaN(), Text: value.String()})
 	}
 	start := len(into)

@@ -1,10 +1,14 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
@@ -17,6 +21,7 @@ type Summary struct {
 	Items []Item
 	// Columns are the figures that any item has, such as Calculated.cpu.avg.
 	Columns []string
+	Served  Window
 }
 
 // Item is one device's or component's figures over a window.
@@ -48,38 +53,106 @@ func (s Summary) Properties() []string {
 	return slices.Compact(names)
 }
 
-// Summarize reads a module's summary. It never sends "properties", which makes Lumics drop items.
-func Summarize(ctx context.Context, company *estate.Company, module, itemType string, window Window) (Summary, error) {
+// deviceClass is what a summary calls devices.
+const deviceClass = "devices"
+
+// withoutSummary are the modules whose summary is known to fail.
+var withoutSummary = []string{"ping", "syslog", "deviceConfigs"}
+
+// summaryReply never sends "properties", which makes Lumics drop items.
+func summaryReply(ctx context.Context, company *estate.Company, module, itemType string, window Window) (record.Record, error) {
 	query := window.query()
-	itemType = company.ItemType(ctx, itemType)
 	if itemType != "" {
 		query.Set("itemType", itemType)
 	}
 	reply, err := company.Summaries(ctx, module, query)
-	if fault.Is(err, fault.ServerError, fault.Timeout, fault.InvalidResponse) {
-		return Summary{}, fault.From(err).Adding("Summaries are known to work only for the snmp and http modules;").Advising(remedy.ReadAnyModule, "")
+	switch {
+	case !fault.Is(err, fault.ServerError, fault.Timeout, fault.InvalidResponse, fault.NotFound):
+	case slices.ContainsFunc(withoutSummary, func(name string) bool { return strings.EqualFold(name, module) }):
+		return reply, fault.New(fault.From(err).Code, "Lumics does not serve a summary of the %s module, so asking again will not help;", module).Advising(remedy.ReadAnyModule, "")
+	case module != SNMP:
+		return reply, fault.From(err).Adding("Summaries are known to work only for the snmp and http modules;").Advising(remedy.ReadAnyModule, "")
 	}
-	if err != nil {
-		return Summary{}, explain(ctx, company, Request{ItemType: itemType}, err)
-	}
-	var summary Summary
-	columns := map[string]bool{}
+	return reply, explain(ctx, company, Request{ItemType: itemType}, err)
+}
+
+func eachSummarized(reply record.Record, visit func(class string, item record.Value)) {
 	reply.Get("data").ForEach(func(class, items record.Value) bool {
-		if !items.IsArray() {
-			return true
-		}
-		for _, listed := range items.Array() {
-			item := Item{ID: record.IDOf(listed), Name: listed.Get("name").String(), Class: class.Str, Values: flatten("", listed.Get("stats"), nil)}
-			if parent := listed.Get("parents.0"); class.Str != "devices" {
-				item.Device, item.DeviceName = record.IDOf(parent), parent.Get("name").String()
-			}
-			for _, figure := range item.Values {
-				columns[figure.Column] = true
-			}
-			summary.Items = append(summary.Items, item)
+		if items.IsArray() {
+			items.ForEach(func(_, item record.Value) bool {
+				visit(class.Str, item)
+				return true
+			})
 		}
 		return true
 	})
+}
+
+func Summarize(ctx context.Context, company *estate.Company, module, itemType string, window Window) (Summary, error) {
+	itemType = company.ItemType(ctx, itemType)
+	reply, err := summaryReply(ctx, company, module, itemType, window)
+	if err != nil {
+		return Summary{}, err
+	}
+	summary := Summary{Served: servedWindow(reply, window)}
+	columns := map[string]bool{}
+	eachSummarized(reply, func(class string, listed record.Value) {
+		item := Item{ID: record.IDOf(listed), Name: listed.Get("name").String(), Class: class, Values: flatten("", listed.Get("stats"), nil)}
+		if parent := listed.Get("parents.0"); class != deviceClass {
+			item.Device, item.DeviceName = record.IDOf(parent), parent.Get("name").String()
+		}
+		for _, figure := range item.Values {
+			columns[figure.Column] = true
+		}
+		summary.Items = append(summary.Items, item)
+	})
 	summary.Columns = slices.SortedFunc(maps.Keys(columns), series.CompareColumns)
 	return summary, nil
+}
+
+// servedWindow is the window that a reply echoes, or else the one asked for.
+func servedWindow(reply record.Record, asked Window) Window {
+	if from, to := reply.Get("fromMs").Int(), reply.Get("toMs").Int(); from > 0 && to > from {
+		return Window{time.UnixMilli(from), time.UnixMilli(to)}
+	}
+	return asked
+}
+
+// NoteServed says so when Lumics summarized another window than the one asked for.
+func NoteServed(ctx context.Context, asked, served Window) {
+	slack := max(usualPoll, asked.Length()/20)
+	if now := time.Now(); served.To.After(now) && served.To.After(asked.To) {
+		served.To = now
+	}
+	if asked.From.Sub(served.From).Abs() > slack || served.To.Sub(asked.To).Abs() > slack {
+		caveat.Add(ctx, caveat.Method.About("window", "Lumics keeps averages and peaks by the hour or day, so they are of %s.", served))
+	}
+}
+
+// Name gives the components their own names and their devices', where the summary left those out.
+func (s Summary) Name(ctx context.Context, company *estate.Company, itemType string) {
+	unnamed := func(item Item) bool { return item.Class != deviceClass && (item.Name == "" || item.DeviceName == "") }
+	if !slices.ContainsFunc(s.Items, unnamed) {
+		return
+	}
+	var named Series
+	types := map[string]string{}
+	for _, item := range s.Items {
+		if !unnamed(item) {
+			continue
+		}
+		if _, known := types[item.Class]; !known {
+			types[item.Class] = cmp.Or(company.ItemTypeOf(ctx, itemType), company.ItemTypeOf(ctx, item.Class))
+		}
+		named.Tracks = append(named.Tracks, series.Track{Item: item.ID, Device: item.Device, Type: types[item.Class]})
+	}
+	named.nameAll(ctx, company)
+	tracks := map[string]series.Track{}
+	for _, track := range named.Tracks {
+		tracks[track.Item] = track
+	}
+	for i, item := range s.Items {
+		track := tracks[item.ID]
+		s.Items[i].Name, s.Items[i].Device, s.Items[i].DeviceName = cmp.Or(item.Name, track.Name), cmp.Or(track.Device, item.Device), cmp.Or(track.DeviceName, item.DeviceName)
+	}
 }

@@ -1,0 +1,153 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+)
+
+const (
+	// mostPoints is five days of polls.
+	mostPoints = 1440
+	// closerLooks is how often the rough edges of events are read again, each time over a shorter window.
+	closerLooks = 2
+)
+
+var errSpent = errors.New("the call's requests are spent")
+
+// Budget is how many series may still be requested. It is safe for concurrent use.
+type Budget struct{ left atomic.Int64 }
+
+func NewBudget(requests int) *Budget {
+	b := &Budget{}
+	b.left.Store(int64(requests))
+	return b
+}
+
+func (b *Budget) spend() bool { return b.left.Add(-1) >= 0 }
+
+// sample is one poll or a bucket of them, and stands for the time up to the next that was due.
+type sample struct {
+	series.Point
+	width time.Duration
+}
+
+func (s sample) end() time.Time { return s.At.Add(s.width) }
+
+// trace is an item's samples over a window, in time order. Some stretches may be finer than others.
+type trace struct {
+	metrics.Window
+	samples []sample
+}
+
+// source is a series that can be read over any window.
+type source struct {
+	device       estate.Owned
+	module, item string
+	properties   []string
+	budget       *Budget
+}
+
+func (s source) read(ctx context.Context, window metrics.Window) (trace, error) {
+	if !s.budget.spend() {
+		return trace{}, errSpent
+	}
+	polls := int((window.Length() + poll - 1) / poll)
+	request := metrics.Request{Module: s.module, Properties: s.properties, Window: window, DataPoints: min(polls, mostPoints)}
+	if polls <= mostPoints {
+		request.Interval, request.Aggregate = "fiveMin", new(false)
+	}
+	track, err := metrics.ItemTrack(ctx, s.device, s.item, request)
+	width := track.Step(window.Length() / time.Duration(request.DataPoints))
+	t := trace{Window: window}
+	for _, point := range track.Points {
+		t.samples = append(t.samples, sample{point, width})
+	}
+	return t, err
+}
+
+// follow reads a window and finds its events, and looks closer at the edges that came out rough.
+// If a closer look fails, the events keep the precision that they have.
+func (s source) follow(ctx context.Context, window metrics.Window, find func(trace) []Event) (trace, []Event, error) {
+	t, err := s.read(ctx, window)
+	if err != nil {
+		return t, nil, err
+	}
+	found := find(t)
+	for look := range closerLooks {
+		for _, edge := range roughEdges(found, window, []time.Duration{mostPoints * poll, 0}[look]) {
+			if closer, err := s.read(ctx, edge); err == nil {
+				t.splice(closer)
+			}
+		}
+		found = find(t)
+	}
+	return t, found, nil
+}
+
+// roughEdges gives the windows around the events' rough starts and ends. Those within joinWithin share one.
+func roughEdges(found []Event, within metrics.Window, joinWithin time.Duration) (joined []metrics.Window) {
+	var edges []metrics.Window
+	for _, e := range found {
+		for at, open := range map[time.Time]bool{e.Start: e.Earlier, e.End: e.Ongoing} {
+			if e.Rough() && !open {
+				edges = append(edges, clip(metrics.Window{From: at.Add(-2 * e.Precision), To: at.Add(2 * e.Precision)}, within))
+			}
+		}
+	}
+	slices.SortFunc(edges, func(a, b metrics.Window) int { return a.From.Compare(b.From) })
+	for _, edge := range edges {
+		if last := len(joined) - 1; last >= 0 && (!edge.From.After(joined[last].To) || edge.To.Sub(joined[last].From) <= joinWithin) {
+			joined[last].To = later(joined[last].To, edge.To)
+		} else {
+			joined = append(joined, edge)
+		}
+	}
+	return joined
+}
+
+// splice puts finer samples in place of the coarse ones that they cover wholly.
+func (t *trace) splice(closer trace) {
+	covered := func(s sample) bool {
+		return len(closer.samples) > 0 && s.width > closer.samples[0].width &&
+			!later(s.At, t.From).Before(closer.From) && !earlier(s.end(), t.To).After(closer.To)
+	}
+	var samples []sample
+	for _, coarse := range t.samples {
+		if !covered(coarse) {
+			samples = append(samples, coarse)
+			continue
+		}
+		for _, fine := range closer.samples {
+			if !fine.At.Before(coarse.At) && fine.At.Before(coarse.end()) {
+				samples = append(samples, fine)
+			}
+		}
+	}
+	t.samples = samples
+}
+
+func clip(window, within metrics.Window) metrics.Window {
+	window.From, window.To = later(window.From, within.From), earlier(window.To, within.To)
+	return window
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
