@@ -45,7 +45,8 @@ type Behaviour struct {
 	Speed              Speed
 	Octets             Octets
 	// PollEvery is a minute or more, and divides an hour; 0 means five minutes.
-	PollEvery time.Duration
+	PollEvery      time.Duration
+	PolledTogether bool // otherwise each device has a moment of its own
 }
 
 // Parents is what a component's summary holds under "parents".

@@ -22,6 +22,9 @@ type schedule struct{ offset, every int64 }
 
 func (t *Tenant) scheduleOf(deviceID string) schedule {
 	every := t.opts.Behaviour.PollEvery.Milliseconds()
+	if t.opts.Behaviour.PolledTogether {
+		return schedule{0, every}
+	}
 	return schedule{1000 * int64(pick(hash(t.opts.Seed, deviceID), int(every/1000))), every}
 }
 

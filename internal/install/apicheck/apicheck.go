@@ -16,7 +16,7 @@ import (
 )
 
 // MaxRequests is the most requests that Run makes, apart from the client's retries and sign-ins.
-const MaxRequests = 45
+const MaxRequests = 71
 
 // Verdict is what a probe showed of an assumption.
 type Verdict string
@@ -164,7 +164,26 @@ var probes = []struct {
 	{"a plural itemType is a 400", (*checker).pluralItemType},                 // 1
 	{"whether a module goes by its key or its value", (*checker).moduleName},  // 2
 
+	{"whether itemType=device gives a device's own series", (*checker).deviceItemType}, // 1
+	{"whether a bare group gives its metrics", (*checker).bareGroup},                   // 1
+	{"what ping measures", (*checker).pingMetrics},                                     // 1
+	{"what aggregate=false gives", (*checker).unaggregated},                            // 1
+	{"whether figures come as text", (*checker).figuresAsText},                         // 0
+	{"how often devices are polled", (*checker).pollInterval},                          // 3
+	{"whether devices are polled together", (*checker).pollMoments},                    // 0
+	{"how summaries treat a short window", summaryWindow(0)},                           // 1
+	{"how summaries treat a month-old window", summaryWindow(30 * 24 * time.Hour)},     // 1
+
+	{"which statuses occur", (*checker).statusValues},               // 6
+	{"whether a roll-up keeps a status", (*checker).rolledUpStatus}, // 1
+	{"whether components have a name", (*checker).componentNames},   // 6
+	{"which type interfaces have", (*checker).interfaceType},        // 0
+	{"where an interface's speed is", (*checker).interfaceSpeed},    // 2
+	{"what ifInOctets measures", (*checker).trafficUnit},            // 1
+
 	// These come last because they may keep Lumics busy.
+	{"whether summaries serve components", (*checker).summariesOfComponents},      // 1
+	{"what a summary's parents holds", (*checker).summaryParents},                 // 0
 	{"the company series is served without lastMetric", (*checker).companyServed}, // 1
 	{"the company series is a 500 with lastMetric", (*checker).companyLastMetric}, // 1
 	{"summarize does not answer promptly", (*checker).summarize},                  // 1

@@ -91,8 +91,8 @@ func TestTheServiceAsItWasSeen(t *testing.T) {
 		"its value: learned: its key", "its window: learned: echoed as asked",
 		"without lastMetric: holds", "500 with lastMetric: holds", "promptly: holds",
 		fmt.Sprintf("token is: learned: %d bytes", len(tenant.Token())))
-	if strings.Contains(report, ": differs:") || strings.Count(report, ": unsettled:") != 3 {
-		t.Errorf("want no difference and 3 unsettled:\n%s", report)
+	if strings.Contains(report, ": differs:") || strings.Count(report, ": unsettled:") != 4 {
+		t.Errorf("want no difference and 4 unsettled:\n%s", report)
 	}
 }
 
@@ -124,6 +124,70 @@ func TestTheOtherSideOfEachSwitch(t *testing.T) {
 	}
 }
 
+// metricSwitches pairs each switch of the demo with what is found without it and with it.
+var metricSwitches = []struct {
+	assumption, without, with string
+	behaviour                 demo.Behaviour
+}{
+	{"gives its metrics", "learned: yes: one group gave 2", "learned: no", demo.Behaviour{BareGroupsEmpty: true}},
+	{"ping measures", "learned: 3 metrics; one named as a round trip: true; as loss: true", "unsettled", demo.Behaviour{BareGroupsEmpty: true}},
+	{"own series", "learned: yes: 12 rows, against 12", "learned: no", demo.Behaviour{DeviceNeedsItemRoute: true}},
+	{"aggregate=false gives", "learned: single samples, whatever", "learned: roll-ups all the same", demo.Behaviour{AlwaysAggregates: true}},
+	{"keeps a status", "learned: yes", "learned: no", demo.Behaviour{RollUpDropsStatus: true}},
+	{"come as text", "learned: no", "learned: yes", demo.Behaviour{FiguresAsStrings: true}},
+	{"serve components", "learned: yes", "learned: no", demo.Behaviour{SummariesOmitComponents: true}},
+	{"a short window", "learned: kept to", "learned: widened", demo.Behaviour{SummariesSnap: true, OmitWindowEcho: true}},
+	{"month-old window", "learned: kept to", "learned: widened", demo.Behaviour{SummariesSnap: true}},
+	{"parents holds", "learned: the device's id and name", "learned: the device's id without a name", demo.Behaviour{Parents: demo.ParentIDs}},
+	{"parents holds", "learned: the device's id and name", "learned: nothing", demo.Behaviour{Parents: demo.NoParents}},
+	{"have a name", "learned: yes", "learned: no: of 6 components, each of another type, 0 have a name and 6 their", demo.Behaviour{NamelessComponents: true}},
+	{"interfaces have", "learned: the common", "learned: not the common", demo.Behaviour{OtherInterfaceType: true}},
+	{"speed is", "learned: on its record", "learned: among its metrics", demo.Behaviour{Speed: demo.SpeedInMetrics}},
+	{"speed is", "learned: on its record", "learned: not on its record", demo.Behaviour{Speed: demo.SpeedNowhere}},
+	{"ifInOctets measures", "unsettled: a rate that fits", "learned: not octets a second, but it fits bits", demo.Behaviour{Octets: demo.BitsPerSecond}},
+	{"ifInOctets measures", "unsettled: a rate that fits", "learned: a counter", demo.Behaviour{Octets: demo.OctetCounter}},
+	{"often devices are polled", "learned: every 5m0s on 3", "learned: every 1m0s on 3", demo.Behaviour{PollEvery: time.Minute}},
+	{"polled together", "learned: at different moments", "learned: stamped with the same", demo.Behaviour{PolledTogether: true}},
+	{"polled together", "learned: at different moments", "unsettled", demo.Behaviour{PolledTogether: true, AlwaysAggregates: true}},
+}
+
+func reportOn(t *testing.T, behaviour demo.Behaviour) string {
+	t.Helper()
+	tenant := demo.New(demo.Options{Devices: 40, Record: true, Behaviour: behaviour})
+	// Only a busy link tells bits from octets, and the usual traffic depends on the hour.
+	interfaces, _ := tenant.InterfaceType()
+	for _, link := range tenant.Records(interfaces) {
+		if link["ifDescr"] == "TenGigabitEthernet1/0/1" {
+			tenant.Script(link["id"].(string), demo.Story{Spikes: []demo.Spike{{Metric: demo.InOctets, From: tenant.Start().Add(-5 * time.Hour), Value: 8e8, Noise: 1e7}}})
+		}
+	}
+	return checkedLines(t, tenant, quick)
+}
+
+func TestEachSwitchOnMetricsIsSettledBothWays(t *testing.T) {
+	usual := reportOn(t, demo.Behaviour{})
+	wantLines(t, usual, "statuses occur: learned: critical (", "), ok (")
+	for _, tc := range metricSwitches {
+		t.Run(tc.assumption, func(t *testing.T) {
+			t.Parallel()
+			wantLines(t, usual, tc.assumption+": "+tc.without)
+			wantLines(t, reportOn(t, tc.behaviour), tc.assumption+": "+tc.with)
+		})
+	}
+}
+
+func TestSwitchesDoNotHideOneAnother(t *testing.T) {
+	shared := []string{
+		"gives its metrics: learned: no", "own series: learned: no", "gives: learned: roll-ups all the same", "keeps a status: learned: no",
+		"as text: learned: yes", "short window: learned: widened", "old window: learned: widened", "have a name: learned: no",
+		"interfaces have: learned: not the common", "together: learned: at different", "its value: learned: its value",
+	}
+	wantLines(t, reportOn(t, demo.Otherwise()), append(shared, "polled: learned: every 1m0s", "speed is: learned: among its metrics",
+		"measures: learned: not octets", "serve components: learned: yes", "holds: learned: the device's id without")...)
+	wantLines(t, reportOn(t, demo.Barest()), append(shared, "polled: learned: every 10m0s", "speed is: learned: not on its record",
+		"measures: learned: a counter", "serve components: learned: no", "parents holds: unsettled")...)
+}
+
 func TestAnEmptyTenantSettlesNothingAboutItsLists(t *testing.T) {
 	tenant := demo.New(demo.Options{Devices: 1, Record: true})
 	for _, kind := range []string{devices, collectors, subnets, groups} {
@@ -148,6 +212,8 @@ func TestFaults(t *testing.T) {
 		{demo.Fault{Path: "/no-such-route", Status: 404, Body: "<html>secret"}, []string{"JSON 404: differs"}},
 		{demo.Fault{Path: "/admingroups/", Body: `[{"name":"secret"}]`}, []string{"form is served: learned: served"}},
 		{demo.Fault{Path: "^/metrics/", Body: `{"type":"secret","data":[]}`}, []string{"type unknown", "requires dataPoints: differs", "is a 400: differs"}},
+		{demo.Fault{Path: "^/metrics/", Body: `{"data":[{"item":"secret","type":"secret","stats":{"status":{"secret":{"status":"secret"}}}}]}`}, []string{"occur: learned: another (6)", "have a name: unsettled", "its metrics: unsettled"}},
+		{demo.Fault{Path: "/component/", Status: 403}, []string{"speed is: unsettled", "have a name: unsettled"}},
 		{demo.Fault{Path: "/devices$", Skip: 1, Body: `[{"id":"secret"},{}]`}, []string{"on devices: differs"}},
 		{demo.Fault{Body: `{"secret":"secret"}`}, []string{"accepted: unsettled"}},
 	} {

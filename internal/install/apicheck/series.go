@@ -33,7 +33,7 @@ func (c *checker) window() (from, to int64) {
 func (c *checker) query(on subject, name, value string) url.Values {
 	from, to := c.window()
 	query := url.Values{
-		"properties": {on.metric}, "dataPoints": {"12"}, "itemType": {"device"},
+		"properties": {on.metric}, "dataPoints": {"12"},
 		"fromMs": {strconv.FormatInt(from, 10)}, "toMs": {strconv.FormatInt(to, 10)},
 	}
 	query.Del(name)
@@ -43,8 +43,20 @@ func (c *checker) query(on subject, name, value string) url.Values {
 	return query
 }
 
+// series reads a device's own series by the item route, which is the documented way.
 func (c *checker) series(ctx context.Context, on subject, name, value string) reply {
-	return c.get(ctx, lumics.DeviceSeries(on.device, on.module, "", c.query(on, name, value)))
+	return c.get(ctx, lumics.DeviceSeries(on.device, on.module, on.device, c.query(on, name, value)))
+}
+
+// itemsSeries reads the series of a device's items of one type.
+func (c *checker) itemsSeries(ctx context.Context, on subject, itemType string) reply {
+	return c.get(ctx, lumics.DeviceSeries(on.device, on.module, "", c.query(on, "itemType", itemType)))
+}
+
+// ofDevices keeps a company's series to its devices, which spares Lumics their components.
+func ofDevices(query url.Values) url.Values {
+	query.Set("itemType", "device")
+	return query
 }
 
 // withSeries runs a probe once a valid query has been served, so that a refusal is due to what the probe changes.
@@ -160,7 +172,7 @@ func servedBetter(a, b reply) bool {
 }
 
 func (c *checker) companySeries(ctx context.Context, on subject, lastMetric string) reply {
-	return c.get(ctx, lumics.CompanySeries(c.company, module, false, c.query(on, "lastMetric", lastMetric)))
+	return c.get(ctx, lumics.CompanySeries(c.company, module, false, ofDevices(c.query(on, "lastMetric", lastMetric))))
 }
 
 func (c *checker) companyServed(ctx context.Context) Finding {
@@ -190,7 +202,7 @@ func (c *checker) summarize(ctx context.Context) Finding {
 	return c.withSeries(ctx, func(on subject, _ reply) Finding {
 		ctx, cancel := context.WithTimeoutCause(ctx, c.allowed.summarize, errSlow)
 		defer cancel()
-		r := c.get(ctx, lumics.CompanySeries(c.company, module, true, c.query(on, "sum", "avg")))
+		r := c.get(ctx, lumics.CompanySeries(c.company, module, true, ofDevices(c.query(on, "sum", "avg"))))
 		switch {
 		case !r.failed():
 			return Learned.because("it answered: %s", describeSeries(r))
