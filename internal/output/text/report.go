@@ -39,11 +39,11 @@ func (r report) show(n, budget int) view {
 	}
 	facts, cuts := shrink(r.Facts, factsRoom)
 	fields := facts.Fields()
-	var states string
+	var states strings.Builder
 	for i, table := range r.Tables {
 		if counts[i] < len(table.Rows) {
 			cuts = append(cuts, fmt.Sprintf("%d of %s", len(table.Rows)-counts[i], table.Name))
-			states += tallyOf(table.Rows, table.Columns).beyond(tallyOf(table.Rows[:counts[i]], table.Columns), budget/8-len(states))
+			states.WriteString(tallyOf(table.Rows, table.Columns).beyond(tallyOf(table.Rows[:counts[i]], table.Columns), budget/8-states.Len()))
 		}
 		if counts[i] > 0 || len(table.Rows) == 0 {
 			fields = append(fields, record.Set(table.Name, shown(table.Rows[:counts[i]], table.Columns)))
@@ -51,7 +51,7 @@ func (r report) show(n, budget int) view {
 	}
 	v := view{summary: words.Clip(r.Summary, maxSummary), data: record.Of(fields...)}
 	if cuts != nil {
-		v.cut = cutBy("The output limit left out %s.%s To see all, %s.", words.Clip(strings.Join(cuts, ", "), 120), states, moreBudget)
+		v.cut = cutBy("The output limit left out %s.%s To see all, %s.", words.Clip(strings.Join(cuts, ", "), 120), states.String(), moreBudget)
 	}
 	v.compact = func(complete bool) (string, []string) { return r.compact(facts, counts, complete) }
 	return v
