@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -21,26 +22,41 @@ var HistorySchema = query.Schema{
 	Defaults: strings.Fields("id time user tool summary outcome undoneBy"),
 }
 
-// History settles what it can, and returns the company's changes.
-func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]record.Record, error) {
+// Selection is the part of the history that is wanted.
+type Selection struct {
+	// A negative Limit gives all.
+	Offset, Limit      int
+	OldestFirst, Steps bool
+}
+
+// History settles what it can, and returns some of the company's changes and the count of all.
+func (p Pipeline) History(ctx context.Context, company *estate.Company, wanted Selection) (rows []record.Record, total int, _ error) {
 	executor, err := p.executor(ctx, company.Fresh())
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if p.Private {
 		// The journal is on this machine, so nothing else would notice a token that has expired or been revoked.
 		if _, err := p.Estate.Me(ctx); fault.Is(err, fault.Unauthorized, fault.Forbidden) {
-			return nil, err
+			return nil, 0, err
 		}
 	}
-	executor.SettleEarlier(ctx)
-	entries, err := executor.Journal.Select(func(h journal.Heading) bool { return executor.Journal.Sees(h.Author) || h.Undoes != "" })
-	if err != nil {
-		caveat.Add(ctx, caveat.Unread.About("journal", "A part of the journal is missing here: %v.", err))
+	unread := executor.Journal.Import()
+	executor.SettleEarlier(ctx, func(*journal.Entry) bool { return true })
+	page, total, err := executor.Journal.Page(wanted.Offset, wanted.Limit, wanted.OldestFirst)
+	ids := make([]string, len(page))
+	for i, entry := range page {
+		ids[i] = entry.ID
 	}
-	undone := journal.UndoneBy(entries)
-	var rows []record.Record
-	for _, entry := range executor.Journal.Visible(entries) {
+	undone, failed := executor.Journal.UndoneBy(ids...)
+	unread = cmp.Or(unread, err, failed)
+	for _, entry := range page {
+		if wanted.Steps {
+			whole, err := executor.Journal.Read(entry.ID)
+			if unread = cmp.Or(unread, err); err == nil {
+				entry.Steps = whole.Steps
+			}
+		}
 		rows = append(rows, record.From(struct {
 			ID   string `json:"id"`
 			Time string `json:"time"`
@@ -52,15 +68,22 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company) ([]recor
 			Undoes   string          `json:"undoes,omitempty"`
 			UndoneBy string          `json:"undoneBy,omitempty"`
 			Steps    []*journal.Step `json:"steps"`
-		}{entry.ID, record.Stamp(entry.Time), entry.Author, entry.Company, entry.Tool, summaryOf(entry), entry.Outcome(), entry.Undoes, undone[entry.ID], entry.Steps}))
+		}{entry.ID, record.Stamp(entry.Time), entry.Author, entry.Company, entry.Tool, summaryOf(entry), entry.Result, entry.Undoes, undone[entry.ID], entry.Steps}))
 	}
-	return rows, nil
+	if unread != nil {
+		caveat.Add(ctx, caveat.Unread.About("journal", "A part of the journal is missing here: %v.", unread))
+	}
+	return rows, total, nil
 }
 
-func summaryOf(entry *journal.Entry) string {
-	summary := plan.DescribeStep(entry.Steps[0], estate.Names{})
-	if more := len(entry.Steps) - 1; more > 0 {
+func summaryOf(entry journal.Heading) string {
+	summary := plan.DescribeStep(entry.First, estate.Names{})
+	if more := entry.StepCount - 1; more > 0 {
 		summary = words.Clip(summary, 120) + ", and " + words.Count(more, "more step")
 	}
-	return words.Clip(summary, 160)
+	summary = words.Clip(summary, 160)
+	if entry.Twins > 0 {
+		summary += "; landed late, and made " + words.Count(entry.Twins, "duplicate")
+	}
+	return summary
 }

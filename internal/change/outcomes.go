@@ -6,6 +6,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/apply"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
@@ -58,7 +59,7 @@ func (r reporter) noteOutcomes(ctx context.Context) {
 			caveat.Add(ctx, caveat.Unapplied.About(r.Entry.ID, "Not applied: %s. %s", plan.NamesOf(steps), r.explain(steps).Message).Because(r.explain(steps)))
 		}
 	}
-	if r.Undoes != "" && r.Entry.Outcome() != journal.Applied {
+	if r.Undoes != "" && journal.OutcomeOf(r.Steps) != journal.Applied {
 		caveat.Add(ctx, caveat.Unapplied.About(r.Entry.ID, "To go on with the rest, undo change %s again.", r.Undoes))
 	}
 	if slices.ContainsFunc(r.stepsWith(journal.Applied), func(s *journal.Step) bool { return r.Replies[s].Err != nil }) {
@@ -70,4 +71,31 @@ func (r reporter) noteOutcomes(ctx context.Context) {
 			caveat.Add(ctx, caveat.Consequence.About(step.Name, "Still there, without their parent: %s.", plan.Tally(left)))
 		}
 	}
+}
+
+// sampleRows is how many rows stand for a long change.
+const sampleRows = 10
+
+// abridged replaces a long echo with counts, and keeps the first rows that went wrong. rows are those of the steps, then of the idle ones.
+func (r reporter) abridged(ctx context.Context, rows []record.Record) []record.Record {
+	size := 0
+	for _, row := range rows {
+		size += row.Size()
+	}
+	if size <= r.room || len(rows) <= sampleRows {
+		return rows
+	}
+	if !r.sent() {
+		caveat.Add(ctx, caveat.Method.About("change", "%d to change and %d already as asked; the first %d are shown.", len(r.Steps), len(r.Idle), sampleRows))
+		return rows[:sampleRows]
+	}
+	exceptions := []record.Record{}
+	for i, step := range r.Steps {
+		if step.Outcome != journal.Applied && step.Outcome != journal.NotSent {
+			exceptions = append(exceptions, rows[i])
+		}
+	}
+	caveat.Add(ctx, caveat.Method.About(r.Entry.ID, "%d applied, %d already as asked, %d not sent and %d failed. Only failures are listed; the journal has every step.",
+		len(r.stepsWith(journal.Applied)), len(r.Idle), len(r.stepsWith(journal.NotSent)), len(exceptions)))
+	return exceptions
 }

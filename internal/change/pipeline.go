@@ -59,6 +59,7 @@ func (p Pipeline) Run(ctx context.Context, company *estate.Company, call Call) (
 	if err != nil {
 		return Report{}, err
 	}
+	_ = executor.Journal.Import() // A file that cannot be read is named by what lists or undoes it.
 	keys := call.Intent.Keys(executor.Journal)
 	if keys.Lock != "" && !call.DryRun {
 		unlock, err := executor.Lock(ctx, keys.Lock)
@@ -67,16 +68,21 @@ func (p Pipeline) Run(ctx context.Context, company *estate.Company, call Call) (
 		}
 		defer unlock()
 	}
-	unsettled := executor.SettleEarlier(ctx)
-	planned, err := plan.Make(ctx, plan.Source{Company: company, Journal: executor.Journal, Preview: call.DryRun}, call.Intent)
+	planned, unsettled, err := settleAndPlan(ctx, executor, call, keys)
 	if err != nil {
 		return Report{}, err
 	}
 	if err := policy.Permit(call.Settings, planned); err != nil {
 		return Report{}, err
 	}
+	if planned.Resumes != "" && len(planned.Steps) == 0 && !call.DryRun {
+		// The rest of the undo is no longer needed, and this closes its entry.
+		if _, err := executor.Apply(ctx, planned, call.Tool, keys.Request); err != nil {
+			return Report{}, err
+		}
+	}
 	if call.DryRun || len(planned.Steps) == 0 {
-		return reporter{apply.Result{Plan: planned}, call.DryRun}.report(ctx, company)
+		return reporter{apply.Result{Plan: planned}, call.DryRun, call.Settings.MaxOutputChars / 2}.report(ctx, company)
 	}
 	if err := apply.CheckUnsettled(planned, keys.Request, unsettled); err != nil {
 		return Report{}, err
@@ -93,7 +99,25 @@ func (p Pipeline) Run(ctx context.Context, company *estate.Company, call Call) (
 	if err != nil {
 		return Report{}, err
 	}
-	return reporter{Result: result}.report(ctx, company)
+	return reporter{result, false, call.Settings.MaxOutputChars / 2}.report(ctx, company)
+}
+
+// settleAndPlan looks only at the earlier changes that bear on this one, so that no write waits for another's checks.
+func settleAndPlan(ctx context.Context, executor apply.Executor, call Call, keys plan.Keys) (planned plan.Plan, unsettled []apply.Doubtful, err error) {
+	needed := func(earlier *journal.Entry) bool {
+		return earlier.Request == keys.Request || keys.Undoes != "" && (earlier.ID == keys.Undoes || earlier.Undoes != "")
+	}
+	for patience := call.Settings.LateWriteWait; ; patience = 0 {
+		unsettled = executor.SettleEarlier(ctx, needed)
+		planned, err = plan.Make(ctx, plan.Source{Company: executor.Company, Journal: executor.Journal, Preview: call.DryRun}, call.Intent)
+		if err != nil || call.DryRun {
+			return planned, nil, err
+		}
+		unsettled = append(unsettled, executor.SettleEarlier(ctx, func(earlier *journal.Entry) bool { return !needed(earlier) && apply.Touches(planned, earlier) })...)
+		if waited, err := apply.AwaitLanding(ctx, planned, keys.Request, unsettled, patience); !waited {
+			return planned, unsettled, err
+		}
+	}
 }
 
 func (p Pipeline) executor(ctx context.Context, company *estate.Company) (apply.Executor, error) {

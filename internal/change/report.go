@@ -32,14 +32,16 @@ type Report struct {
 type reporter struct {
 	apply.Result
 	dryRun bool
+	// room is how many characters its rows may take before they give way to counts.
+	room int
 }
 
 func (r reporter) sent() bool { return r.Entry != nil }
 
 // report says what came of the call. A change that was sent, and of which nothing is known to be applied, is an error.
 func (r reporter) report(ctx context.Context, company *estate.Company) (Report, error) {
-	if r.sent() && !r.Entry.Has(journal.Applied) {
-		return Report{}, r.explain(r.stepsWith(r.Entry.Outcome()))
+	if r.sent() && r.stepsWith(journal.Applied) == nil {
+		return Report{}, r.explain(r.stepsWith(journal.OutcomeOf(r.Steps)))
 	}
 	switch {
 	case r.DoneBy != "" && r.Undoes != "":
@@ -78,6 +80,9 @@ func (r reporter) report(ctx context.Context, company *estate.Company) (Report, 
 			report.Records = append(report.Records, r.row(ctx, step, names(step)))
 		}
 		report.Summary = r.headline()
+		if report.Many {
+			report.Records = r.abridged(ctx, report.Records)
+		}
 	}
 	return report, nil
 }
@@ -173,6 +178,12 @@ func (r reporter) row(ctx context.Context, step *journal.Step, names estate.Name
 	return row
 }
 
+// addsOnlyDefaults reports whether a field of a record that was brought back has all that was asked, beside what Lumics gives a new one.
+func (r reporter) addsOnlyDefaults(step *journal.Step, stored record.Field) bool {
+	return len(values.Lacking(record.Of(stored), values.Only(r.Replies[step].Asked, []string{stored.Name})).Fields()) == 0 &&
+		slices.ContainsFunc(r.Entry.Steps, func(s *journal.Step) bool { return s.Replaces != "" && s.ID == step.ID })
+}
+
 // changesOf gives the fields that an update changed, or would.
 func (r reporter) changesOf(ctx context.Context, step *journal.Step, names estate.Names) []record.Record {
 	changes := []record.Record{}
@@ -181,7 +192,7 @@ func (r reporter) changesOf(ctx context.Context, step *journal.Step, names estat
 	}
 	for _, field := range step.After.Fields() {
 		from := step.Before.Get(field.Name)
-		if asked := r.Replies[step].Asked.Get(field.Name); asked.Exists() && !values.Same(asked, field.Value) {
+		if asked := r.Replies[step].Asked.Get(field.Name); asked.Exists() && !values.Same(asked, field.Value) && !r.addsOnlyDefaults(step, field) {
 			caveat.Add(ctx, caveat.Unapplied.About(step.Name, "For %s of %s, Lumics's reply shows %s, not the %s asked for.", field.Name, step.Name, words.Clip(field.Value.Raw, 80), words.Clip(asked.Raw, 80)))
 		}
 		if r.sent() && values.Same(from, field.Value) {

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -94,8 +95,13 @@ func (a *App) Server() *mcp.Server { return mcpserver.New(a.env, a.log) }
 // Invoker returns a way to call the app's tools without MCP.
 func (a *App) Invoker() *tools.Invoker { return tools.NewInvoker(a.env, a.log) }
 
-// Close stops the demo tenant, if there is one.
-func (a *App) Close() { a.close() }
+// Close closes the journal, and stops the demo tenant if there is one.
+func (a *App) Close() {
+	if folder := a.env.Changes.Folder; folder != "" {
+		database.CloseUnder(string(folder))
+	}
+	a.close()
+}
 
 // redactingWriter is the last guard between a secret and the log.
 type redactingWriter struct {

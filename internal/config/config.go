@@ -62,6 +62,7 @@ type Config struct {
 	CallTimeout    time.Duration
 	MaxRetries     int
 	MaxRetryWait   time.Duration
+	LateWriteWait  time.Duration
 	MaxConcurrency int
 
 	MaxOutputChars int

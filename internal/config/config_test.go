@@ -14,7 +14,7 @@ func defaults() Config {
 	return Config{
 		Profile: "default", BaseURL: DefaultBaseURL, Toolsets: AllToolsets,
 		Timeout: 30 * time.Second, CallTimeout: 50 * time.Second,
-		MaxRetries: 2, MaxRetryWait: 30 * time.Second, MaxConcurrency: 4,
+		MaxRetries: 2, MaxRetryWait: 30 * time.Second, LateWriteWait: 5 * time.Second, MaxConcurrency: 4,
 		MaxOutputChars: 25000, OutputFormat: Compact, LogLevel: slog.LevelInfo,
 		Confirm: "auto", Transport: "stdio", HTTP: HTTP{Host: "127.0.0.1", Port: 3000},
 	}
@@ -86,6 +86,7 @@ func TestAcceptedValues(t *testing.T) {
 		{"TIMEOUT_MS", " 1000 ", func(c *Config) { c.Timeout = time.Second }},
 		{"TIMEOUT_MS", "300000", func(c *Config) { c.Timeout = 5 * time.Minute }},
 		{"CALL_TIMEOUT_MS", "600000", func(c *Config) { c.CallTimeout = 10 * time.Minute }},
+		{"LATE_WRITE_WAIT_MS", "0", func(c *Config) { c.LateWriteWait = 0 }},
 		{"MAX_RETRY_WAIT_MS", "0", func(c *Config) { c.MaxRetryWait = 0 }},
 		{"MAX_CONCURRENCY", "1", func(c *Config) { c.MaxConcurrency = 1 }},
 		{"MAX_OUTPUT_CHARS", "1000000", func(c *Config) { c.MaxOutputChars = 1e6 }},

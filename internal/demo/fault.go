@@ -20,6 +20,9 @@ type Fault struct {
 	// AfterApply does the real work first and then fails.
 	AfterApply bool
 
+	// LandsAfter does the real work this long after the failure.
+	LandsAfter time.Duration
+
 	// Status or Body replaces the reply. The defaults are 200 and a JSON error.
 	Status            int
 	Body, ContentType string

@@ -40,6 +40,9 @@ func (t *Tenant) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if underBase && (fault.AfterApply || !fault.replacesReply()) {
 		rep = t.dispatch(c, path)
 	}
+	if underBase && fault.LandsAfter > 0 {
+		time.AfterFunc(fault.LandsAfter, func() { t.dispatch(c, path) })
+	}
 	if fault.AfterApply {
 		wait(r.Context(), fault.Delay)
 	}

@@ -21,6 +21,9 @@ func (c *Company) ID() string { return c.id }
 // Fresh returns a reader whose every read goes to Lumics.
 func (c *Company) Fresh() *Company { return &Company{id: c.id, estate: c.estate, fresh: true} }
 
+// Cached returns a reader that may answer from recent replies.
+func (c *Company) Cached() *Company { return c.estate.open(c.id) }
+
 // Pin returns the id of the company that calls are confined to.
 func (e *Estate) Pin(ctx context.Context) (string, error) {
 	if e.cfg.CompanyID != "" {

@@ -26,6 +26,9 @@ const (
 func (c *Company) Get(ctx context.Context, set Set, reference string) (record.Record, error) {
 	id := strings.ToLower(strings.TrimSpace(reference))
 	if !config.IsID(id) {
+		if recalled := c.recall(ctx, set, reference); !recalled.IsZero() {
+			return recalled, nil
+		}
 		listed, err := c.Find(ctx, set, reference)
 		if err != nil {
 			return record.Record{}, err

@@ -30,7 +30,12 @@ const (
 	Unanswered Answer = iota
 	Approved
 	Declined
+	// Unattended is a yes without the field that a person sets.
+	Unattended
 )
+
+// UnattendedAdvice is for a client that answers questions by itself.
+const UnattendedAdvice = "If this client answers by itself and that is meant, its operator can set LUMICS_CONFIRM=never."
 
 func (in *Invoker) approver(call Call) func(change.Question) error {
 	return func(question change.Question) error {

@@ -101,6 +101,10 @@ func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, erro
 		in.approvals.redeem(call.Ticket, "")
 		return nil, fault.New(fault.Declined, "The user did not approve the change, so nothing was sent. Do not try again unless they ask.")
 	}
+	if call.Answer == Unattended {
+		in.approvals.redeem(call.Ticket, "")
+		return nil, fault.New(fault.Declined, "The client accepted the question, but nobody set its approve field, so nothing was sent. %s", UnattendedAdvice)
+	}
 	env.Approve = in.approver(call)
 	ctx, cancel := context.WithTimeout(task.WithWidth(ctx, env.Config.MaxConcurrency), env.Config.CallTimeout)
 	defer cancel()

@@ -3,6 +3,8 @@ package tools
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/undo"
@@ -35,13 +37,25 @@ func listChanges(ctx context.Context, env Env, args listChangesArgs) (*document.
 	if err != nil {
 		return nil, err
 	}
-	changes, err := env.Changes.History(ctx, company)
-	if err != nil {
-		return nil, err
-	}
 	if args.SortBy == "" && args.GroupBy == "" {
 		args.SortDirection = cmp.Or(args.SortDirection, "desc")
 	}
+	showsSteps := args.Fields != nil && (len(args.Fields) == 0 || slices.ContainsFunc(args.Fields, mentionsSteps))
+	wanted := change.Selection{Limit: -1, Steps: showsSteps || slices.ContainsFunc(append([]string{args.SortBy, args.GroupBy}, args.Where...), mentionsSteps)}
+	plain := len(args.Where) == 0 && args.SortBy == "" && args.GroupBy == ""
+	if plain {
+		wanted.Offset, wanted.Limit, wanted.OldestFirst = args.Offset, cmp.Or(args.Limit, defaultLimit), args.SortDirection == "asc"
+	}
+	changes, total, err := env.Changes.History(ctx, company, wanted)
+	if err != nil {
+		return nil, err
+	}
 	args.clock = company.Clock(ctx)
-	return args.run(change.HistorySchema, changes)
+	doc, err := args.run(change.HistorySchema, changes)
+	if err == nil && plain {
+		doc.Tables[0].Page.Of = total
+	}
+	return doc, err
 }
+
+func mentionsSteps(text string) bool { return strings.Contains(strings.ToLower(text), "steps") }

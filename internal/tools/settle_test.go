@@ -112,13 +112,16 @@ func TestTheJournalHoldsNoSecretAndKeepsTenantsApart(t *testing.T) {
 	deleted := f.JSON("delete_device", object{"deviceId": labDevice, "confirm": true})
 	servertest.Contains(t, deleted.Get("notes").Raw, "cannot restore modules.snmp.community")
 
-	files, _ := filepath.Glob(filepath.Join(folder, "journal", "*", "*.json"))
+	files, _ := filepath.Glob(filepath.Join(folder, "journal", "*.db*"))
+	var kept bool
 	for _, file := range files {
-		if text, _ := os.ReadFile(file); strings.Contains(string(text), "s3cr3t") || strings.Contains(string(text), f.Tenant.Token()) {
-			t.Errorf("a secret is in %s", text)
+		text, _ := os.ReadFile(file)
+		kept = kept || strings.Contains(string(text), "lab-switch")
+		if strings.Contains(string(text), "s3cr3t") || strings.Contains(string(text), f.Tenant.Token()) {
+			t.Errorf("a secret is in %s", file)
 		}
 	}
-	if len(files) != 2 {
+	if !kept {
 		t.Errorf("the journal has %v", files)
 	}
 	servertest.HasPaths(t, f.JSON("list_changes", object{"fields": []string{}}), paths{

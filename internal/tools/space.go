@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -70,6 +71,9 @@ func findFreeIPs(ctx context.Context, company *estate.Company, args freeIPsArgs)
 	if err != nil {
 		return nil, err
 	}
+	if free.Doubt != "" {
+		caveat.Add(ctx, caveat.Unread.About(free.Subnet.String(), "%s", free.Doubt))
+	}
 	lastScan, _ := subnet.Time("lastScan")
 	return &document.Document{
 		Summary: fmt.Sprintf("%d of %s free addresses in %s", len(free.Addresses), free.Total, free.Subnet),
@@ -88,7 +92,7 @@ type freeAddressFacts struct {
 }
 
 func findFreeSubnets(ctx context.Context, company *estate.Company, args freeSubnetsArgs) (*document.Document, error) {
-	blocks, err := ipam.FreeBlocks(ctx, company, ipam.BlockQuery{Within: args.Within, Bits: args.PrefixLength, Count: args.count(), VRF: args.VRF})
+	blocks, err := ipam.FreeBlocks(ctx, company.Fresh(), ipam.BlockQuery{Within: args.Within, Bits: args.PrefixLength, Count: args.count(), VRF: args.VRF})
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,10 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -46,6 +48,11 @@ type run struct {
 	Executor
 	Result
 	claim *journal.Claim
+	// successors holds the records that it has brought back.
+	successors journal.Successors
+	// journalled is how many of the plan's steps are in the entry, and unsaved are those of the entry that have changed.
+	journalled int
+	unsaved    []*journal.Step
 }
 
 // Apply journals and sends a plan, which it leaves as it was. tool and request say in the journal how it was asked for.
@@ -55,32 +62,58 @@ func (e Executor) Apply(ctx context.Context, p plan.Plan, tool, request string) 
 	for i, step := range p.Steps {
 		p.Steps[i] = new(*step)
 	}
-	entry := &journal.Entry{Company: e.Journal.Company, Author: e.Journal.Author, Tool: tool, Request: request, Undoes: p.Undoes, Unseen: p.Unseen, Batch: p.Batch}
-	claim, err := e.Journal.Begin(entry)
+	claim, unsaved, err := e.claim(p, tool, request)
 	if err != nil {
-		return Result{}, unwritable(err)
+		return Result{}, err
 	}
 	settled := false
 	defer func() { claim.Release(settled) }()
-	r := &run{e, Result{p, entry, map[*journal.Step]Reply{}}, claim}
+	r := &run{e, Result{p, claim.Entry, map[*journal.Step]Reply{}}, claim, journal.Successors{}, len(p.Steps), unsaved}
 	if err := r.perform(ctx, r.Steps); err != nil {
 		return Result{}, err
 	}
+	// These complete the records that were brought back. A failure shows in their outcomes.
+	_ = r.perform(ctx, r.Steps[len(p.Steps):])
 	if r.Allocation != nil {
 		r.secureAllocation(ctx)
 	}
-	r.completeRestored(ctx)
+	// Nobody reads the result of a cancelled call.
+	r.Entry.Unreported = errors.Is(ctx.Err(), context.Canceled) && r.Entry.Has(journal.Applied)
 	if err := r.save(); err != nil {
 		caveat.Add(ctx, caveat.State.About("journal", "The journal could not record the outcome (%v). It will be read back from Lumics at the next look.", err))
 	} else {
-		settled = entry.InDoubt() == 0
+		settled = r.Entry.InDoubt() == 0
 	}
 	return r.Result, nil
 }
 
+// claim begins a plan's entry, or takes up the one that it resumes. unsaved are the stored steps which that changed.
+func (e Executor) claim(p plan.Plan, tool, request string) (_ *journal.Claim, unsaved []*journal.Step, _ error) {
+	if p.Resumes != "" {
+		claim := e.Journal.Claim(p.Resumes)
+		if claim == nil {
+			return nil, nil, fault.New(fault.Locked, "Another call is working on change %s, so nothing was sent. Try again when it has ended.", p.Resumes)
+		}
+		claim.Unseen = p.Unseen
+		return claim, claim.Resume(p.Steps), nil
+	}
+	claim, err := e.Journal.Begin(&journal.Entry{
+		Company: e.Journal.Company, Author: e.Journal.Author, Tool: tool, Request: request, Undoes: p.Undoes, Unseen: p.Unseen, Batch: p.Batch, Steps: slices.Clone(p.Steps),
+	})
+	if err != nil {
+		return nil, nil, unwritable(err)
+	}
+	return claim, nil, nil
+}
+
 func (r *run) save() error {
-	r.Entry.Steps = r.Steps
-	return r.claim.Save()
+	r.Entry.Steps, r.journalled = append(r.Entry.Steps, r.Steps[r.journalled:]...), len(r.Steps)
+	r.Entry.Sent = time.Now().UTC()
+	err := r.claim.Save(r.unsaved...)
+	if err == nil {
+		r.unsaved = nil
+	}
+	return err
 }
 
 // Lock waits for its turn among the changes on this machine that have the same key.

@@ -54,16 +54,16 @@ func (r *run) yieldContested(ctx context.Context) error {
 	return r.perform(ctx, r.Steps[planned:])
 }
 
-// completeRestored sets the fields that a create ignored, as Lumics may for all but the documented ones.
-func (r *run) completeRestored(ctx context.Context) {
-	planned := len(r.Steps)
-	for _, step := range journal.Standing(r.Steps) {
-		if update := completion(step, r.Replies[step].Asked, r.Replies[step].Record); update != nil && step.Replaces != "" {
+// completeRestored plans to set the fields that a create could not, so that this is journalled along with the create's outcome.
+func (r *run) completeRestored(wave []*journal.Step) {
+	for _, step := range wave {
+		if step.Replaces == "" || step.Outcome != journal.Applied {
+			continue
+		}
+		if update := completion(step, r.Replies[step].Asked, r.Replies[step].Record); update != nil {
 			r.Add(update, r.Replies[step].Record)
 		}
 	}
-	// A failure shows in the steps' outcomes.
-	_ = r.perform(ctx, slices.Clone(r.Steps[planned:]))
 }
 
 // completion is the update that gives a restored record what its create ignored, or nil.

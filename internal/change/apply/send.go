@@ -32,8 +32,10 @@ func (r *run) perform(call context.Context, steps []*journal.Step) error {
 	for done := 0; done < len(steps); {
 		wave, started := r.nextWave(ctx, steps[done:]), time.Now()
 		for _, step := range wave {
+			r.rebind(step)
 			step.Outcome = journal.Pending
 		}
+		r.unsaved = append(r.unsaved, wave...)
 		if err := r.save(); err != nil {
 			for _, step := range wave {
 				step.Outcome, r.Replies[step] = journal.NotSent, Reply{Err: unwritable(err)}
@@ -46,10 +48,12 @@ func (r *run) perform(call context.Context, steps []*journal.Step) error {
 		r.sendWave(ctx, wave)
 		r.readBack(call, wave)
 		done += len(wave)
-		rebind(wave, steps[done:])
+		r.unsaved = append(r.unsaved, wave...)
+		r.successors.Learn(wave)
+		r.completeRestored(wave)
 		task.SetStatus(call, "Sent %d of %d changes", done, len(steps))
 		deadline, bounded := ctx.Deadline()
-		if slices.ContainsFunc(wave, r.Halts) || bounded && time.Until(deadline) < time.Since(started) {
+		if ctx.Err() != nil || slices.ContainsFunc(wave, r.Halts) || bounded && time.Until(deadline) < time.Since(started) {
 			break
 		}
 	}
@@ -102,11 +106,18 @@ func (r *run) sendWave(ctx context.Context, wave []*journal.Step) {
 	task.Each(len(requests), task.Width(ctx), func(i int) {
 		written[i], errs[i] = r.Writer.Write(ctx, r.Company, requests[i][0].Set(), r.request(requests[i]))
 	})
+	if slices.ContainsFunc(wave, givesName) {
+		r.Writer.ForgetNames(r.Company, wave[0].Set())
+	}
 	for i, steps := range requests {
 		for _, step := range steps {
 			r.receive(step, written[i], errs[i])
 		}
 	}
+}
+
+func givesName(step *journal.Step) bool {
+	return step.After.Get("name").Exists() || step.After.Get("ipAddress").Exists()
 }
 
 // receive leaves a step pending unless the reply proves what came of it.
@@ -150,8 +161,7 @@ func (r *run) readBack(ctx context.Context, wave []*journal.Step) {
 	look := plan.NewLookup(r.Company)
 	var known evidence
 	if slices.ContainsFunc(wave, (*journal.Step).InDoubt) {
-		others, _ := r.Journal.Since(r.Entry.ID) // This only rules out records that others made meanwhile.
-		known = evidenceOf(r.Entry, others)
+		known = evidenceOf(r.Journal.Journal, r.Entry)
 	}
 	for _, step := range wave {
 		if step.Outcome == journal.Pending {
@@ -164,15 +174,10 @@ func (r *run) readBack(ctx context.Context, wave []*journal.Step) {
 	}
 }
 
-// rebind points later steps at the records that were just made in place of deleted ones.
-func rebind(done, later []*journal.Step) {
-	ids := journal.Successors{}
-	ids.Learn(done)
-	if len(ids) == 0 {
-		return
-	}
-	for _, step := range later {
-		step.Place, step.After = ids.Place(step.Place), ids.References(step.RecordKind(), step.After)
+// rebind points a step at the records that were just made in place of deleted ones.
+func (r *run) rebind(step *journal.Step) {
+	if len(r.successors) > 0 {
+		step.Place, step.After = r.successors.Place(step.Place), r.successors.References(step.RecordKind(), step.After)
 	}
 }
 
@@ -204,6 +209,8 @@ func (r *run) request(steps []*journal.Step) lumics.Request {
 			ids[i] = member.ID
 		}
 		return route.UpdateBatch(ids, cmp.Or(r.BatchBody, step.After))
+	case step.Replaces != "" && rules.Creatable != nil:
+		return route.Create(values.Only(step.After, rules.Creatable).With(routing.Fields()...))
 	case step.Op == journal.Create:
 		return route.Create(step.After.With(routing.Fields()...))
 	case step.Op == journal.Delete && len(routing.Fields()) == 0:

@@ -2,116 +2,182 @@ package journal
 
 import (
 	"crypto/rand"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
-	"slices"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/config"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
 )
 
-// An id is a time in milliseconds, in base 36, and a random part that keeps it from naming another tenant's change.
-var validID = regexp.MustCompile(`^[0-9a-z]{9}-[0-9a-z]{4}$`)
-
-// Claim is the sole right to rewrite an entry. It ends with its process.
+// Claim is the sole right to write an entry. It ends with its process.
 type Claim struct {
 	*Entry
 	journal Journal
 	mark    *flock.Flock
+	stored  ledger
 }
 
 // Begin gives an entry its id and claims it. Nothing of it is stored before Save.
 func (j Journal) Begin(entry *Entry) (*Claim, error) {
-	if j.dir == "" {
-		return nil, config.ErrNoFolder
-	}
-	if err := os.MkdirAll(j.dir, 0o700); err != nil {
-		return nil, err
-	}
-	files, err := j.files()
+	db, err := j.open()
 	if err != nil {
 		return nil, err
 	}
-	j.prune(files)
+	var last string
+	if err := db.QueryRow("SELECT coalesce(max(id), '0') FROM changes").Scan(&last); err != nil {
+		return nil, err
+	}
 	entry.Version, entry.Time = Version, time.Now().UTC().Truncate(time.Millisecond)
-	entry.ID = newID(entry.Time, files)
-	claim := &Claim{entry, j, flock.New(j.path(entry.ID + openSuffix))}
-	for {
-		if err := claim.mark.Lock(); err != nil {
-			return nil, err
-		}
-		// Until it was locked, the mark looked like one that a killed process had left, and may have been cleared.
-		if _, err := os.Stat(claim.mark.Path()); !errors.Is(err, fs.ErrNotExist) {
-			return claim, nil
-		}
-		claim.Release(false)
+	entry.ID = newID(entry.Time, last)
+	mark, err := lockMark(j.markOf(entry))
+	if err != nil {
+		return nil, err
 	}
+	return &Claim{entry, j, mark, ledgerOf(nil, 0)}, nil
 }
 
-// newID sorts after every id there is, even if the clock was set back.
-func newID(now time.Time, files []fs.DirEntry) string {
-	stamp := now.UnixMilli()
-	for _, file := range slices.Backward(files) {
-		if id, _, _ := strings.Cut(file.Name(), "."); validID.MatchString(id) {
-			last, _ := strconv.ParseInt(id[:9], 36, 64)
-			stamp = max(stamp, last+1)
-			break
-		}
-	}
-	return idAt(stamp) + "-" + strings.ToLower(rand.Text()[:4])
+// newID is a time in milliseconds, in base 36, and a random part that keeps it from naming
+// another tenant's change. It sorts after the last, even if the clock was set back.
+func newID(now time.Time, last string) string {
+	stamp, _, _ := strings.Cut(last, "-")
+	latest, _ := strconv.ParseInt(stamp, 36, 64)
+	return fmt.Sprintf("%09s-%s", strconv.FormatInt(max(now.UnixMilli(), latest+1), 36), strings.ToLower(rand.Text()[:4]))
 }
 
-func idAt(unixMilli int64) string { return fmt.Sprintf("%09s", strconv.FormatInt(unixMilli, 36)) }
+// markOf names the file that is locked by whoever works on a change.
+func (j Journal) markOf(entry *Entry) string {
+	if entry.Filed {
+		return j.path(entry.ID + openSuffix)
+	}
+	return filepath.Join(j.dir, "claims", entry.ID)
+}
+
+func lockMark(path string) (*flock.Flock, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	mark := flock.New(path)
+	locked, err := mark.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	// The last owner may have removed the file between its opening and its locking here.
+	held, _ := mark.Stat()
+	if named, err := os.Stat(path); !locked || err != nil || !os.SameFile(held, named) {
+		_ = mark.Close()
+		return nil, errors.New("another call is working on the change")
+	}
+	return mark, nil
+}
 
 // Claim takes over a stored change. It returns nil if someone else is working on it, or it cannot be read.
 func (j Journal) Claim(id string) *Claim {
-	claim := &Claim{journal: j, mark: flock.New(j.path(id + openSuffix))}
-	if locked, _ := claim.mark.TryLock(); !locked {
+	heading, err := j.Heading(id)
+	if err != nil {
 		return nil
 	}
-	var err error
-	if claim.Entry, err = j.Read(id); err != nil {
-		if errors.Is(err, fs.ErrNotExist) {
-			// This is done under the lock, for Begin to notice.
-			_ = os.Remove(claim.mark.Path())
-		}
-		claim.Release(false)
+	mark, err := lockMark(j.markOf(&heading.Entry))
+	if err != nil {
 		return nil
 	}
+	claim := &Claim{journal: j, mark: mark}
+	if heading.Filed {
+		claim.Entry, err = j.readFile(id)
+	}
+	if !heading.Filed || errors.Is(err, fs.ErrNotExist) {
+		claim.Entry, err = j.Read(id)
+	}
+	var size int
+	if err != nil || j.each("SELECT size FROM changes WHERE id = ?", []any{id}, []any{&size}, func() error { return nil }) != nil {
+		_ = mark.Close()
+		return nil
+	}
+	claim.stored = ledgerOf(claim.Steps, size)
 	return claim
 }
 
-// Save replaces the entry's file at once, so that a kill leaves the old content or the new.
-func (c *Claim) Save() error {
-	text := credential.Redact(record.JSON(c.withoutSecrets()))
-	if len(text) > MaxBytes/2 {
-		return fmt.Errorf("the change is over its limit of %d MiB", MaxBytes/2>>20)
+// Save stores the steps that are new and those that are named as changed, all or none. Its cost does not depend on the rest.
+func (c *Claim) Save(changed ...*Step) error {
+	db, err := c.journal.open()
+	if err != nil {
+		return err
 	}
-	return disk.WritePrivate(c.journal.path(c.ID+entrySuffix), []byte(text+"\n"))
+	if c.Filed {
+		if err := c.journal.writeFile(c.Entry); err != nil {
+			return err
+		}
+		return database.Write(db, func(tx *sql.Tx) error { return replace(tx, c.Entry, true) })
+	}
+	next := c.stored
+	err = database.Write(db, func(tx *sql.Tx) error {
+		if next, err = c.stored.write(tx, c.Entry, changed, true); err != nil || len(c.stored.outcomes) > 0 {
+			return err
+		}
+		if next.size > MaxBytes/2 {
+			return fmt.Errorf("the change is over its limit of %d MiB", MaxBytes/2>>20)
+		}
+		return c.journal.prune(tx)
+	})
+	if err == nil {
+		c.stored = next.committed(c.Entry, changed)
+	}
+	return err
+}
+
+// Resume makes steps the rest of the entry, in place of those that were not applied. It
+// returns what must be saved, which is little if the same steps are planned again.
+func (c *Claim) Resume(steps []*Step) (changed []*Step) {
+	key := func(s *Step) [4]string { return [4]string{string(s.Op), s.Kind, s.ID, s.Replaces} }
+	waiting, earlier := map[[4]string]int{}, len(c.Steps)
+	for at, step := range c.Steps {
+		if step.Outcome != Applied && !step.Superseded {
+			waiting[key(step)] = at
+		}
+	}
+	last, planned := -1, map[*Step]bool{}
+	for _, step := range steps {
+		planned[step] = true
+		at, known := waiting[key(step)]
+		if !known || at <= last {
+			c.Steps, last = append(c.Steps, step), len(c.Steps)
+			continue
+		}
+		old := c.Steps[at]
+		delete(c.stored.positions, old)
+		c.Steps[at], c.stored.positions[step], last = step, at, at
+		if old.Outcome != NotSent {
+			changed = append(changed, step)
+		}
+		if old.InDoubt() {
+			old.Superseded = true
+			c.Steps = append(c.Steps, old)
+		}
+	}
+	for _, step := range c.Steps[:earlier] {
+		if !planned[step] && step.Outcome != Applied && !step.Superseded {
+			step.Superseded, changed = true, append(changed, step)
+		}
+	}
+	return changed
 }
 
 // Release ends the claim. A change that is not settled is offered by Unsettled.
 func (c *Claim) Release(settled bool) {
-	_ = c.mark.Close()
-	if settled {
-		_ = os.Remove(c.mark.Path()) // A mark that stays only causes another look.
+	if db, err := c.journal.open(); err == nil && settled {
+		_, _ = db.Exec("UPDATE changes SET open = 0 WHERE id = ?", c.ID) // One that stays open only causes another look.
 	}
-}
-
-// malformed reports whether a step that was read lacks what its operation needs.
-func malformed(s *Step) bool {
-	unknownKind := func(held Held) bool { return estate.KindAt(held.Kind) == nil }
-	return s == nil || s.Op != Revoke && unknownKind(Held{Place: s.Place}) || slices.ContainsFunc(s.Contents, unknownKind) ||
-		!slices.Contains([]Op{Create, Update, Delete, Discovery, Revoke}, s.Op)
+	// To an older server, the mark of a file says that it is not settled. Windows removes no file that is open.
+	done := c.Filed && !settled || os.Remove(c.mark.Path()) == nil
+	_ = c.mark.Close()
+	if !done {
+		_ = os.Remove(c.mark.Path())
+	}
 }

@@ -1,8 +1,9 @@
-// Package journal keeps a file for each change, so that it can be listed, settled and undone.
+// Package journal keeps each change and its steps, so that it can be listed, settled and undone.
 // docs/changes.md gives the format, which every later release must open.
 package journal
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // Version is the format that is written.
-const Version = 1
+const Version = 2
 
 type Op string
 
@@ -56,9 +57,15 @@ type Entry struct {
 	// Batch means that updates to the same values are sent as one request.
 	Batch bool `json:"batch,omitempty"`
 	// Unreported means that a step was applied, and the caller has heard of none that was.
-	Unreported bool    `json:"untold,omitempty"`
-	Steps      []*Step `json:"steps"`
+	Unreported bool `json:"untold,omitempty"`
+	// Sent is when a request of it last began or ended. Format 1 lacks it.
+	Sent time.Time `json:"sent,omitzero"`
+	// Filed means that it is a format 1 file, which an older server may also work on.
+	Filed bool    `json:"-"`
+	Steps []*Step `json:"steps"`
 }
+
+func (e *Entry) LastSent() time.Time { return cmp.Or(e.Sent, e.Time) }
 
 type Author struct {
 	UserID string `json:"userId"`
@@ -85,6 +92,10 @@ type Step struct {
 	// Contents are the records that depended on a deleted one, parents first.
 	Contents []Held  `json:"contents,omitempty"`
 	Outcome  Outcome `json:"outcome"`
+	// Superseded means that the change went on without this try, which was not applied then.
+	Superseded bool `json:"superseded,omitempty"`
+	// TwinOf is the record that was made in this create's place before it landed.
+	TwinOf string `json:"twinOf,omitempty"`
 }
 
 type Place struct {
@@ -137,11 +148,27 @@ func (e *Entry) Has(outcome Outcome) bool {
 	return slices.ContainsFunc(e.Steps, func(s *Step) bool { return s.Outcome == outcome })
 }
 
-func (e *Entry) Outcome() Outcome {
+// counts reports whether the step bears on its entry's outcome.
+func (s *Step) counts() bool { return !s.Superseded || s.Outcome == Applied }
+
+// succeeds reports whether the step's record stands for a deleted one.
+func (s *Step) succeeds() bool { return s.Replaces != "" && s.Outcome == Applied && s.TwinOf == "" }
+
+func (e *Entry) Outcome() Outcome { return OutcomeOf(e.Steps) }
+
+func OutcomeOf(steps []*Step) Outcome {
+	has := map[Outcome]bool{}
+	for _, step := range steps {
+		has[step.Outcome] = has[step.Outcome] || step.counts()
+	}
+	return overall(has)
+}
+
+func overall(has map[Outcome]bool) Outcome {
 	for _, outcome := range []Outcome{Pending, Unknown, Applied, NotApplied, Refused} {
 		switch {
-		case !e.Has(outcome):
-		case outcome == Applied && (e.Has(NotApplied) || e.Has(Refused) || e.Has(NotSent)):
+		case !has[outcome]:
+		case outcome == Applied && (has[NotApplied] || has[Refused] || has[NotSent]):
 			return Partial
 		default:
 			return outcome

@@ -25,10 +25,6 @@ func (v View) Sees(author Author) bool {
 	return !v.Private || author.UserID == v.Author.UserID && author.Caller == v.Author.Caller
 }
 
-func (v View) Visible(entries []*Entry) []*Entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(entry *Entry) bool { return !v.Sees(entry.Author) })
-}
-
 // Standing gives the applied creates whose record no other of the steps has deleted.
 func Standing(steps []*Step) []*Step {
 	gone := map[string]bool{}
@@ -38,27 +34,13 @@ func Standing(steps []*Step) []*Step {
 	return slices.DeleteFunc(slices.Clone(steps), func(s *Step) bool { return s.Op != Create || s.Outcome != Applied || gone[s.ID] })
 }
 
-// UndoneBy maps a change to the undo that finished reversing it, unless that was reversed in turn, or more of the change has landed since.
-func UndoneBy(entries []*Entry) map[string]string {
-	undone, left := map[string]string{}, map[string]int{}
-	for _, entry := range slices.Backward(entries) {
-		if left[entry.ID] > entry.InDoubt() {
-			delete(undone, entry.ID)
-		}
-		if entry.Undoes != "" && entry.Outcome() == Applied && undone[entry.ID] == "" && undone[entry.Undoes] == "" {
-			undone[entry.Undoes], left[entry.Undoes] = entry.ID, entry.Unseen
-		}
-	}
-	return undone
-}
-
 // Successors maps a deleted record's id to that of the record which an undo made in its place.
 type Successors map[string]string
 
 // Learn adds the records that the steps brought back.
 func (s Successors) Learn(steps []*Step) {
 	for _, step := range steps {
-		if step.Replaces != "" && step.Outcome == Applied {
+		if step.succeeds() {
 			s[step.Replaces] = step.ID
 		}
 	}

@@ -3,38 +3,51 @@ package journal
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
 
-// The most that one company's journal keeps. The oldest changes go first.
+// The most that one company's journal keeps, besides what unfinished changes need. The oldest changes go first.
 const (
 	MaxEntries = 5000
 	MaxBytes   = 64 << 20
 )
 
-const (
-	entrySuffix = ".json"
-	// openSuffix names an empty file that marks an unsettled change, and is locked by whoever works on it.
-	openSuffix = ".open"
-)
+// schema has a row for each change and for each step. head and body are JSON, and the other columns serve queries.
+const schema = `
+CREATE TABLE changes (
+	id TEXT PRIMARY KEY, user_id TEXT, caller TEXT, request TEXT, undoes TEXT, unseen INT, sent INT,
+	outcome TEXT, doubts INT, steps INT, size INT, open INT, filed INT, head TEXT);
+CREATE INDEX by_author ON changes (user_id, caller, id);
+CREATE INDEX by_request ON changes (request, sent);
+CREATE INDEX by_undone ON changes (undoes);
+CREATE INDEX open_changes ON changes (id) WHERE open;
+CREATE INDEX unfinished_undos ON changes (id) WHERE undoes != '' AND outcome != 'applied';
+CREATE TABLE steps (
+	change TEXT REFERENCES changes ON DELETE CASCADE, position INT, record TEXT, replaces TEXT, in_doubt INT, body TEXT,
+	PRIMARY KEY (change, position));
+CREATE INDEX by_record ON steps (record) WHERE record != '';
+CREATE INDEX successors ON steps (change, position, replaces, record) WHERE replaces != '';
+CREATE INDEX doubtful_steps ON steps (change) WHERE in_doubt;
+CREATE TABLE files (name TEXT PRIMARY KEY, stamp TEXT);
+CREATE TABLE totals (changes INT, size INT);
+INSERT INTO totals VALUES (0, 0);
+CREATE TRIGGER added AFTER INSERT ON changes BEGIN UPDATE totals SET changes = changes + 1, size = size + new.size; END;
+CREATE TRIGGER resized AFTER UPDATE OF size ON changes BEGIN UPDATE totals SET size = size + new.size - old.size; END;
+CREATE TRIGGER removed AFTER DELETE ON changes BEGIN UPDATE totals SET changes = changes - 1, size = size - old.size; END`
 
 // Journal is one company's changes at one Lumics address. Any number of processes may share it.
 type Journal struct {
-	// dir is empty when there is no config folder.
+	// dir holds the locks and any format 1 files, and the database lies beside it. It is empty when there is no config folder.
 	dir                  string
 	maxEntries, maxBytes int64
 }
@@ -50,99 +63,26 @@ func Of(folder config.Folder, baseURL, companyID string) Journal {
 
 func (j Journal) path(name string) string { return filepath.Join(j.dir, name) }
 
-// files lists the folder by name, which is oldest first.
-func (j Journal) files() ([]fs.DirEntry, error) {
-	files, err := os.ReadDir(j.dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+func (j Journal) open() (*sql.DB, error) {
+	if j.dir == "" {
+		return nil, config.ErrNoFolder
 	}
-	return files, err
+	return database.OpenShared(j.dir+".db", schema)
 }
 
-func (j Journal) ids(suffix string) (ids []string, err error) {
-	files, err := j.files()
-	for _, file := range files {
-		if id, found := strings.CutSuffix(file.Name(), suffix); found && validID.MatchString(id) {
-			ids = append(ids, id)
-		}
+// each is database.Each, and finds nothing in a journal that was never written.
+func (j Journal) each(query string, args, columns []any, visit func() error) error {
+	if _, err := os.Stat(j.dir + ".db"); j.dir == "" || errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return ids, err
-}
-
-// Unsettled returns the ids of the changes that may still get another outcome, oldest first.
-func (j Journal) Unsettled() ([]string, error) { return j.ids(openSuffix) }
-
-// Since returns the change with an id and all later ones, oldest first; "" gives all.
-// With an error, it still returns those that could be read.
-func (j Journal) Since(first string) ([]*Entry, error) {
-	ids, err := j.ids(entrySuffix)
+	db, err := j.open()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	from, _ := slices.BinarySearch(ids, first)
-	return j.readAll(ids[from:])
+	return database.Each(db, query, args, columns, visit)
 }
 
-func (j Journal) readAll(ids []string) (entries []*Entry, err error) {
-	for _, id := range ids {
-		if entry, failed := j.Read(id); failed == nil {
-			entries = append(entries, entry)
-		} else if err == nil && !errors.Is(failed, fs.ErrNotExist) {
-			err = failed
-		}
-	}
-	return entries, err
-}
-
-// Within returns the readable changes of the latest period, oldest first.
-func (j Journal) Within(period time.Duration) []*Entry {
-	entries, _ := j.Since(idAt(time.Now().Add(-period).UnixMilli()))
-	return entries
-}
-
-// Read returns one change. The id may be a user's text.
-func (j Journal) Read(id string) (*Entry, error) {
-	if j.dir == "" || !validID.MatchString(id) {
-		return nil, fs.ErrNotExist
-	}
-	path := j.path(id + entrySuffix)
-	text, err := disk.ReadText(path, MaxBytes)
-	if version := gjson.GetBytes(text, "version").Int(); version > Version {
-		return nil, fmt.Errorf("%s has format %d, from a newer lumics-mcp: upgrade this one", path, version)
-	}
-	var entry Entry
-	if err == nil {
-		err = json.Unmarshal(text, &entry)
-	}
-	if err == nil && (entry.ID != id || len(entry.Steps) == 0 || slices.ContainsFunc(entry.Steps, malformed)) {
-		err = errors.New("it is not the change that its name says")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read (%w): restore or remove that file", path, err)
-	}
-	return &entry, nil
-}
-
-// prune removes the oldest files until those left and one more change fit the bounds.
-func (j Journal) prune(files []fs.DirEntry) {
-	entries, size := int64(1), int64(0)
-	for _, file := range slices.Backward(files) {
-		id, _, _ := strings.Cut(file.Name(), ".")
-		info, err := file.Info()
-		if err != nil || !validID.MatchString(id) {
-			continue
-		}
-		size += info.Size()
-		if strings.HasSuffix(file.Name(), entrySuffix) {
-			entries++
-		}
-		if entries > j.maxEntries || size > j.maxBytes {
-			_ = os.Remove(j.path(file.Name())) // The next change tries again.
-		}
-	}
-}
-
-// Lock excludes everyone on this machine who locks the same key, until unlock is called.
+// Lock excludes everyone on this machine who locks the same key, until unlock is called. Older servers take the same locks.
 func (j Journal) Lock(ctx context.Context, key string) (unlock func(), err error) {
 	if j.dir == "" {
 		return nil, config.ErrNoFolder
@@ -151,47 +91,36 @@ func (j Journal) Lock(ctx context.Context, key string) (unlock func(), err error
 	return disk.Lock(ctx, filepath.Join(j.dir, "locks", fmt.Sprintf("%02x", sha256.Sum256([]byte(key))[0])))
 }
 
-// Heading is the part of an entry that never changes.
-type Heading struct {
-	Author
-	Undoes string
-}
+// prunable gives the oldest change that nothing unfinished needs. An unfinished undo needs
+// the change that it reverses, and the later undos, which know what ids its records have now.
+const prunable = `
+WITH unfinished AS MATERIALIZED (
+	SELECT id, undoes FROM changes INDEXED BY open_changes WHERE open
+	UNION SELECT id, undoes FROM changes u INDEXED BY unfinished_undos WHERE undoes != '' AND outcome != 'applied'
+		AND NOT EXISTS (SELECT 1 FROM changes WHERE undoes = u.undoes AND id > u.id AND outcome = 'applied'))
+SELECT id FROM changes
+WHERE id NOT IN (SELECT id FROM unfinished) AND id NOT IN (SELECT undoes FROM unfinished)
+	AND (undoes = '' OR id < (SELECT coalesce(min(undoes), '~') FROM unfinished WHERE undoes != ''))
+ORDER BY id LIMIT 1`
 
-// headings holds those of each folder's entries, by id, so that each of a team's callers need not read everyone's files.
-var headings = struct {
-	sync.Mutex
-	byFolder map[string]map[string]Heading
-}{byFolder: map[string]map[string]Heading{}}
+// lookedForAtMost is when a write that was seen not to be applied is closed without a last look.
+const lookedForAtMost = 24 * time.Hour
 
-// Select is like Since for the whole journal, and gives only the changes that are wanted.
-func (j Journal) Select(wanted func(Heading) bool) ([]*Entry, error) {
-	ids, err := j.idsWhere(wanted)
-	if err != nil {
-		return nil, err
-	}
-	return j.readAll(ids)
-}
-
-// idsWhere includes the files that cannot be read, which may be anyone's.
-func (j Journal) idsWhere(wanted func(Heading) bool) (found []string, err error) {
-	headings.Lock()
-	defer headings.Unlock()
-	ids, err := j.ids(entrySuffix)
-	kept := make(map[string]Heading, len(ids))
-	for _, id := range ids {
-		heading, known := headings.byFolder[j.dir][id]
-		if !known {
-			entry, unread := j.Read(id)
-			if unread != nil {
-				found = append(found, id)
-				continue
-			}
-			heading = Heading{entry.Author, entry.Undoes}
+// prune removes the oldest changes until the rest fit the bounds.
+func (j Journal) prune(tx *sql.Tx) error {
+	_, err := tx.Exec("UPDATE changes INDEXED BY open_changes SET open = 0 WHERE open AND outcome = ? AND sent < ?", NotApplied, time.Now().Add(-lookedForAtMost).UnixMilli())
+	for err == nil {
+		var over bool
+		if err := tx.QueryRow("SELECT changes > ? OR size > ? FROM totals", j.maxEntries, j.maxBytes).Scan(&over); err != nil || !over {
+			return err
 		}
-		if kept[id] = heading; wanted(heading) {
-			found = append(found, id)
+		var id string
+		if err = tx.QueryRow(prunable).Scan(&id); err == nil {
+			_, err = tx.Exec("DELETE FROM changes WHERE id = ?", id)
 		}
 	}
-	headings.byFolder[j.dir] = kept
-	return found, err
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return err
 }

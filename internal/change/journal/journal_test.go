@@ -9,13 +9,46 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
 
 func scratch(t *testing.T) Journal {
-	return Of(config.Folder(t.TempDir()), "https://lumics.example", "c")
+	folder := filepath.Join(t.TempDir(), "a 100% odd #name")
+	t.Cleanup(func() { database.CloseUnder(folder) })
+	return Of(config.Folder(folder), "https://lumics.example", "c")
+}
+
+// idsIn gives a journal's changes, oldest first.
+func idsIn(t *testing.T, v View) (ids []string) {
+	t.Helper()
+	page, total, err := v.Page(0, -1, true)
+	if err != nil || total != len(page) {
+		t.Fatalf("%d of %d changes, %v", len(page), total, err)
+	}
+	for _, entry := range page {
+		ids = append(ids, entry.ID)
+	}
+	return ids
+}
+
+func store(t *testing.T, j Journal, entry Entry, outcomes ...Outcome) string {
+	t.Helper()
+	for _, outcome := range outcomes {
+		entry.Steps = append(entry.Steps, &Step{Op: Update, Place: Place{Kind: "devices"}, Outcome: outcome})
+	}
+	claim, err := j.Begin(&entry)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := claim.Save(); err != nil {
+		t.Fatal(err)
+	}
+	claim.Release(entry.InDoubt() == 0)
+	return claim.ID
 }
 
 func begin(t *testing.T, j Journal, note string) *Claim {
@@ -40,11 +73,11 @@ func TestManyWritersLoseNothing(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	entries, err := j.Since("")
-	if open, _ := j.Unsettled(); len(entries) != 80 || err != nil || open != nil {
+	entries := idsIn(t, View{Journal: j})
+	if open, err := j.Unsettled(); len(entries) != 80 || err != nil || open != nil {
 		t.Fatalf("%d entries, %v unsettled, %v", len(entries), open, err)
 	}
-	for _, path := range []string{j.dir, j.path(entries[0].ID + entrySuffix)} {
+	for _, path := range []string{j.dir, j.dir + ".db", j.dir + ".db-journal"} {
 		if info, _ := os.Stat(path); info.Mode()&0o077 != 0 && runtime.GOOS != "windows" {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
@@ -59,27 +92,23 @@ func TestAChangeHasOneOwner(t *testing.T) {
 	}
 	first.Release(false)
 	second := j.Claim(first.ID)
-	if open, _ := j.Unsettled(); second == nil || second.Outcome() != Pending || !slices.Equal(open, []string{first.ID}) {
+	if open, _ := j.Unsettled(); second == nil || second.Outcome() != Pending || len(open) != 1 || open[0].ID != first.ID {
 		t.Fatalf("claimed %v of %v", second, open)
 	}
 	second.Release(true)
 }
 
 func TestTheOldestGoFirst(t *testing.T) {
-	for note, want := range map[string]int{"x": 5, strings.Repeat("x", 4000): 3} {
+	for note, want := range map[string]int{"x": 5, strings.Repeat("x", 3000): 3} {
 		j := scratch(t)
 		j.maxEntries, j.maxBytes = 5, 10_000
-		var ids, kept []string
+		var ids []string
 		for range 12 {
 			claim := begin(t, j, note)
 			claim.Release(true)
 			ids = append(ids, claim.ID)
 		}
-		entries, _ := j.Since("")
-		for _, entry := range entries {
-			kept = append(kept, entry.ID)
-		}
-		if !slices.Equal(kept, ids[12-want:]) {
+		if kept := idsIn(t, View{Journal: j}); !slices.Equal(kept, ids[12-want:]) {
 			t.Errorf("kept %v of %v", kept, ids)
 		}
 	}
@@ -94,7 +123,8 @@ func TestABadFileIsNamedAndHidesNoOther(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if entries, err := j.Since(""); len(entries) != 1 || err == nil || !strings.Contains(err.Error(), phrase) || !strings.Contains(err.Error(), "000000001-aaaa.json") {
+		err := j.Import()
+		if entries := idsIn(t, View{Journal: j}); len(entries) != 1 || err == nil || !strings.Contains(err.Error(), phrase) || !strings.Contains(err.Error(), "000000001-aaaa.json") {
 			t.Errorf("%q: %d entries, %v", content, len(entries), err)
 		}
 	}
@@ -102,11 +132,19 @@ func TestABadFileIsNamedAndHidesNoOther(t *testing.T) {
 
 // The files in testdata/format1 must never change.
 func TestFormat1Opens(t *testing.T) {
-	entries, err := Journal{dir: filepath.Join("testdata", "format1")}.Since("")
-	if err != nil || len(entries) != 3 {
-		t.Fatalf("%d entries, %v", len(entries), err)
+	j := scratch(t)
+	if err := errors.Join(os.CopyFS(j.dir, os.DirFS(filepath.Join("testdata", "format1"))), j.Import()); err != nil {
+		t.Fatal(err)
 	}
-	for _, entry := range entries {
+	ids := idsIn(t, View{Journal: j})
+	if len(ids) != 3 {
+		t.Fatalf("opened %v", ids)
+	}
+	for _, id := range ids {
+		entry, err := j.Read(id)
+		if err != nil {
+			t.Fatal(err)
+		}
 		if text, _ := os.ReadFile(filepath.Join("testdata", "format1", entry.ID+entrySuffix)); record.JSON(entry) != strings.TrimSpace(string(text)) {
 			t.Errorf("%s was read as %s", text, record.JSON(entry))
 		}
@@ -127,36 +165,64 @@ func TestSecretsAreFoundInAnyShape(t *testing.T) {
 	}
 }
 
-func TestSelectFollowsTheFolder(t *testing.T) {
+func TestAnOlderServersLaterWritesAreFollowed(t *testing.T) {
 	j := scratch(t)
-	write := func(user string) string {
-		claim := begin(t, j, "x")
-		claim.UserID = user
-		if err := claim.Save(); err != nil {
-			t.Fatal(err)
-		}
-		claim.Release(true)
-		return claim.ID
-	}
-	expect := func(unreadable bool, want ...string) {
-		t.Helper()
-		entries, err := j.Select(func(h Heading) bool { return h.UserID == "mine" })
-		var got []string
-		for _, entry := range entries {
-			got = append(got, entry.ID)
-		}
-		if !slices.Equal(got, want) || (err != nil) != unreadable {
-			t.Errorf("got %v, %v; want %v", got, err, want)
-		}
-	}
-	first, _ := write("mine"), write("theirs")
-	expect(false, first)
-	second := write("mine")
-	expect(false, first, second)
-	if err := errors.Join(os.Remove(j.path(first+entrySuffix)), os.WriteFile(j.path(write("theirs")+entrySuffix), []byte("{"), 0o600)); err != nil {
+	mine := store(t, j, Entry{Author: Author{UserID: "mine"}}, Applied)
+	old := &Entry{Version: 1, ID: "000000001-aaaa", Steps: []*Step{{Op: Update, Place: Place{Kind: "devices"}, Outcome: Pending}}}
+	past := time.Now().Add(-time.Hour)
+	mark, err := lockMark(j.path(old.ID + openSuffix))
+	if err = errors.Join(err, j.writeFile(old), os.Chtimes(j.dir, past, past), j.Import()); err != nil {
 		t.Fatal(err)
 	}
-	expect(true, second)
+	if open, _ := j.Unsettled(); len(open) != 1 || j.Claim(old.ID) != nil {
+		t.Fatalf("%d are unsettled, or the older server's claim was ignored", len(open))
+	}
+	old.Steps[0].Outcome = Unknown
+	if err := errors.Join(j.writeFile(old), mark.Close(), j.Import()); err != nil {
+		t.Fatal(err)
+	}
+	if heading, err := j.Heading(old.ID); heading.Result != Unknown {
+		t.Errorf("after its update: %v, %v", heading.Result, err)
+	}
+	claim := j.Claim(old.ID)
+	claim.Steps[0].Outcome = Applied
+	claim.Release(claim.Save(claim.Steps[0]) == nil)
+	filed, err := j.readFile(old.ID)
+	if _, marked := os.Stat(mark.Path()); err != nil || filed.Version != 1 || filed.Outcome() != Applied || marked == nil {
+		t.Errorf("the older server would read %+v, %v", filed, err)
+	}
+	if own := idsIn(t, View{Journal: j, Private: true, Author: Author{UserID: "mine"}}); !slices.Equal(own, []string{mine}) {
+		t.Errorf("one author sees %v", own)
+	}
+}
+
+func TestWhatAnUnfinishedChangeNeedsIsKept(t *testing.T) {
+	j := scratch(t)
+	j.maxEntries = 4
+	deleted := store(t, j, Entry{}, Applied)
+	want := []string{deleted, store(t, j, Entry{Undoes: deleted}, Applied, NotSent), store(t, j, Entry{}, Unknown), ""}
+	for range 10 {
+		want[3] = store(t, j, Entry{}, Applied)
+	}
+	if kept := idsIn(t, View{Journal: j}); !slices.Equal(kept, want) {
+		t.Errorf("kept %v, want %v", kept, want)
+	}
+	store(t, j, Entry{Undoes: deleted}, Applied)
+	store(t, j, Entry{}, Applied)
+	if _, err := j.Read(deleted); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a change that was wholly undone is still kept: %v", err)
+	}
+}
+
+func TestANewerDatabaseIsLeftAlone(t *testing.T) {
+	j := scratch(t)
+	if _, err := database.OpenShared(j.dir+".db", schema, "CREATE TABLE later (x)"); err != nil {
+		t.Fatal(err)
+	}
+	database.CloseUnder(filepath.Dir(j.dir))
+	if _, err := j.Begin(&Entry{}); err == nil || !strings.Contains(err.Error(), "format 2, from a newer") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestReadTakesOnlyAnID(t *testing.T) {

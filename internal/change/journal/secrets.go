@@ -47,19 +47,14 @@ func WithoutSecrets(r record.Record) (_ record.Record, dropped []string) {
 	return record.Of(record.Members(scrub(record.ValueOf(r), ""))...), dropped
 }
 
-// withoutSecrets returns a copy, since the entry's own steps must still be sent whole.
-func (e *Entry) withoutSecrets() Entry {
-	entry := *e
-	entry.Steps = nil
-	for _, original := range e.Steps {
-		step := *original
-		step.Before, _ = WithoutSecrets(step.Before)
-		step.After, _ = WithoutSecrets(step.After)
-		step.Contents = slices.Clone(step.Contents)
-		for i, held := range step.Contents {
-			step.Contents[i].Record, _ = WithoutSecrets(held.Record)
-		}
-		entry.Steps = append(entry.Steps, &step)
+// withoutSecrets returns a copy, since the step itself must still be sent whole.
+func (s *Step) withoutSecrets() *Step {
+	step := *s
+	step.Before, _ = WithoutSecrets(step.Before)
+	step.After, _ = WithoutSecrets(step.After)
+	step.Contents = slices.Clone(step.Contents)
+	for i, held := range step.Contents {
+		step.Contents[i].Record, _ = WithoutSecrets(held.Record)
 	}
-	return entry
+	return &step
 }

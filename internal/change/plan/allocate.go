@@ -3,7 +3,7 @@ package plan
 import (
 	"context"
 	"net/netip"
-	"slices"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -30,7 +30,7 @@ type Allocation struct {
 }
 
 func (a Allocate) Keys(journal.View) Keys {
-	return Keys{Digest("allocate", journal.PlaceOf(estate.AddressesOf(a.Subnet)), nil, a.Fields, a.Count, a.Contiguous), estate.Subnet.Label(a.Subnet)}
+	return Keys{Request: Digest("allocate", journal.PlaceOf(estate.AddressesOf(a.Subnet)), nil, a.Fields, a.Count, a.Contiguous), Lock: estate.Subnet.Label(a.Subnet)}
 }
 
 func (a Allocate) AddTo(ctx context.Context, d *Draft) error {
@@ -38,12 +38,19 @@ func (a Allocate) AddTo(ctx context.Context, d *Draft) error {
 	if adopted, err := a.adoptUnreported(ctx, d); adopted || err != nil {
 		return err
 	}
-	for _, earlier := range d.Journal.Within(journal.LateLanding) {
-		d.Allocation.Promised = append(d.Allocation.Promised, AddressesIn(values.Filter(earlier.Steps, (*journal.Step).InDoubt))...)
+	unsettled, _ := d.Journal.Unsettled() // A journal that cannot be read stops the change before it is sent.
+	for _, earlier := range unsettled {
+		if time.Since(earlier.LastSent()) < journal.LateLanding {
+			d.Allocation.Promised = append(d.Allocation.Promised, AddressesIn(earlier.Steps)...)
+		}
 	}
 	free, err := ipam.FreeAddresses(ctx, d.Company, a.Subnet, a.Count, a.Contiguous, d.Allocation.Promised...)
 	if err != nil {
 		return err
+	}
+	if free.Doubt != "" {
+		// An allocation that is called incomplete would be asked for again.
+		d.Warn("%s", free.Doubt)
 	}
 	if found := len(free.Addresses); found < a.Count {
 		err := fault.New(fault.Conflict, "%s has only %s free, of the %d asked for, so none was reserved.", free.Subnet, free.Total, a.Count)
@@ -59,8 +66,13 @@ func (a Allocate) AddTo(ctx context.Context, d *Draft) error {
 // adoptUnreported answers a repeated request with the addresses of the first, if its caller never heard that it got them.
 // It notes in the journal that they have now been given, which is all that planning ever writes.
 func (a Allocate) adoptUnreported(ctx context.Context, d *Draft) (adopted bool, _ error) {
-	for _, entry := range slices.Backward(d.Journal.Visible(d.Journal.Within(journal.LateLanding))) {
-		if !entry.Unreported || entry.Request != a.Keys(d.Journal).Request || d.Preview {
+	repeats, _ := d.Journal.Repeats(a.Keys(d.Journal).Request, journal.LateLanding)
+	for _, heading := range repeats {
+		if !heading.Unreported || !d.Journal.Sees(heading.Author) || d.Preview {
+			continue
+		}
+		entry, err := d.Journal.Read(heading.ID)
+		if err != nil {
 			continue
 		}
 		recorded, contested, err := d.recheck(ctx, estate.AddressesOf(a.Subnet), journal.Standing(entry.Steps))

@@ -60,8 +60,7 @@ func (d *Draft) usersOf(ctx context.Context, collector record.Record) ([]journal
 
 // Deletes reports whether the draft already deletes a record.
 func (d *Draft) Deletes(id string) bool {
-	_, targeted := d.Targets[id]
-	return targeted && slices.ContainsFunc(d.Steps, func(s *journal.Step) bool { return s.Op == journal.Delete && s.ID == id })
+	return d.deleted[id]
 }
 
 func (d *Draft) descendantsOf(ctx context.Context, group record.Record) ([]journal.Held, error) {

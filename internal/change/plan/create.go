@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
@@ -18,7 +17,7 @@ type Create struct {
 }
 
 func (c Create) Keys(journal.View) Keys {
-	return Keys{RequestKey(journal.Create, c.Set, nil, c.Fields), cmp.Or(addressLock(c.Set, c.Fields), c.Set.Kind.Route+" "+foldedName(c.Fields))}
+	return Keys{Request: RequestKey(journal.Create, c.Set, nil, c.Fields), Lock: cmp.Or(addressLock(c.Set, c.Fields), c.Set.Kind.Route+" "+foldedName(c.Fields))}
 }
 
 // addressLock makes the requests that take an address in one subnet take turns.
@@ -47,6 +46,7 @@ func (c Create) AddTo(ctx context.Context, d *Draft) error {
 		}
 	}
 	d.Add(step, record.Record{})
+	d.warnOfEffects(step)
 	return d.CheckNeighbours(ctx, c.Set, fields, nil)
 }
 
@@ -56,11 +56,10 @@ func (c Create) creatorOf(changes journal.View, existing, fields record.Record) 
 		return ""
 	}
 	// Without the entry, the repeat is refused as a duplicate.
-	entries, _ := changes.Select(func(h journal.Heading) bool { return changes.Sees(h.Author) })
-	request := c.Keys(changes).Request
-	for _, entry := range entries {
-		if entry.Request == request && slices.ContainsFunc(entry.Steps, func(s *journal.Step) bool { return s.Op == journal.Create && s.ID == existing.ID() }) {
-			return entry.ID
+	mentions, _ := changes.Mentions(existing.ID())
+	for _, step := range mentions {
+		if step.Op == journal.Create && step.Change.Request == c.Keys(changes).Request && changes.Sees(step.Change.Author) {
+			return step.Change.ID
 		}
 	}
 	return ""

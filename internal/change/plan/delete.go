@@ -49,6 +49,7 @@ func (r Delete) AddTo(ctx context.Context, d *Draft) error {
 func (d *Draft) AddDelete(ctx context.Context, set estate.Set, target record.Record, contents []journal.Held) error {
 	twins, err := d.Look.Twins(ctx, set, target)
 	d.Add(&journal.Step{Op: journal.Delete, Place: journal.PlaceOf(set), Before: target, Twins: IDsOf(twins), Contents: contents}, target)
+	d.deleted[target.ID()] = true
 	d.Warn("Undo can create the %s again, but not with %s. That needs the right to create, which some Lumics roles lack.", set.Kind.Noun, RulesOf(set.Kind).LostWith)
 	if _, secrets := journal.WithoutSecrets(target); secrets != nil {
 		d.Warn("The journal keeps no secrets, so undo cannot restore %s.", words.Some(secrets, 5))

@@ -113,8 +113,13 @@ func (d *Draft) CheckNeighbours(ctx context.Context, set estate.Set, r record.Re
 	if list.Doubt != "" {
 		d.Warn("It may duplicate a record that was not listed. %s", list.Doubt)
 	}
+	neighbours := list.Records
+	if set.Kind == estate.Address {
+		// Only its twins can resemble an address, and an undo checks thousands.
+		neighbours = list.byIdentity[address(r)]
+	}
 	warnOf := func(wording string, resembles func(other record.Record) bool) {
-		if others := values.Filter(list.Records, func(other record.Record) bool { return other.ID() != r.ID() && resembles(other) }); others != nil {
+		if others := values.Filter(neighbours, func(other record.Record) bool { return other.ID() != r.ID() && resembles(other) }); others != nil {
 			d.Warn(wording, set.Kind.Noun+" "+some(set.Kind, others))
 		}
 	}

@@ -28,6 +28,8 @@ type Plan struct {
 	// Undoes names the change that the plan reverses, and Unseen counts the steps of it that are left because they are in doubt.
 	Undoes string
 	Unseen int
+	// Resumes names an unfinished change that these steps go on with, in its entry.
+	Resumes string
 	// Allocation is set when any free address will do in place of one that turns out to be taken.
 	Allocation *Allocation
 }
@@ -48,12 +50,13 @@ type Source struct {
 type Draft struct {
 	Plan
 	Source
-	Look *Lookup
+	Look    *Lookup
+	deleted map[string]bool
 }
 
 // Make plans a request against what Lumics has now.
 func Make(ctx context.Context, source Source, request Planner) (Plan, error) {
-	draft := &Draft{Plan{Targets: map[string]record.Record{}}, source, NewLookup(source.Company)}
+	draft := &Draft{Plan{Targets: map[string]record.Record{}}, source, NewLookup(source.Company), map[string]bool{}}
 	if err := request.AddTo(ctx, draft); err != nil {
 		return Plan{}, err
 	}
@@ -88,6 +91,8 @@ type Keys struct {
 	Request string
 	// Lock is the same for requests that, run at once, could make the same record twice. It is empty if none could.
 	Lock string
+	// Undoes names the change that the request reverses, if it does.
+	Undoes string
 }
 
 // RequestKey is the Request key of anything but an allocation.

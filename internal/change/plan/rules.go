@@ -20,6 +20,8 @@ type Rules struct {
 	Indispensable, Authored []string
 	// CreateMayIgnoreAuthored means that a new record may lack authored fields that were sent.
 	CreateMayIgnoreAuthored bool
+	// Creatable, if set, are all the fields that a create is known to take. An undo sets the rest by an update, except the Unrestorable.
+	Creatable, Unrestorable []string
 	// Nests means that a record's parent is of its own kind, so that a cycle must be refused and one step may depend on the last.
 	Nests bool
 	// Routing gives the fields that a route needs besides those that change: id, company or ipSubnet.
@@ -50,13 +52,15 @@ func init() {
 			Ops: append(usual, journal.Discovery), Toolset: config.Devices,
 			Indispensable: []string{"name", "ipAddress", "collector", "deviceType"},
 			Authored:      []string{"description", "location"}, CreateMayIgnoreAuthored: true,
-			Routing:  routing{journal.Create: {"company"}, journal.Update: {"id"}},
-			LostWith: "the same id, its metric history or its components",
-			identity: func(r record.Record) string { return foldedName(r) + "\n" + address(r) },
+			Creatable: []string{"name", "ipAddress", "collector", "deviceType"},
+			Routing:   routing{journal.Create: {"company"}, journal.Update: {"id"}},
+			LostWith:  "the same id, its metric history or its components",
+			identity:  func(r record.Record) string { return foldedName(r) + "\n" + address(r) },
 		},
 		estate.Collector: {
 			Ops: usual, Toolset: config.Collectors,
 			Indispensable: []string{"name"}, Authored: []string{"description", "location"},
+			Creatable: []string{"name", "description", "location"}, Unrestorable: []string{"user", "ipAddress", "version"},
 			Routing:  routing{journal.Create: {"company"}},
 			LostWith: "the same id or its enrolment",
 			identity: foldedName, check: checkCollector,

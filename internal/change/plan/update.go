@@ -26,7 +26,7 @@ type Update struct {
 }
 
 func (u Update) Keys(journal.View) Keys {
-	return Keys{RequestKey(journal.Update, u.Set, []string{u.Target}, u.Fields), addressLock(u.Set, u.Fields)}
+	return Keys{Request: RequestKey(journal.Update, u.Set, []string{u.Target}, u.Fields), Lock: addressLock(u.Set, u.Fields)}
 }
 
 func (u Update) AddTo(ctx context.Context, d *Draft) error {
@@ -118,6 +118,7 @@ func (d *Draft) AddUpdate(ctx context.Context, op journal.Op, set estate.Set, cu
 	step := &journal.Step{Op: op, Place: journal.PlaceOf(set)}
 	step.Before, step.After = values.Difference(current, fields)
 	d.Add(step, current)
+	d.warnOfEffects(step)
 	changed := current.With(step.After.Fields()...)
 	if rules := RulesOf(set.Kind); rules.Identify(changed) == rules.Identify(current) {
 		return nil

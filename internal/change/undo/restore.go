@@ -15,7 +15,14 @@ import (
 
 // restoreDeleted plans to bring back a deleted record and what went with it.
 func (u *undoing) restoreDeleted(ctx context.Context, step *journal.Step) error {
-	deleted := journal.Held{Place: step.Place, ID: step.ID, Record: step.Before.Without(plan.OwnedByLumics...), Twins: step.Twins}
+	var lost []string
+	for _, field := range values.Only(step.Before, plan.RulesOf(step.RecordKind()).Unrestorable).Fields() {
+		lost = append(lost, field.Name)
+	}
+	if lost != nil {
+		u.Warn("Not restored, because the %s gets them when it is enrolled: %s.", step.RecordKind().Noun, strings.Join(lost, ", "))
+	}
+	deleted := journal.Held{Place: step.Place, ID: step.ID, Record: step.Before.Without(plan.OwnedByLumics...).Without(lost...), Twins: step.Twins}
 	if _, err := u.restore(ctx, deleted); err != nil {
 		return err
 	}

@@ -3,7 +3,9 @@ package undo
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -21,9 +23,9 @@ type Change struct{ ID string }
 
 // Keys makes an undo that may bring addresses back take turns with whatever else takes them.
 func (c Change) Keys(changes journal.View) plan.Keys {
-	keys := plan.Keys{Request: plan.RequestKey("undo", estate.Set{}, []string{c.ID}, record.Record{}), Lock: "undo"}
-	if entry, err := changes.Read(values.Fold(c.ID)); err == nil {
-		switch first := entry.Steps[0]; first.RecordKind() {
+	keys := plan.Keys{Request: plan.RequestKey("undo", estate.Set{}, []string{c.ID}, record.Record{}), Lock: "undo", Undoes: values.Fold(c.ID)}
+	if entry, err := changes.Heading(keys.Undoes); err == nil {
+		switch first := entry.First; first.RecordKind() {
 		case estate.Address:
 			keys.Lock = estate.Subnet.Label(first.Subnet)
 		case estate.Subnet:
@@ -46,26 +48,24 @@ type undoing struct {
 }
 
 func (c Change) AddTo(ctx context.Context, d *plan.Draft) error {
-	u := &undoing{Draft: d, ids: journal.Successors{}, coming: map[string]bool{}, owed: map[string]*journal.Step{}}
-	entries, unread := u.Journal.Since("")
-	original, err := undoable(values.Fold(c.ID), u.Journal.Visible(entries), unread)
+	u := &undoing{Draft: d, coming: map[string]bool{}, owed: map[string]*journal.Step{}}
+	original, err := undoable(u.Journal, values.Fold(c.ID))
 	if err != nil {
 		return err
 	}
-	u.Undoes, u.Batch, u.DoneBy = original.ID, original.Batch, journal.UndoneBy(entries)[original.ID]
+	undone, err := u.Journal.UndoneBy(original.ID)
+	if err != nil {
+		return unreadable(err)
+	}
+	u.Undoes, u.Batch, u.DoneBy = original.ID, original.Batch, undone[original.ID]
 	if u.DoneBy != "" {
 		return nil
 	}
 	if u.Unseen = original.InDoubt(); u.Unseen > 0 {
 		u.Warn("Only what was seen to be applied is undone. The rest of the change was not seen, and a slow write may still land.")
 	}
-	for _, entry := range entries {
-		u.ids.Learn(entry.Steps)
-		for _, step := range entry.Steps {
-			if entry.Undoes == original.ID && step.Op == journal.Update && step.Outcome != journal.Applied && u.owed[step.ID] == nil {
-				u.owed[step.ID] = step
-			}
-		}
+	if err := u.recall(); err != nil {
+		return unreadable(err)
 	}
 	for _, step := range slices.Backward(netEffect(original.Steps)) {
 		if err := u.reverse(ctx, step); err != nil {
@@ -89,16 +89,19 @@ func (c Change) AddTo(ctx context.Context, d *plan.Draft) error {
 	return nil
 }
 
-func undoable(id string, own []*journal.Entry, unread error) (*journal.Entry, error) {
-	at := slices.IndexFunc(own, func(entry *journal.Entry) bool { return entry.ID == id })
-	if at < 0 {
-		err := fault.New(fault.NotFound, "The journal has no change %s for this company.", plan.Quote(id)).Advising(remedy.FindChange, "")
-		if unread != nil {
-			err = err.Adding("%v.", unread)
-		}
-		return nil, err
+func undoable(changes journal.View, id string) (*journal.Entry, error) {
+	original, err := changes.Read(id)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, unreadable(err)
 	}
-	switch original := own[at]; {
+	if err != nil || !changes.Sees(original.Author) {
+		missing := fault.New(fault.NotFound, "The journal has no change %s for this company.", plan.Quote(id)).Advising(remedy.FindChange, "")
+		if unread := changes.Import(); unread != nil {
+			missing = missing.Adding("%v.", unread)
+		}
+		return nil, missing
+	}
+	switch {
 	case original.Steps[0].Op == journal.Revoke:
 		return nil, fault.Invalid("Token revocation cannot be undone. Sign in again to get a new token, and give it to each program that needs one.")
 	case original.Has(journal.Pending):
@@ -120,11 +123,13 @@ func netEffect(steps []*journal.Step) []*journal.Step {
 			create.After = create.After.With(step.After.Fields()...)
 		}
 	}
-	kept := journal.Standing(steps)
+	kept := map[*journal.Step]bool{}
+	for _, step := range journal.Standing(steps) {
+		kept[step] = true
+	}
 	return values.Filter(steps, func(s *journal.Step) bool {
-		return s.Outcome == journal.Applied && (made[s.ID] == nil || slices.Contains(kept, s))
+		return s.Outcome == journal.Applied && (made[s.ID] == nil || kept[s])
 	})
-
 }
 
 func (u *undoing) reverse(ctx context.Context, step *journal.Step) error {

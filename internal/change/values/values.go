@@ -97,3 +97,8 @@ func Filter[T any](all []T, keep func(T) bool) (kept []T) {
 	}
 	return kept
 }
+
+// Only gives those of the named fields that a record has.
+func Only(r record.Record, names []string) record.Record {
+	return record.Of(Filter(r.Fields(), func(field record.Field) bool { return slices.Contains(names, field.Name) })...)
+}

@@ -21,6 +21,17 @@ func hosts(prefix netip.Prefix) netipx.IPRange {
 	return netipx.IPRangeFrom(all.From().Next(), all.To())
 }
 
+// Reserved says what an address of a subnet is for, if hosts may not use it.
+func Reserved(prefix netip.Prefix, addr netip.Addr) string {
+	switch {
+	case !prefix.Contains(addr) || hosts(prefix).Contains(addr):
+		return ""
+	case addr == prefix.Addr():
+		return "network"
+	}
+	return "broadcast"
+}
+
 func isLink(prefix netip.Prefix) bool { return prefix.Addr().BitLen()-prefix.Bits() <= 1 }
 
 // encloses reports whether inner is outer or a part of it.

@@ -57,6 +57,8 @@ type Page struct {
 	// Noun is what a row is, such as "device".
 	Noun          string
 	Offset, Limit int
+	// Of is the length of the whole list when Rows holds only the page, and otherwise 0.
+	Of int
 }
 
 // Column is a field of a table's rows, by its dotted path.

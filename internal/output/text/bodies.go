@@ -52,12 +52,15 @@ type page struct {
 }
 
 func pageOf(scope string, table document.Table) page {
-	table.Total = len(table.Rows)
+	table.Total = max(len(table.Rows), table.Page.Of)
 	offset := table.Page.Offset
 	if offset > 0 && offset >= table.Total {
 		table.Hints = append(slices.Clip(table.Hints), fmt.Sprintf("offset %d is past the last of %d.", offset, table.Total))
 	}
-	rest := table.Rows[min(offset, table.Total):]
+	rest := table.Rows
+	if table.Page.Of == 0 {
+		rest = rest[min(offset, len(rest)):]
+	}
 	table.Rows = shown(rest[:min(table.Page.Limit, len(rest))], table.Columns)
 	return page{scope, table}
 }

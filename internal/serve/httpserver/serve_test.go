@@ -27,7 +27,7 @@ func TestConfirmationAndProgress(t *testing.T) {
 		actions <- "accept"
 		d.Client = &mcp.ClientOptions{
 			ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-				return &mcp.ElicitResult{Action: <-actions}, nil
+				return &mcp.ElicitResult{Action: <-actions, Content: map[string]any{"approve": true}}, nil
 			},
 			ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { progress <- r.Params.Message },
 		}

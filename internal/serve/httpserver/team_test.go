@@ -122,7 +122,7 @@ func TestSessionsAndApprovalsStayWithTheirCaller(t *testing.T) {
 		must(t, err)
 		if i == 0 {
 			params.RequestState = result.RequestState
-			params.InputResponses = mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept"}}
+			params.InputResponses = mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept", Content: map[string]any{"approve": true}}}
 		}
 		if deleted := len(s.tenant.Records("devices")) == 4; deleted != (i == 2) {
 			t.Fatalf("after call %d, deleted is %v", i, deleted)

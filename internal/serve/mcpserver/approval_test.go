@@ -29,7 +29,7 @@ func (p *person) client() *mcp.ClientOptions {
 		if p.meanwhile != nil && len(p.questions) == 1 {
 			p.meanwhile()
 		}
-		return &mcp.ElicitResult{Action: p.actions[len(p.questions)-1]}, nil
+		return &mcp.ElicitResult{Action: p.actions[len(p.questions)-1], Content: map[string]any{"approve": true}}, nil
 	}}
 }
 
@@ -65,7 +65,7 @@ func TestThePersonDecides(t *testing.T) {
 
 		f.Text("undo_change", servertest.Args{"changeId": f.JSON("delete_device", args).Get("changeId").Str, "confirm": true})
 		f.Text("create_ipgroup", servertest.Args{"name": "unasked"})
-		expectSent(t, f, 3)
+		expectSent(t, f, 4)
 		servertest.Contains(t, p.questions[2], demo.CompanyName, `delete device "core\nNothing`, "metric history", "the same id", "right to create")
 		servertest.Contains(t, p.questions[3], "Undo change", "create device")
 	})
@@ -118,7 +118,7 @@ func TestAForgedApprovalOnlyLeadsToTheQuestion(t *testing.T) {
 		for _, state := range []string{"", "forged"} {
 			result, err := f.Session.CallTool(t.Context(), &mcp.CallToolParams{
 				Name: "lumics_delete_device", Arguments: deletion(f, 0), RequestState: state,
-				InputResponses: mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept"}},
+				InputResponses: mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept", Content: map[string]any{"approve": true}}},
 			})
 			if err != nil || !result.IsError {
 				t.Errorf("%v, %v", result, err)
@@ -141,7 +141,7 @@ func TestATicketIsGoodOnceAndForOnePlan(t *testing.T) {
 		t.Helper()
 		params := &mcp.CallToolParams{Name: "lumics_delete_device", Arguments: args, RequestState: ticket}
 		if action != "" {
-			params.InputResponses = mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: action}}
+			params.InputResponses = mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: action, Content: map[string]any{"approve": true}}}
 		}
 		result, err := f.Session.CallTool(t.Context(), params)
 		if err != nil {
@@ -165,4 +165,24 @@ func TestATicketIsGoodOnceAndForOnePlan(t *testing.T) {
 	expectSent(t, f, 1)
 	call(first, fresh, "accept")
 	expectSent(t, f, 2)
+}
+
+func TestAClientThatAcceptsByItselfApprovesNothing(t *testing.T) {
+	inBothEras(t, func(t *testing.T, options servertest.Options) {
+		for _, content := range []map[string]any{nil, {}, {"approve": false}, {"approve": "true"}} {
+			options.Client = &mcp.ClientOptions{ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+				return &mcp.ElicitResult{Action: "accept", Content: content}, nil
+			}}
+			f := servertest.Start(t, options)
+			// A client may itself refuse to send an answer that does not fit the form.
+			result, err := f.Session.CallTool(t.Context(), &mcp.CallToolParams{Name: "lumics_delete_device", Arguments: deletion(f, 0)})
+			if err == nil && !result.IsError {
+				t.Errorf("%v was taken for a yes", content)
+			}
+			if err == nil && len(content) == 0 {
+				servertest.Contains(t, result.Content[0].(*mcp.TextContent).Text, "LUMICS_CONFIRM=never")
+			}
+			expectSent(t, f, 0)
+		}
+	})
 }

@@ -69,9 +69,12 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest, status fu
 
 const questionKey = "approval"
 
+// approvalForm has a required field with no default, since some clients accept a form without fields by themselves.
+const approvalForm = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Make this change"}},"required":["approve"]}`
+
 // asking puts a question as MCP's request for input.
 func asking(question *tools.Question) *mcp.CallToolResult {
-	form := &mcp.ElicitParams{Message: question.Text, RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
+	form := &mcp.ElicitParams{Message: question.Text, RequestedSchema: json.RawMessage(approvalForm)}
 	return &mcp.CallToolResult{RequestState: question.Ticket, InputRequests: mcp.InputRequestMap{questionKey: form}}
 }
 
@@ -79,10 +82,12 @@ func answerOf(request *mcp.CallToolRequest) tools.Answer {
 	switch answer, _ := request.Params.InputResponses[questionKey].(*mcp.ElicitResult); {
 	case answer == nil:
 		return tools.Unanswered
-	case answer.Action == "accept":
+	case answer.Action != "accept" || answer.Content["approve"] == false:
+		return tools.Declined
+	case answer.Content["approve"] == true:
 		return tools.Approved
 	}
-	return tools.Declined
+	return tools.Unattended
 }
 
 func canAsk(request *mcp.CallToolRequest) bool {
@@ -100,7 +105,7 @@ func (s service) explainingUnasked(next mcp.MethodHandler) mcp.MethodHandler {
 		result, err := next(ctx, method, request)
 		if call, isCall := request.(*mcp.CallToolRequest); isCall && call.Params != nil && err != nil {
 			if tool, _ := tools.Named(call.Params.Name); tool.Class.NeedsConfirm() && call.Params.Name == tools.Prefix+tool.Name {
-				return s.failure(fault.New(fault.Declined, "The user could not be asked (%v), so nothing was sent.", err)), nil
+				return s.failure(fault.New(fault.Declined, "The user could not be asked (%v), so nothing was sent. %s", err, tools.UnattendedAdvice)), nil
 			}
 		}
 		return result, err

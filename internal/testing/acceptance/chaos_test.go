@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
@@ -27,6 +28,8 @@ type chaosRun struct {
 	session *mcp.ClientSession
 	// tally counts the calls by how they ended.
 	tally map[string]int
+	// landed is how many late writes are known to have landed.
+	landed int
 }
 
 func TestWritesSurviveChaos(t *testing.T) {
@@ -45,7 +48,7 @@ func runChaos(t testing.TB, seed uint64, writes int) string {
 	tenant := demo.New(demo.Options{Devices: 40, Seed: seed, Behaviour: demo.Behaviour{GroupDeleteCascades: seed%2 == 0}})
 	c := &chaosRun{t: t, random: rand.New(rand.NewPCG(seed, 1)), network: newHostileNetwork(t, tenant, seed), tally: map[string]int{}}
 	c.machine = newMachine(t).with("LUMICS_BASE_URL="+c.network.url, "LUMICS_TOKEN="+tenant.Token(), "LUMICS_OUTPUT_FORMAT=json",
-		"LUMICS_MAX_OUTPUT_CHARS=1000000", "LUMICS_MAX_RETRY_WAIT_MS=2", "LUMICS_ENABLE_BATCH_UPDATE=1")
+		"LUMICS_MAX_OUTPUT_CHARS=1000000", "LUMICS_MAX_RETRY_WAIT_MS=2", "LUMICS_LATE_WRITE_WAIT_MS=400", "LUMICS_ENABLE_BATCH_UPDATE=1")
 	c.restart()
 	original := servertest.Snapshot(tenant)
 	duplicates := countDuplicates(tenant)
@@ -57,6 +60,7 @@ func runChaos(t testing.TB, seed uint64, writes int) string {
 		for tries := 0; strings.HasPrefix(tool, "create") && ended != "applied" && tries < 2; tries++ {
 			ended = c.write(tool, args)
 		}
+		c.awaitLate()
 		if now := countDuplicates(tenant); now > duplicates {
 			t.Fatalf("%s %v made a duplicate", tool, args)
 		}
@@ -72,6 +76,11 @@ func runChaos(t testing.TB, seed uint64, writes int) string {
 	return figures
 }
 
+func (c *chaosRun) awaitLate() {
+	c.network.late.Wait()
+	c.landed = c.network.faults()["late"]
+}
+
 func (c *chaosRun) restart() {
 	if c.session != nil {
 		_ = c.session.Close()
@@ -81,9 +90,17 @@ func (c *chaosRun) restart() {
 	c.network.setVictim(c.cmd.Process)
 }
 
-// call returns "" if the server was killed first.
+// call returns "" if the call was cancelled or the server killed first.
 func (c *chaosRun) call(tool string, args servertest.Args) string {
-	result, err := c.session.CallTool(c.t.Context(), &mcp.CallToolParams{Name: "lumics_" + tool, Arguments: args})
+	ctx, cancel := context.WithCancel(c.t.Context())
+	defer cancel()
+	c.network.setCancel(cancel)
+	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Name: "lumics_" + tool, Arguments: args})
+	if err != nil && ctx.Err() != nil {
+		// The server's handler outlives the call for a moment, and its writes must not be put down to the next.
+		time.Sleep(landingDelay)
+		return ""
+	}
 	if err != nil {
 		c.restart()
 		return ""
@@ -102,28 +119,32 @@ func (c *chaosRun) write(tool string, args servertest.Args) (ended string) {
 	}
 	text := c.call(tool, args)
 	applied := c.network.applied()[earlier:]
+	// A late write may land at any moment of a call, so only the journal can be held to it.
+	overlaps := c.network.faults()["late"] > c.landed
 	defer func() { c.tally[ended]++ }()
 	if text == "" {
-		return "killed"
+		return "killed or cancelled"
 	}
 	if !gjson.Valid(text) {
 		code, _, _ := strings.Cut(text, ":")
-		if len(applied) > 0 && (code != "outcome_unknown" || strings.Contains(text, "Nothing was sent")) {
+		if len(applied) > 0 && !overlaps && (code != "outcome_unknown" || strings.Contains(text, "Nothing was sent")) {
 			c.t.Errorf("%s %v applied %v, but said: %s", tool, args, applied, text)
 		}
 		return code
 	}
 	result := gjson.Parse(text)
 	if strings.Contains(result.Get("notes").Raw, "Nothing was sent") {
-		if len(applied) > 0 {
+		if len(applied) > 0 && !overlaps {
 			c.t.Errorf("%s %v applied %v, but said: %s", tool, args, applied, text)
 		}
 		applied = c.network.applied()
 	}
 	for _, row := range result.Get("data").Array() {
-		written := slices.ContainsFunc(applied, func(write string) bool { return strings.HasSuffix(write, " "+row.Get("id").Str) })
+		op := strings.Replace(row.Get("op").Str, "discovery", "update", 1)
+		written := slices.ContainsFunc(applied, func(write string) bool { return strings.HasSuffix(write, op+" "+row.Get("id").Str) })
 		switch outcome := row.Get("outcome").Str; {
 		case outcome == "outcome_unknown" || outcome == "unchanged" || outcome == "" && row.Get("changes").Raw == "[]":
+		case overlaps && outcome == "not_applied":
 		case written != (outcome == "" || outcome == "applied"):
 			c.t.Errorf("%s %v applied %v, but said: %s", tool, args, applied, text)
 		}
@@ -166,7 +187,9 @@ func (c *chaosRun) checkJournal() (changes []gjson.Result) {
 
 func (c *chaosRun) undo(id string) {
 	for range 30 {
-		if c.write("undo_change", servertest.Args{"changeId": id, "confirm": true}) == "applied" {
+		ended := c.write("undo_change", servertest.Args{"changeId": id, "confirm": true})
+		c.awaitLate()
+		if ended == "applied" {
 			return
 		}
 	}

@@ -1,6 +1,9 @@
 package acceptance
 
 import (
+	"bytes"
+	"context"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"net/http"
@@ -9,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -24,6 +28,9 @@ type hostileNetwork struct {
 	mu     sync.Mutex
 	random *rand.Rand
 	victim *os.Process
+	// cancel ends the call that is under way, and late counts the writes that have yet to land.
+	cancel func()
+	late   sync.WaitGroup
 	paused bool
 	// outage is how many reads are still to fail.
 	outage  int
@@ -44,7 +51,9 @@ func (n *hostileNetwork) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer n.mu.Unlock()
 	harm := n.draw(r.Method == http.MethodGet)
 	reply := httptest.NewRecorder()
-	if harm == "" || harm != "429" && n.random.IntN(3) > 0 {
+	if harm == "late" {
+		n.landLater(r)
+	} else if harm == "" || harm != "429" && n.random.IntN(3) > 0 {
 		n.tenant.ServeHTTP(reply, r)
 		n.note(r.Method, reply)
 	}
@@ -58,7 +67,10 @@ func (n *hostileNetwork) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = reply.Body.WriteTo(w)
 	case "429":
 		w.WriteHeader(http.StatusTooManyRequests)
-	case "gateway":
+	case "cancel":
+		n.cancel()
+		panic(http.ErrAbortHandler)
+	case "gateway", "late":
 		w.WriteHeader(http.StatusBadGateway + n.random.IntN(3))
 	case "kill":
 		_ = n.victim.Kill()
@@ -66,6 +78,29 @@ func (n *hostileNetwork) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		panic(http.ErrAbortHandler)
 	}
+}
+
+// landingDelay is less than the time that the server is told to give a lost create.
+const landingDelay = 100 * time.Millisecond
+
+func (n *hostileNetwork) landLater(r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	held := r.Clone(context.Background())
+	held.Body = io.NopCloser(bytes.NewReader(body))
+	n.late.Go(func() {
+		time.Sleep(landingDelay)
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		reply := httptest.NewRecorder()
+		n.tenant.ServeHTTP(reply, held)
+		n.note(held.Method, reply)
+	})
+}
+
+func (n *hostileNetwork) setCancel(cancel func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.cancel = cancel
 }
 
 func (n *hostileNetwork) draw(read bool) (harm string) {
@@ -89,6 +124,10 @@ func (n *hostileNetwork) draw(read bool) (harm string) {
 		return "429"
 	case roll < 24:
 		return "kill"
+	case roll < 27:
+		return "cancel"
+	case roll < 33 && !read:
+		return "late"
 	}
 	if harm != "" && !read && n.random.IntN(4) == 0 {
 		n.outage = 3

@@ -2,6 +2,7 @@ package servertest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +34,10 @@ func Snapshot(tenant *demo.Tenant) (lines []string) {
 		for _, r := range tenant.Records(kind) {
 			if subnet, isAddress := r["ipSubnet"]; isAddress && labels[subnet] == "" {
 				continue // It outlived its subnet, and nothing can reach it.
+			}
+			if kind == "collectors" {
+				// A collector gets these when it is enrolled, and an undo says that it leaves them.
+				maps.DeleteFunc(r, func(field string, _ any) bool { return field == "user" || field == "ipAddress" || field == "version" })
 			}
 			lines = append(lines, kind+" "+strings.Join(slices.Sorted(slices.Values(flatten("", r, labels))), " "))
 		}
