@@ -203,31 +203,40 @@ func BenchmarkLargeUndo(b *testing.B) {
 	}
 }
 
-// BenchmarkFullJournal times a write and a page of 50 changes as the journal grows.
+// BenchmarkFullJournal gives the median time of a call on a journal of 50 changes and on one of 5,000.
+// The two take turns, so that other work on the machine slows both alike.
 func BenchmarkFullJournal(b *testing.B) {
-	f := servertest.Start(b, servertest.Options{Tenant: demo.New(demo.Options{Devices: 5}), Settings: config.Values{"LOG_LEVEL": "error"}})
-	device, written := f.Tenant.Records("devices")[0]["id"], 0
-	write := func() {
+	sizes, written := []int{50, 5000}, 0
+	write := func(f *servertest.Fixture) {
 		written++
-		f.Text("update_device", object{"deviceId": device, "location": fmt.Sprint(written)})
+		f.Text("update_device", object{"deviceId": f.Tenant.Records("devices")[0]["id"], "location": fmt.Sprint(written)})
 	}
-	for _, size := range []int{50, 5000} {
-		for written < size {
-			write()
+	servers := map[int]*servertest.Fixture{}
+	for _, size := range sizes {
+		servers[size] = servertest.Start(b, servertest.Options{Tenant: demo.New(demo.Options{Devices: 5}), Settings: config.Values{"LOG_LEVEL": "error"}})
+		for range size {
+			write(servers[size])
 		}
-		for _, timed := range []struct {
-			name string
-			call func()
-		}{
-			{"page", func() { f.Text("list_changes", object{"limit": 50}) }},
-			{"where", func() { f.Text("list_changes", object{"limit": 50, "where": []string{"outcome=applied"}}) }},
-			{"write", write},
-		} {
-			b.Run(fmt.Sprint(timed.name, "/", size), func(b *testing.B) {
-				for b.Loop() {
-					timed.call()
+	}
+	compare := func(name string, call func(*servertest.Fixture)) {
+		b.Run(name, func(b *testing.B) {
+			took := map[int][]time.Duration{}
+			for b.Loop() {
+				for _, size := range sizes {
+					started := time.Now()
+					call(servers[size])
+					took[size] = append(took[size], time.Since(started))
 				}
-			})
-		}
+			}
+			for size, times := range took {
+				slices.Sort(times)
+				b.ReportMetric(times[len(times)/2].Seconds()*1000, fmt.Sprint("ms-at-", size))
+			}
+		})
 	}
+	compare("page", func(f *servertest.Fixture) { f.Text("list_changes", object{"limit": 50}) })
+	compare("where", func(f *servertest.Fixture) {
+		f.Text("list_changes", object{"limit": 50, "where": []string{"outcome=applied"}})
+	})
+	compare("write", write)
 }
