@@ -35,8 +35,10 @@ var validID = regexp.MustCompile(`^[0-9a-z]{9}-[0-9a-z]{4}$`)
 // Import copies the format 1 files that are new or changed. With an error, it has still copied those that could be read.
 func (j Journal) Import() error {
 	folder, err := os.Stat(j.dir)
-	if err != nil {
-		return nil // There are none. A folder that cannot be used is reported by what writes or lists it.
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
 	}
 	db, err := j.open()
 	if err != nil {

@@ -37,7 +37,7 @@ func TestWritesSurviveChaos(t *testing.T) {
 	t.Log(runChaos(t, 1, 150))
 }
 
-// BenchmarkChaos is the full run of docs/changes.md.
+// BenchmarkChaos is the full run of docs/performance.md.
 func BenchmarkChaos(b *testing.B) {
 	for seed := uint64(1); b.Loop(); seed++ {
 		fmt.Println(runChaos(b, seed, 1000))
