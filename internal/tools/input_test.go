@@ -132,3 +132,49 @@ func TestAnInterfacesSeriesIsFoundByItsAbbreviation(t *testing.T) {
 		"companyId": demo.CompanyID, "deviceId": "dal-core-sw-01", "itemId": "Te1/0/1", "moduleType": "snmp", "properties": demo.InOctets,
 	}), "of 1 item", `"TenGigabitEthernet1/0/1"`)
 }
+
+func TestSearchTakesAHostAsItIsPasted(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 5}})
+	serveList(f, "/devices", `{"id":"`+inputID(0)+`","name":"edge-09","ipAddress":"198.51.100.17"}`,
+		`{"id":"`+inputID(1)+`","name":"other","ipAddress":"2001:db8::7","description":"See https://wiki.example/other"}`)
+	for text, want := range map[string]int{
+		"https://198.51.100.17/": 0, "198.51.100.17,": 0, "edge-09:22": 0, "ssh://admin@EDGE-09.corp.example:22": 0,
+		"http://[2001:db8::7]:8080/x": 1, "https://wiki.example/other": 1,
+	} {
+		servertest.HasPaths(t, f.JSON("search", object{"query": text}), paths{"total": "1", "data.0.id": inputID(want)})
+	}
+	servertest.Contains(t, f.Text("search", object{"query": "198.51.100.10-20"}), "give a CIDR")
+}
+
+func TestWritesTakeTheSpellingsThatReadsDo(t *testing.T) {
+	t.Parallel()
+	f := startLab(t, servertest.Options{})
+	for _, network := range []string{"198.51.100.0 255.255.255.128", "198.51.100.0/255.255.255.128", "198.51.100.0 / 25"} {
+		servertest.HasPaths(t, f.JSON("create_ipsubnet", object{"network": network, "dryRun": true}), paths{"data.network": "198.51.100.0", "data.cidr": "25"})
+	}
+	f.Fails("create_ipsubnet", object{"network": "198.51.100.0 255.255.255.128", "cidr": 24}, fault.InvalidInput, "disagree")
+	for _, mac := range []string{"0:1a:2b:3:4d:5e", "001a2b-034d5e", "001A2B034D5E", "00 1a 2b 03 4d 5e"} {
+		servertest.Contains(t, f.Text("create_ipaddress", object{"ipSubnetId": labCIDR, "ipAddress": "192.0.2.199", "macAddress": mac, "dryRun": true}), "00:1a:2b:03:4d:5e")
+	}
+}
+
+func TestAThresholdMayHaveAPercentSign(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 5}})
+	servertest.Contains(t, f.Text("analyze_metric", object{"deviceIds": "dal-core-sw-01", "property": demo.Memory, "threshold": "90%", "chart": false}), `"threshold":90`)
+}
+
+func TestARefusedTimeIsQuotedAsItWasWritten(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 5}})
+	f.Fails("list_devices", object{"where": "updatedAt>soon"}, fault.InvalidInput, `"soon"`)
+	f.Fails("list_devices", object{"where": "updatedAt>2026"}, fault.InvalidInput, "2026 is not a time")
+}
+
+func TestADevicesMetricsTakeACompany(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 5}})
+	args := object{"companyId": demo.CompanyID, "deviceId": "dal-core-sw-01", "moduleType": "snmp", "properties": demo.Memory}
+	servertest.Contains(t, f.Text("get_device_metrics", args), demo.Memory)
+}

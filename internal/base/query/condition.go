@@ -91,6 +91,9 @@ func (c Condition) matches(value record.Value) bool {
 		have := keyOf(value)
 		return have.class == addressClass && c.within.Contains(have.addr)
 	}
+	if c.operator == "<=" && c.inStretch(value) {
+		return true
+	}
 	order, comparable := c.order(value)
 	return comparable && (order < 0 && c.operator[0] == '<' || order > 0 && c.operator[0] == '>' || order == 0 && strings.HasSuffix(c.operator, "="))
 }
@@ -102,9 +105,12 @@ func (c Condition) equals(value record.Value) bool {
 	if c.mac != "" && c.mac == address.MACDigits(value.Str) {
 		return true
 	}
+	if value.IsBool() {
+		truth, known := words.Truth(c.text)
+		return known && truth == value.Bool()
+	}
 	if !c.until.IsZero() {
-		have := keyOf(value)
-		return have.class == timeClass && have.number >= c.operand.number && have.number < float64(c.until.UnixMilli())
+		return c.inStretch(value)
 	}
 	if c.operand.class == timeClass && len(c.text) == len(time.DateOnly) {
 		return strings.HasPrefix(value.Str, c.text)
@@ -114,6 +120,15 @@ func (c Condition) equals(value record.Value) bool {
 	}
 	order, comparable := c.order(value)
 	return comparable && order == 0
+}
+
+// inStretch reports whether a value is a time in the day or month that the condition names.
+func (c Condition) inStretch(value record.Value) bool {
+	if c.until.IsZero() {
+		return false
+	}
+	have := keyOf(value)
+	return have.class == timeClass && have.number >= c.operand.number && have.number < float64(c.until.UnixMilli())
 }
 
 // order compares a value with the operand, and reports whether the two can be compared.

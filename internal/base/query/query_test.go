@@ -36,6 +36,8 @@ var conditions = map[string]string{
 	"ipAddress in 10.0.0.0/8": "ab", "ipAddress IN 2001:db8::/32": "c", "ipAddress<10.0.0.10": "b", "ipAddress=2001:0db8:0::1": "c",
 	"collector=west": "a", "collector=k2": "b", "collector!=West": "bcd", "collectorName=East": "b",
 	"mac=AABB.CC00.1122": "a", "createdAt=2026-07-01": "a", "createdAt<2026-07-01": "b",
+	"createdAt<=2026-07-01": "ab", "createdAt<=30 Jun 2026": "b", "createdAt<=2026-06": "b", "createdAt<=2026-06-29": "", "createdAt<=2026-07-01T08:00Z": "b",
+	"enabled=no": "b", "enabled=ON": "a", "enabled=1": "a", "enabled!=no": "acd", "enabled=maybe": "", "name=core*": "",
 	"tags=y": "c", "modules.snmp.port=161": "b", "_id=d": "d", "description=x": "",
 }
 
@@ -68,6 +70,16 @@ func TestConditions(t *testing.T) {
 		page, got := run(t, devices, paged{Query: query.Query{Where: []string{condition}}})
 		if got != want || page.Get("total").Int() != int64(len(want)) || (want == "") != page.Get("notes").Exists() {
 			t.Errorf("%s: got %q, want %q, in %s", condition, got, want, page.Raw)
+		}
+	}
+}
+
+func TestAStarIsSaidToBeNoWildcard(t *testing.T) {
+	starred := append(slices.Clone(devices), record.Parse(`{"id":"e","location":"*spare*"}`))
+	for condition, warned := range map[string]bool{"name=core*": true, "name!=core*": true, "name!~*core*": true, "ipAddress=10.0.*": true, "location=*spare*": false} {
+		page, _ := run(t, starred, paged{Query: query.Query{Where: []string{condition}}})
+		if strings.Contains(page.Get("notes").Raw, "not a wildcard") != warned {
+			t.Errorf("%s: got %s", condition, page.Raw)
 		}
 	}
 }

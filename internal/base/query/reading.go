@@ -23,8 +23,11 @@ var (
 	nameField    = regexp.MustCompile(`(^|\.)(name|ifDescr)$|Name$`)
 )
 
-// readFor reads the condition's value as what the field holds: a time, an address or a name. note states a time that the text leaves open.
+// readFor reads the condition's value as what the field holds: a time, an address or a name. note states a reading that may surprise.
 func (c Condition) readFor(field, alias string, records []record.Record, clock when.Clock) (_ Condition, note string, err error) {
+	if c.isWildcard(field, alias, records) && !timeField.MatchString(field) {
+		return c, "A * is not a wildcard, and was sought as it stands. Use ~ for a part of the text, as in name~core, or a range, as in ipAddress in 10.4.0.0/16.", nil
+	}
 	if c.operator == "~" || c.operator == "in" || c.operator == "=" && slices.Contains([]string{"", "null", "true", "false"}, c.text) {
 		return c, "", nil
 	}
@@ -53,6 +56,13 @@ func (c Condition) readFor(field, alias string, records []record.Record, clock w
 	return c, "", nil
 }
 
+// isWildcard reports a * that no record has in that field. With != it keeps every record, which looks like an answer.
+func (c Condition) isWildcard(field, alias string, records []record.Record) bool {
+	return strings.Contains(c.value, "*") && len(records) > 0 && !slices.ContainsFunc(records, func(r record.Record) bool {
+		return strings.Contains(r.Get(field).String(), "*") || alias != "" && strings.Contains(r.Text(alias), "*")
+	})
+}
+
 func (c Condition) readTime(field string, clock when.Clock) (_ Condition, note string, err error) {
 	moment, err := clock.Read("where: "+field, c.value)
 	if err != nil {
@@ -73,6 +83,9 @@ func (c Condition) readTime(field string, clock when.Clock) (_ Condition, note s
 	}
 	if c.operator == "=" {
 		meaning = "from " + record.Stamp(moment.Start) + " to " + record.Stamp(moment.End)
+	}
+	if c.operator == "<=" && !moment.End.IsZero() {
+		meaning = "before " + record.Stamp(moment.End)
 	}
 	if c.negated {
 		meaning = "not " + meaning

@@ -53,7 +53,7 @@ func (c Clock) Read(what, text string) (Moment, error) {
 	if named := namedDay.FindStringSubmatch(strings.ToLower(text)); named != nil {
 		return c.readNamed(what, named)
 	}
-	return readFixed(what, strings.ToUpper(text))
+	return readFixed(what, text)
 }
 
 var (
@@ -69,6 +69,9 @@ var (
 func readFixed(what, text string) (Moment, error) {
 	if digits.MatchString(text) {
 		ms, _ := strconv.ParseInt(text, 10, 64) // Eighteen digits always fit.
+		if ms < leastEpochMs/1000 {
+			return Moment{}, fault.Invalid("%s %s is not a time. Write a date like 2026-07-01, or a length with its unit, like 24h.", what, text)
+		}
 		if ms < leastEpochMs {
 			return Moment{}, fault.Invalid("%s %s is too small for epoch milliseconds. If it is epoch seconds, give %[2]s000; write a date like 2026-07-01.", what, text)
 		}
@@ -93,7 +96,7 @@ func readFixed(what, text string) (Moment, error) {
 	if month, err := time.Parse("2006-01", text); err == nil {
 		return Moment{Start: month, End: month.AddDate(0, 1, 0)}, nil
 	}
-	if parts := timestamp.FindStringSubmatch(text); parts != nil {
+	if parts := timestamp.FindStringSubmatch(strings.ToUpper(text)); parts != nil {
 		local := parts[1] + "T" + parts[2] + cmp.Or(parts[3], ":00")
 		if parts[4] == "" {
 			return Moment{}, fault.Invalid("%s %q has no time zone. Give %sZ for UTC, or an offset such as -05:00.", what, words.Clip(text, 60), words.Clip(local, 60))

@@ -2,10 +2,12 @@
 package ipam
 
 import (
+	"encoding/hex"
 	"net"
 	"net/netip"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
@@ -19,9 +21,9 @@ func ParseAddr(what, text string) (netip.Addr, error) {
 	return addr.Unmap(), nil
 }
 
-// ParseMAC reads a MAC address in colon, dash or dotted form.
+// ParseMAC reads a MAC address in any spelling.
 func ParseMAC(text string) (net.HardwareAddr, error) {
-	mac, err := net.ParseMAC(strings.TrimSpace(text))
+	mac, err := hex.DecodeString(address.MACDigits(text))
 	if err != nil || len(mac) != 6 {
 		return nil, fault.Invalid("macAddress %q is not a MAC address. Write it like 00:1a:2b:3c:4d:5e, 00-1a-2b-3c-4d-5e or 001a.2b3c.4d5e.", words.Clip(text, 60))
 	}
@@ -30,13 +32,13 @@ func ParseMAC(text string) (net.HardwareAddr, error) {
 
 func Netmask(prefix netip.Prefix) string { return net.IP(net.CIDRMask(prefix.Bits(), 32)).String() }
 
-// ParseSubnet reads an IPv4 subnet from a network, which may be a CIDR, and an
+// ParseSubnet reads an IPv4 subnet from a network, which may carry its size, and an
 // optional netmask and prefix length, all of which must agree. When none gives
 // a length, it is fallbackBits, or an error if that is negative.
 func ParseSubnet(network, netmask string, cidr *int, fallbackBits int) (netip.Prefix, error) {
 	var lengths []int
-	if prefix, err := netip.ParsePrefix(strings.TrimSpace(network)); err == nil {
-		network, lengths = prefix.Addr().String(), append(lengths, prefix.Bits())
+	if form := address.Read(network); form.Range.IsValid() {
+		network, lengths = form.Addr.String(), append(lengths, form.Range.Bits())
 	}
 	addr, err := netip.ParseAddr(strings.TrimSpace(network))
 	if err != nil {

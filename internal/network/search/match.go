@@ -2,6 +2,7 @@ package search
 
 import (
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,7 +34,16 @@ type term struct {
 	prefix netip.Prefix
 	// mac is a whole MAC address or a part of one, as bare digits.
 	mac string
+	// host is the host of a URL, or of a name with a port.
+	host *term
 }
+
+var (
+	inURL    = regexp.MustCompile(`^[a-z][a-z\d+]*://(?:[^/]*@)?(\[[^\]]+\]|[^/:?#]+)`)
+	withPort = regexp.MustCompile(`^([a-z][\w.-]*):\d{1,5}$`)
+	// fromTo is two addresses with a dash between, of which the second may be only its last part.
+	fromTo = regexp.MustCompile(`^\d{1,3}(\.\d{1,3}){3} ?- ?\d{1,3}((\.\d{1,3}){3})?$`)
+)
 
 // holdsOctets reports whether part is in mac, starting at an octet.
 func holdsOctets(mac, part string) bool {
@@ -46,7 +56,7 @@ func holdsOctets(mac, part string) bool {
 }
 
 func parseTerm(text string) term {
-	t := term{text: strings.TrimFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`*", r) })}
+	t := term{text: strings.TrimFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`*,;", r) })}
 	form := address.Read(t.text)
 	t.prefix = form.Range
 	if !form.IsNetwork() {
@@ -54,6 +64,13 @@ func parseTerm(text string) term {
 	}
 	if !form.Addr.IsValid() {
 		t.mac = address.MACDigits(t.text)
+	}
+	for _, around := range []*regexp.Regexp{inURL, withPort} {
+		if parts := around.FindStringSubmatch(t.text); parts != nil {
+			if host := parseTerm(parts[1]); host.text != "" {
+				t.host = &host
+			}
+		}
 	}
 	return t
 }
@@ -63,6 +80,11 @@ func (t term) rank(kind *estate.Kind, r record.Record) rank {
 		return t.rankAddress(kind, r)
 	}
 	best := noMatch
+	if t.host != nil {
+		if ofHost := t.host.rank(kind, r); ofHost <= related {
+			best = ofHost
+		}
+	}
 	if t.mac != "" {
 		if mac := address.MACDigits(r.Text("macAddress")); mac == t.mac {
 			return exact

@@ -69,6 +69,9 @@ func Find(ctx context.Context, company *estate.Company, text string) (Found, err
 	if err := address.Check(t.text); err != nil {
 		return Found{}, err
 	}
+	if fromTo.MatchString(t.text) {
+		caveat.Add(ctx, caveat.Method.About("query", "This was sought as text. For the addresses in a range, give a CIDR such as 10.4.2.0/28."))
+	}
 	var reads []func() ([]record.Record, error)
 	for _, of := range searched {
 		reads = append(reads, company.StartList(ctx, of))

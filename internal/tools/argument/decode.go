@@ -147,6 +147,10 @@ func (p Parameter) decodeScalar(value record.Value, into reflect.Value) error {
 		}
 		into.SetBool(truth)
 	case reflect.Float64, reflect.Int:
+		if into.Kind() == reflect.Float64 {
+			// Lumics gives percentages from 0 to 100, so 90% is 90.
+			text = strings.TrimSpace(strings.TrimSuffix(text, "%"))
+		}
 		number, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
 			return p.mustBe(value, "a number")
