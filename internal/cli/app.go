@@ -69,16 +69,15 @@ type App struct {
 func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	redacting := redactingWriter{stderr, []string{cfg.Token, cfg.Password, cfg.HTTP.AuthToken}}
 	a := &App{log: slog.New(slog.NewTextHandler(redacting, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}}
-	journalFolder := cfg.ConfigDir
 	if cfg.Demo {
 		tenant := demo.New(demo.Options{})
 		listening, err := tenant.Listen("")
 		if err != nil {
 			return nil, err
 		}
-		// The tenant ends with this process, and so does its journal.
-		journalFolder = config.Folder(filepath.Join(os.TempDir(), "lumics-mcp-demo-"+rand.Text()))
-		a.close = func() { _, _ = listening.Close(), os.RemoveAll(string(journalFolder)) }
+		// The tenant ends with this process, and so does all that is kept about it.
+		cfg.ConfigDir = config.Folder(filepath.Join(os.TempDir(), "lumics-mcp-demo-"+rand.Text()))
+		a.close = func() { _, _ = listening.Close(), os.RemoveAll(string(cfg.ConfigDir)) }
 		cfg.BaseURL, cfg.Token, cfg.CompanyID, cfg.Proxy, cfg.CAFile = listening.URL, tenant.Token(), "", nil, ""
 	}
 	if a.endpoint, err = lumics.NewEndpoint(cfg, version.String(), a.log); err != nil {
@@ -86,7 +85,7 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	}
 	a.source, a.cache = newSource(cfg, a.endpoint.SignIn), estate.NewCache(estate.CacheBytes)
 	records, writer := estate.NewWritable(cfg, a.endpoint, a.source, a.cache)
-	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: journalFolder, BaseURL: cfg.BaseURL}}
+	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL}}
 	return a, nil
 }
 

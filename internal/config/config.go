@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 )
 
 // Prefix starts the environment variable of every setting.
@@ -64,6 +66,8 @@ type Config struct {
 	MaxRetryWait   time.Duration
 	LateWriteWait  time.Duration
 	MaxConcurrency int
+
+	MetricRoles role.Overrides
 
 	MaxOutputChars int
 	OutputFormat   Format

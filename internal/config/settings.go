@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 )
 
 // DefaultBaseURL is the hosted Lumics service.
@@ -88,6 +90,9 @@ var commonSettings = []Setting{
 		milliseconds(0, 60_000), func(c *Config) *time.Duration { return &c.LateWriteWait }),
 	setting("MAX_CONCURRENCY", "4", "Requests to Lumics at once, from 1 to 64.",
 		integer(1, 64), func(c *Config) *int { return &c.MaxConcurrency }),
+
+	setting("METRIC_ROLES", "", "What this tenant's own metric names mean, such as `Calculated.rx=trafficIn:bits/s,Rate.lost=loss`. See [Health](health.md#what-the-names-mean).",
+		role.ParseOverrides, func(c *Config) *role.Overrides { return &c.MetricRoles }),
 
 	setting("MAX_OUTPUT_CHARS", "25000", "The longest text of a result, from 1000 to 1000000.",
 		integer(1000, 1_000_000), func(c *Config) *int { return &c.MaxOutputChars }),

@@ -27,6 +27,8 @@ type Estate struct {
 	// longestList is the most records that a route with a limit has given.
 	longestList   atomic.Int64
 	companySeries breaker
+	// learned holds the bytes of each file that Learn was given, by path.
+	learned sync.Map
 }
 
 func New(cfg config.Config, endpoint *lumics.Endpoint, source credential.Source, cache *Cache) *Estate {

@@ -1,13 +1,16 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
@@ -29,8 +32,9 @@ type inspectArgs struct {
 func insightTools() []Tool {
 	return []Tool{
 		read("search", "Find out what a name, IP or MAC is, across devices, collectors, subnets, groups and addresses. An address comes with its subnet and device.", searchRecords),
-		read("get_overview", "Answer \"how is the network?\": silent, rebooted and overloaded devices, collector problems, full subnets, top CPU and memory, counts by type and site.", getOverview),
-		read("inspect_device", "Troubleshoot one device: identity, collector, modules, components, IPAM record, uptime, and CPU and memory against its peers.", inspectDevice),
+		read("get_overview", "Answer \"how is the network?\": silent, rebooted and overloaded devices, the worst links, volumes and hardware, collector problems, full subnets, top CPU and memory, counts by type and site.", getOverview),
+		read("check_health", "Find links that are saturated, down or erroring, devices losing pings, full volumes and failed hardware, worst first. With area, rank all its items.", checkHealth),
+		read("inspect_device", "Troubleshoot one device: identity, collector, modules, components with the troubled first, IPAM record, uptime, and CPU and memory against its peers.", inspectDevice),
 	}
 }
 
@@ -57,8 +61,34 @@ func inspectDevice(ctx context.Context, company *estate.Company, args inspectArg
 	return &document.Document{
 		Summary: "device " + estate.Device.Label(in.Device) + ", " + window.String(),
 		Facts:   facts.With(record.Set("collector", in.Collector.Select("id", "name", "version", "needsRestart"))),
-		Tables:  slices.Concat(ifRead("figures", in.Figures), ifRead("components", in.Components), ifRead("ipam", in.IPAM), always("modules", in.Modules)),
+		Tables:  slices.Concat(partsTable(ctx, in.Parts), ifRead("figures", in.Figures), ifRead("components", in.Components), ifRead("ipam", in.IPAM), always("modules", in.Modules)),
 	}, nil
+}
+
+// soundPerArea is how many components that are not in trouble an inspection names, of each area.
+const soundPerArea = 8
+
+// partsTable names a device's troubled components, and then the busiest of the others.
+func partsTable(ctx context.Context, parts []health.Condition) []document.Table {
+	if parts == nil {
+		return nil
+	}
+	sound := map[health.Area]int{}
+	shown := slices.DeleteFunc(slices.Clone(parts), func(c health.Condition) bool {
+		if c.Issue == health.OK {
+			sound[c.Area]++
+		}
+		return c.Issue == health.OK && sound[c.Area] > soundPerArea
+	})
+	if len(shown) < len(parts) {
+		caveat.Add(ctx, caveat.Method.About("health", "health has all that are in trouble, and the busiest others, of %d;", len(parts)).Advising(remedy.RankComponents))
+	}
+	slices.SortStableFunc(shown[len(health.Verdict{Conditions: shown}.Troubled()):], func(a, b health.Condition) int { return cmp.Compare(a.Area, b.Area) })
+	table := document.TableOf("health", shown)
+	table.Columns = slices.DeleteFunc(table.Columns, func(column document.Column) bool {
+		return !slices.Contains([]string{"area", "issue", "item", "alias", "detail", "utilisation", "bitsPerSecond", "loss", "roundTripMs", "usedPercent"}, column.Name)
+	})
+	return []document.Table{table}
 }
 
 func pastFacts(past events.Past, window metrics.Window) []record.Field {

@@ -71,7 +71,7 @@ func TestACompositeAnswerNamesItsMissingPart(t *testing.T) {
 		{"inspect_device", summaries, "the figures", paths{"data.figures": servertest.Absent, "data.rebootedInWindow": "false", "data.ipam.0.name": "fra-fw-01"}},
 		{"inspect_device", deviceRoutes, "its latest values", paths{"data.figures.0.peersOfItsType": "9", "data.components": servertest.Absent}},
 		{"inspect_device", "/ipsubnets$", "its IPAM record", paths{"data.ipam": servertest.Absent, "data.collector.name": "fra-collector-01"}},
-		{"list_metrics", summaries + "http", "the metric names of http", paths{"data.metrics.0.property": metricCPU}},
+		{"list_metrics", summaries + "http", "the metric names of http", paths{`data.metrics.#(moduleType=="snmp").property`: metricCPU}},
 	} {
 		// A hang costs the call's whole time, so it is tried only where later reads could be starved.
 		modes := []bool{false}
@@ -99,10 +99,19 @@ func TestOverviewPutsWhatNeedsAttentionFirst(t *testing.T) {
 	f.Tenant.Put("collectors", object{"name": "never-connected"})
 	p := f.Tenant.Planted()
 	result := f.JSON("get_overview", nil)
-	expectListed(t, result, "data.attention.#.issue", "silent silent rebooted highCpu collectorNeedsRestart collectorOutdated subnetNearlyFull disabled inMaintenance")
-	for i, planted := range []demo.Ref{p.Silent, p.Unreachable.Ref, p.Rebooted, p.HighCPU, p.NeedsRestart, p.OldCollector, p.NearlyFull, p.Disabled, p.Maintenance} {
-		servertest.HasPaths(t, result, paths{"data.attention." + strconv.Itoa(i) + ".name": planted.Name})
+	expectListed(t, result, "data.attention.#.issue", "silent silent unreachable componentNotOk componentNotOk linkDown rebooted saturated highCpu volumeFull "+
+		"packetLoss linkWasDown linkErrors linkDiscards slow collectorNeedsRestart collectorOutdated subnetNearlyFull")
+	for issue, name := range map[string]string{
+		"silent": p.Silent.Name, "rebooted": p.Rebooted.Name, "highCpu": p.HighCPU.Name, "collectorNeedsRestart": p.NeedsRestart.Name, "collectorOutdated": p.OldCollector.Name,
+		"subnetNearlyFull": p.NearlyFull.Name, "saturated": p.SaturatedLink.Device.Name + " " + p.SaturatedLink.Name,
+	} {
+		servertest.HasPaths(t, result, paths{flagged(issue) + "|0": name})
 	}
+	servertest.HasPaths(t, result, paths{"data.counts.disabled": "1", "data.counts.inMaintenance": "1"})
+	london := f.JSON("get_overview", object{"where": "location=london"})
+	expectListed(t, london, "data.attention.#.issue", "silent unreachable volumeFull linkWasDown")
+	servertest.HasPaths(t, london, paths{"data.devices": "24", "data.collectors": "1", "data.topMemory.0.name": p.MemoryLeak.Name})
+	f.Fails("get_overview", object{"where": "location=Lonndon"}, fault.NotFound, "London")
 	servertest.HasPaths(t, result, paths{"complete": "true", "data.topCpu.0.name": p.HighCPU.Name, "data.topMemory.0.name": p.MemoryLeak.Name, `data.bySite.#(location=="Dallas").count`: "24"})
 }
 
@@ -169,13 +178,13 @@ func TestListedMetricsAreReadyToPassOn(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
 	result := f.JSON("list_metrics", nil)
 	expectListed(t, result, "data.modules.#.moduleType", "ping snmp deviceConfigs http syslog")
-	expectListed(t, result, "data.metrics.#.property", "Calculated.cpu Calculated.mem TimeTicks.sysUpTime Calculated.responseTime Integer.available Integer.statusCode")
+	expectListed(t, result, "data.metrics.#(items>0)#.property", "Calculated.cpu Calculated.mem TimeTicks.sysUpTime Calculated.responseTime Integer.available Integer.statusCode")
 	expectListed(t, result, `data.itemTypes.#(moduleType=="snmp")#.itemType`, "device snmp_cisco_envmonfan snmp_cisco_envmonsupply snmp_common_cpu snmp_common_interface snmp_common_sensor snmp_common_volume snmp_f5_f5pool")
-	servertest.Contains(t, result.Raw, `"complete":true`, "Component metric names cannot be discovered")
-	for _, row := range result.Get("data.metrics").Array() {
+	servertest.Contains(t, result.Raw, `"complete":true`)
+	for _, row := range result.Get("data.metrics.#(items>0)#").Array() {
 		args := object{"moduleType": row.Get("moduleType").Str, "properties": row.Get("property").Str, "itemType": row.Get("itemType").Str, "dataPoints": 1}
 		servertest.HasPaths(t, f.JSON("get_company_metrics", args), paths{"complete": "true", "data.#": row.Get("items").Raw})
 	}
-	expectListed(t, f.JSON("list_metrics", object{"moduleType": " HTTP "}), "data.itemTypes.#.itemType", "http_endpoint")
+	expectListed(t, f.JSON("list_metrics", object{"moduleType": " HTTP "}), "data.itemTypes.#.itemType", "device http_endpoint")
 	f.Fails("list_metrics", object{"moduleType": "wmi"}, fault.InvalidInput, "ping, snmp")
 }

@@ -103,6 +103,8 @@ type summaryArgs struct {
 
 type listMetricsArgs struct {
 	ModuleType string `json:"moduleType" doc:"Default: all"`
+	itemTypeArg
+	DeviceID string `json:"deviceId" doc:"Only this device's"`
 }
 
 func metricTools() []Tool {
@@ -161,9 +163,9 @@ func getMetricSummary(ctx context.Context, company *estate.Company, args summary
 }
 
 func listMetrics(ctx context.Context, company *estate.Company, args listMetricsArgs) (*document.Document, error) {
-	catalog, err := metrics.ReadCatalog(ctx, company, args.ModuleType)
+	catalog, err := metrics.ReadCatalog(ctx, company, metrics.CatalogFilter{Module: args.ModuleType, ItemType: args.ItemType, Device: args.DeviceID})
 	return &document.Document{
-		Summary: "Metrics with samples in the last hour",
+		Summary: "Metrics that have samples",
 		Tables:  slices.Concat(always("modules", catalog.Modules), always("metrics", catalog.Metrics), always("itemTypes", catalog.ItemTypes)),
 	}, err
 }

@@ -28,12 +28,17 @@ type overviewFacts struct {
 	Collectors *int          `json:"collectors,omitzero"`
 }
 
-func getOverview(ctx context.Context, company *estate.Company, args windowArgs) (*document.Document, error) {
+type overviewArgs struct {
+	windowArgs
+	whereArg
+}
+
+func getOverview(ctx context.Context, company *estate.Company, args overviewArgs) (*document.Document, error) {
 	window, err := args.window(ctx, company)
 	if err != nil {
 		return nil, err
 	}
-	o, err := health.ReadOverview(ctx, company, window)
+	o, err := health.ReadOverview(ctx, company, estate.Scope{Where: args.Where}, window)
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +48,11 @@ func getOverview(ctx context.Context, company *estate.Company, args windowArgs) 
 	for _, issue := range health.Issues {
 		if found, checked := o.Attention[issue]; checked {
 			counts = append(counts, record.Set(string(issue), len(found)))
-			attention = append(attention, shorten(ctx, issue, found)...)
-			total += len(found)
+			// What someone planned is only counted, so that it buries nothing.
+			if issue != health.Disabled && issue != health.InMaintenance {
+				attention = append(attention, shorten(ctx, issue, found)...)
+				total += len(found)
+			}
 		}
 	}
 	facts := overviewFacts{Counts: record.Of(counts...), Subnets: o.Subnets, Collectors: o.Collectors}

@@ -22,6 +22,8 @@ var advice = [remedy.Count]string{
 	remedy.ListItems:            "Give itemId; lumics_get_device_metrics shows them.",
 	remedy.LookAgain:            "Do not repeat it yet: lumics_list_changes looks again (changeId {}).",
 	remedy.NameComponents:       "lumics_list_components names them, given the itemType as componentType and this deviceId.",
+	remedy.NarrowScope:          "Ask lumics_check_health about one area of fewer devices, with where.",
+	remedy.RankComponents:       "lumics_check_health with an area ranks them all.",
 	remedy.RankOrReadOne:        "lumics_get_metric_summary ranks devices by another route, and lumics_get_device_metrics reads one.",
 	remedy.RankAllInstead:       "Raise LUMICS_CALL_TIMEOUT_MS or LUMICS_MAX_CONCURRENCY, ask for fewer dataPoints, or use lumics_get_metric_summary, which covers all.",
 	remedy.RankAllOrNarrow:      "lumics_get_metric_summary ranks all devices; or narrow the question.",

@@ -27,6 +27,8 @@ const (
 	ListItems
 	LookAgain
 	NameComponents
+	NarrowScope
+	RankComponents
 	RankOrReadOne
 	RankAllInstead
 	RankAllOrNarrow

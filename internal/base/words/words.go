@@ -100,3 +100,12 @@ func Span(length time.Duration) string {
 	}
 	return fmt.Sprintf("%d %s %d %s", large, units[0], small, units[1])
 }
+
+// Rate writes bits a second with their prefix: "1 Gbit/s", "960 Mbit/s".
+func Rate(bits float64) string {
+	prefixes := []string{"", "k", "M", "G", "T"}
+	for ; bits >= 999.5 && len(prefixes) > 1; prefixes = prefixes[1:] {
+		bits /= 1000
+	}
+	return fmt.Sprintf("%.3g %sbit/s", bits, prefixes[0])
+}

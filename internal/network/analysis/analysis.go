@@ -96,7 +96,7 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 		return device, fault.New(fault.Ambiguous, "%s has %d items with this metric.", device.Name, len(read.Tracks)).Advising(remedy.ListItems, "")
 	}
 	for _, track := range read.Tracks {
-		device.Samples = numericSamples(track, q.Property)
+		device.Samples = numericSamples(track, read.Properties[0])
 		if len(device.Samples) == 0 {
 			return device, fault.Invalid("%s is not a number on %s, so it has no statistics.", words.Clip(q.Property, 100), device.Name).Advising(remedy.ReadSeries, "")
 		}

@@ -38,6 +38,8 @@ func (s *Screen) Find(ctx context.Context, search Search) []Event {
 			steady = append(steady, x)
 		}
 	}
+	// The budget goes to the latest troubles first.
+	slices.SortStableFunc(suspects, func(a, b *suspect) int { return later(b.odd.To, b.high.To).Compare(later(a.odd.To, a.high.To)) })
 	crowds := crowdsOf(suspects)
 	// What befell most of the estate looks typical, and so does a window that Lumics moved.
 	if strange := s.strangeSpan(); !strange.From.IsZero() {
@@ -53,7 +55,9 @@ func (s *Screen) Find(ctx context.Context, search Search) []Event {
 	}
 	read := map[*suspect][]Event{}
 	var unread []*suspect
-	report := gather.Each(ctx, readingOrder(suspects, crowds), gather.Options{Progress: "Read %d of %d suspects"}, func(ctx context.Context, x *suspect) ([]Event, error) {
+	order := readingOrder(suspects, crowds)
+	search.Budget.reserve(len(order))
+	report := gather.Each(ctx, order, gather.Options{Progress: "Read %d of %d suspects"}, func(ctx context.Context, x *suspect) ([]Event, error) {
 		return s.confirm(ctx, x, search.Budget)
 	})
 	for _, result := range report {
@@ -120,10 +124,16 @@ func witnessesOf(crowd []*suspect) (chosen []*suspect) {
 	return chosen
 }
 
-// readingOrder puts first what only a series can settle, then spikes, whose times are rough, and then reboots.
+// readingOrder puts first a few that are busy now, then what only a series can settle, then spikes, whose times are rough, and then reboots.
 func readingOrder(suspects []*suspect, crowds [][]*suspect) (order []*suspect) {
+	for _, x := range suspects {
+		if x.levels != nil && x.busyNow && len(order) < 2*witnesses {
+			order = append(order, x)
+		}
+	}
+	busy := slices.Clone(order)
 	for _, crowd := range slices.SortedStableFunc(slices.Values(crowds), func(a, b []*suspect) int { return len(b) - len(a) }) {
-		order = append(order, witnessesOf(crowd)...)
+		order = append(order, slices.DeleteFunc(witnessesOf(crowd), func(x *suspect) bool { return slices.Contains(busy, x) })...)
 	}
 	settling := len(order)
 	for _, x := range suspects {

@@ -24,6 +24,7 @@ const (
 	Reboot Kind = "reboot"
 	Gap    Kind = "gap"
 	Spike  Kind = "spike"
+	Loss   Kind = "loss"
 )
 
 // Event is something that happened to one device.

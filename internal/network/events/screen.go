@@ -68,6 +68,17 @@ func ReadScreen(ctx context.Context, company *estate.Company, window metrics.Win
 	return s, nil
 }
 
+// Keep drops every device but some. The others have served by then, to show what is typical.
+func (s *Screen) Keep(devices []estate.Owned) {
+	kept := map[string]*metrics.Row{}
+	for _, device := range devices {
+		if row := s.Rows[device.ID()]; row != nil {
+			kept[row.ID] = row
+		}
+	}
+	s.Rows = kept
+}
+
 // slicesOf gives the window, the whole in grains, tiles with a slice across each joint, and the last grain.
 func slicesOf(window metrics.Window, parts int) []metrics.Window {
 	grains := int((window.Length() + grain - 1) / grain)

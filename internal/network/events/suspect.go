@@ -25,6 +25,8 @@ type suspect struct {
 	odd, high metrics.Window
 	// levels are those from which a reading of each metric is a spike.
 	levels map[string]float64
+	// busyNow means that a spike reaches into the window's last half hour.
+	busyNow bool
 	// sure are the events that the summaries prove. explained means that they account for what is odd.
 	sure      []Event
 	explained bool
@@ -160,6 +162,7 @@ func (s *Screen) addSpikes(x *suspect, property string, figures []metrics.Figure
 		x.levels = map[string]float64{}
 	}
 	x.levels[property] = level
+	x.busyNow = x.busyNow || len(s.judged) > 0 && figures[s.judged[len(s.judged)-1].index].Max >= level
 	var spikes []Event
 	for _, slice := range s.judged {
 		if slice.narrow && figures[slice.index].Max >= level {

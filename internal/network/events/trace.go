@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
@@ -22,15 +22,32 @@ const (
 var errSpent = errors.New("the call's requests are spent")
 
 // Budget is how many series may still be requested. It is safe for concurrent use.
-type Budget struct{ left atomic.Int64 }
-
-func NewBudget(requests int) *Budget {
-	b := &Budget{}
-	b.left.Store(int64(requests))
-	return b
+type Budget struct {
+	mu sync.Mutex
+	// reserved of those left are for first looks, which matter more than closer ones.
+	left, reserved int
 }
 
-func (b *Budget) spend() bool { return b.left.Add(-1) >= 0 }
+func NewBudget(requests int) *Budget { return &Budget{left: requests} }
+
+func (b *Budget) reserve(firstLooks int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reserved = min(b.reserved+firstLooks, b.left*3/4)
+}
+
+func (b *Budget) spend(firstLook bool) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if firstLook {
+		b.reserved = max(0, b.reserved-1)
+	}
+	if b.left <= b.reserved {
+		return false
+	}
+	b.left--
+	return true
+}
 
 // sample is one poll or a bucket of them, and stands for the time up to the next that was due.
 type sample struct {
@@ -54,8 +71,8 @@ type source struct {
 	budget       *Budget
 }
 
-func (s source) read(ctx context.Context, window metrics.Window) (trace, error) {
-	if !s.budget.spend() {
+func (s source) read(ctx context.Context, window metrics.Window, firstLook bool) (trace, error) {
+	if !s.budget.spend(firstLook) {
 		return trace{}, errSpent
 	}
 	polls := int((window.Length() + poll - 1) / poll)
@@ -75,14 +92,14 @@ func (s source) read(ctx context.Context, window metrics.Window) (trace, error) 
 // follow reads a window and finds its events, and looks closer at the edges that came out rough.
 // If a closer look fails, the events keep the precision that they have.
 func (s source) follow(ctx context.Context, window metrics.Window, find func(trace) []Event) (trace, []Event, error) {
-	t, err := s.read(ctx, window)
+	t, err := s.read(ctx, window, true)
 	if err != nil {
 		return t, nil, err
 	}
 	found := find(t)
 	for look := range closerLooks {
 		for _, edge := range roughEdges(found, window, []time.Duration{mostPoints * poll, 0}[look]) {
-			if closer, err := s.read(ctx, edge); err == nil {
+			if closer, err := s.read(ctx, edge, false); err == nil {
 				t.splice(closer)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
@@ -26,8 +27,10 @@ type Inspection struct {
 	Past              *events.Past
 	Figures           []Figure
 	Components        []ComponentCount
-	IPAM              []Placement
-	Modules           []Module
+	// Parts are its components and its ping, the troubled first.
+	Parts   []Condition
+	IPAM    []Placement
+	Modules []Module
 }
 
 // Figure is one of a device's metrics over the window.
@@ -70,7 +73,7 @@ type Module struct {
 	LastDiscovery record.Value `json:"lastDiscovery"`
 }
 
-// Inspect describes one device. Besides finding the company, it takes two rounds of requests.
+// Inspect describes one device.
 func Inspect(ctx context.Context, company *estate.Company, reference string, window metrics.Window) (*Inspection, error) {
 	awaitCollectors, awaitSubnets := company.StartList(ctx, estate.Collectors), company.StartList(ctx, estate.Subnets)
 	awaitSummary := gather.Part(ctx, "the figures and the comparison with peers", func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, metrics.SNMP, "", window) })
@@ -85,6 +88,11 @@ func Inspect(ctx context.Context, company *estate.Company, reference string, win
 		}
 		return placements(ctx, company, device.Record, subnets), nil
 	})
+	awaitParts := task.Start(func() ([]Condition, error) {
+		check := Check{Devices: []estate.Owned{device}, Window: window, Brief: true}
+		check.Areas = slices.DeleteFunc(slices.Clone(Areas), func(area Area) bool { return !estate.Watched(device.Record, area.module()) })
+		return check.Run(ctx, company).Conditions, nil
+	})
 	in := &Inspection{Device: device.Record, Collector: record.Of(record.Set("id", device.Ref("collector")))}
 	if device.Get("modules." + metrics.SNMP).Exists() {
 		in.addSamples(ctx, company, device, window, awaitSummary)
@@ -92,6 +100,7 @@ func Inspect(ctx context.Context, company *estate.Company, reference string, win
 		caveat.Add(ctx, caveat.Empty.About(metrics.SNMP, "It has no snmp module, so there are no figures or components to show.").Advising(remedy.ReadOtherModules))
 	}
 	in.IPAM, _ = awaitIPAM()
+	in.Parts, _ = awaitParts()
 	collectors, _ := awaitCollectors()
 	if at := slices.IndexFunc(collectors, func(c record.Record) bool { return c.ID() == in.Collector.ID() }); at >= 0 {
 		in.Collector = collectors[at]

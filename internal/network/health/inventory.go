@@ -2,10 +2,13 @@ package health
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 )
@@ -39,11 +42,15 @@ func (o *Overview) judgeDevices(devices []estate.Owned) {
 	}
 }
 
-func (o *Overview) judgeCollectors(collectors []record.Record) {
+func (o *Overview) judgeCollectors(collectors []record.Record, inScope func(id string) bool) {
 	o.checked(CollectorNeedsRestart, CollectorOutdated)
-	o.Collectors = new(len(collectors))
+	o.Collectors = new(0)
 	byVersion := query.Sorted(collectors, "version", true)
 	for _, collector := range byVersion {
+		if !inScope(collector.ID()) {
+			continue
+		}
+		*o.Collectors++
 		if since, dated := collector.Time("needsRestart"); dated {
 			o.flag(CollectorNeedsRestart, collector.Text("name"), "since %s", record.Stamp(since))
 		} else if collector.Get("needsRestart").Bool() {
@@ -55,15 +62,20 @@ func (o *Overview) judgeCollectors(collectors []record.Record) {
 	}
 }
 
-func (o *Overview) judgeSubnets(subnets []record.Record) {
+func (o *Overview) judgeSubnets(ctx context.Context, subnets []record.Record) {
 	o.checked(SubnetNearlyFull)
 	o.Subnets = new(len(subnets))
-	uses := []SubnetUse{}
+	uses, uncounted := []SubnetUse{}, []string{}
 	for _, subnet := range query.Sorted(subnets, "network", false) {
 		// A point-to-point link is full by design.
 		if used, size := subnet.Get("usedCount").Int(), subnet.Get("addressCount").Int(); size > 4 {
 			uses = append(uses, SubnetUse{estate.Subnet.Label(subnet), subnet.Text("description"), used, size, 100 * float64(used) / float64(size)})
+		} else if size == 0 {
+			uncounted = append(uncounted, estate.Subnet.Label(subnet))
 		}
+	}
+	if len(uncounted) > 0 {
+		caveat.Add(ctx, caveat.Method.About("subnets", "Lumics has no counts for %s, so how full is unknown.", words.Some(uncounted, 3)))
 	}
 	slices.SortStableFunc(uses, func(a, b SubnetUse) int { return cmp.Compare(b.Percent, a.Percent) })
 	for _, use := range uses {

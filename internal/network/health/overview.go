@@ -4,15 +4,23 @@ package health
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 )
 
-const topCount = 5
+const (
+	topCount = 5
+	// overviewDevices bounds the devices read one by one, where no estate-wide route works.
+	overviewDevices = 30
+)
 
 type Issue string
 
@@ -30,7 +38,11 @@ const (
 )
 
 // Issues has the most urgent first.
-var Issues = []Issue{Silent, Rebooted, HighCPU, HighMemory, PollingGap, CollectorNeedsRestart, CollectorOutdated, SubnetNearlyFull, Disabled, InMaintenance}
+var Issues = []Issue{
+	Silent, Unreachable, NotOK, LinkDown, Rebooted, Saturated, HighCPU, HighMemory, VolumeFull, PollingGap,
+	WasUnreachable, PacketLoss, LinkWasDown, LinkErrors, LinkDiscards, Slow, WasNotOK, Bursts,
+	CollectorNeedsRestart, CollectorOutdated, SubnetNearlyFull, Disabled, InMaintenance,
+}
 
 type Finding struct {
 	Issue  Issue  `json:"issue"`
@@ -65,14 +77,26 @@ func (o *Overview) flag(issue Issue, name, format string, args ...any) {
 }
 
 // ReadOverview fails only if nothing can be read.
-func ReadOverview(ctx context.Context, company *estate.Company, window metrics.Window) (*Overview, error) {
-	awaitDevices := gather.Part(ctx, "the devices", func() ([]estate.Owned, error) { return company.OwnedDevices(ctx) })
+func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window metrics.Window) (*Overview, error) {
+	awaitDevices := gather.Part(ctx, "the devices", func() ([]estate.Owned, error) { return company.DevicesIn(ctx, scope) })
 	awaitCollectors, awaitSubnets := company.StartList(ctx, estate.Collectors), company.StartList(ctx, estate.Subnets)
 	awaitScreen := gather.Part(ctx, "CPU, memory, reboots and silent devices", func() (*events.Screen, error) { return events.ReadScreen(ctx, company, window, overviewParts) })
 
 	o := &Overview{Attention: map[Issue][]Finding{}}
 	devices, devicesErr := awaitDevices()
+	if devicesErr != nil && !scope.Whole() {
+		return nil, devicesErr
+	}
+	awaitVerdict := task.Start(func() (verdict Verdict, _ error) {
+		if devicesErr == nil {
+			verdict = Check{Areas: Areas, Devices: devices, Window: window, MostDevices: overviewDevices, Brief: true}.Run(ctx, company)
+		}
+		return verdict, nil
+	})
 	screen, screenErr := awaitScreen()
+	if screenErr == nil && !scope.Whole() {
+		screen.Keep(devices)
+	}
 	var found []events.Event
 	if screenErr == nil && devicesErr == nil {
 		found = findEvents(ctx, screen, devices)
@@ -83,20 +107,40 @@ func ReadOverview(ctx context.Context, company *estate.Company, window metrics.W
 		o.TopCPU = o.judgeLoad(ctx, screen, found, HighCPU, "topCpu", metrics.CPU)
 		o.TopMemory = o.judgeLoad(ctx, screen, found, HighMemory, "topMemory", metrics.Memory)
 	}
+	verdict, _ := awaitVerdict()
+	o.addVerdict(verdict)
 	subnets, subnetsErr := awaitSubnets()
-	if subnetsErr == nil {
-		o.judgeSubnets(subnets)
+	if subnetsErr == nil && scope.Whole() {
+		o.judgeSubnets(ctx, subnets)
 	}
 	if devicesErr == nil {
 		o.judgeDevices(devices)
 	}
 	collectors, collectorsErr := awaitCollectors()
 	if collectorsErr == nil {
-		o.judgeCollectors(collectors)
+		o.judgeCollectors(collectors, func(id string) bool {
+			return scope.Whole() || slices.ContainsFunc(devices, func(device estate.Owned) bool { return device.Ref("collector") == id })
+		})
 	}
 	if devicesErr != nil && screenErr != nil && subnetsErr != nil && collectorsErr != nil {
 		return nil, devicesErr
 	}
-	caveat.Add(ctx, caveat.Method.About("overview", "Lumics has no alerts or up/down state; this is worked out from records and SNMP samples."))
+	if time.Since(window.To) > time.Hour {
+		caveat.Add(ctx, caveat.Method.About("records", "Collectors, subnets, maintenance and disabled devices are as they are now, since Lumics keeps no history of them."))
+	}
+	caveat.Add(ctx, caveat.Method.About("overview", "Lumics has no alerts; this is worked out from records and samples, whose units are assumed."))
 	return o, nil
+}
+
+func (o *Overview) addVerdict(verdict Verdict) {
+	for _, area := range verdict.Judged {
+		o.checked(area.Issues()...)
+	}
+	for _, c := range verdict.Troubled() {
+		detail := c.Detail
+		if c.Alias != "" {
+			detail += " (" + c.Alias + ")"
+		}
+		o.flag(c.Issue, strings.TrimSpace(c.Device+" "+c.Item), "%s", detail)
+	}
 }

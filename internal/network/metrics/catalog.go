@@ -5,24 +5,23 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
-const (
-	// maxSamples bounds the devices of one module whose components are counted.
-	maxSamples = 6
-	maxModules = 6
-)
+const maxModules = 6
 
 // Catalog is the modules, metric names and item types that a tenant has.
 type Catalog struct {
@@ -37,12 +36,17 @@ type ModuleUse struct {
 	Devices int    `json:"devices"`
 }
 
-// MetricUse is a metric, and how many items of one type have it.
+// MetricUse is a metric of one item type.
 type MetricUse struct {
 	Module   string `json:"moduleType"`
 	Property string `json:"property"`
 	ItemType string `json:"itemType"`
-	Items    int    `json:"items"`
+	// Items is how many have it, where a summary counted them.
+	Items  int          `json:"items,omitzero"`
+	Sample record.Value `json:"sample"`
+	Found  Source       `json:"found"`
+	Role   role.Role    `json:"role,omitzero"`
+	Unit   role.Unit    `json:"assumedUnit,omitzero"`
 }
 
 // ItemTypeUse is an item type that has samples under a module.
@@ -51,88 +55,141 @@ type ItemTypeUse struct {
 	ItemType string `json:"itemType"`
 }
 
-// ReadCatalog reads the catalog of the last hour, for one module or all.
-func ReadCatalog(ctx context.Context, company *estate.Company, only string) (Catalog, error) {
-	devices, err := company.OwnedDevices(ctx)
+// CatalogFilter narrows a catalog. Each field may be empty.
+type CatalogFilter struct{ Module, ItemType, Device string }
+
+func ReadCatalog(ctx context.Context, company *estate.Company, only CatalogFilter) (all Catalog, _ error) {
+	scope := estate.Scope{Devices: []string{only.Device}}
+	devices, err := company.DevicesIn(ctx, scope)
 	if err != nil {
-		return Catalog{}, err
+		return all, err
 	}
-	byModule := map[string][]estate.Owned{}
+	users := map[string]int{}
 	for _, device := range devices {
 		for _, module := range Modules(device.Record) {
-			byModule[module] = append(byModule[module], device)
+			users[module]++
 		}
 	}
-	modules := slices.SortedFunc(maps.Keys(byModule), func(a, b string) int { return cmp.Or(len(byModule[b])-len(byModule[a]), cmp.Compare(a, b)) })
-	only = strings.TrimSpace(only)
-	if only != "" {
-		at := slices.IndexFunc(modules, func(module string) bool { return strings.EqualFold(module, only) })
+	modules := slices.SortedFunc(maps.Keys(users), func(a, b string) int { return cmp.Or(users[b]-users[a], cmp.Compare(a, b)) })
+	if wanted := strings.TrimSpace(only.Module); wanted != "" {
+		at := slices.IndexFunc(modules, func(module string) bool { return strings.EqualFold(module, wanted) })
 		if at < 0 {
-			return Catalog{}, fault.Invalid("No device has a module %q. This tenant has: %s.", words.Clip(only, 60), strings.Join(modules, ", "))
+			return all, fault.Invalid("No device has a module %q. This tenant has: %s.", words.Clip(wanted, 60), strings.Join(modules, ", "))
 		}
 		modules = modules[at : at+1]
 	}
-	now := time.Now().Truncate(time.Second)
-	window := Window{From: now.Add(-time.Hour), To: now}
-	var all Catalog
 	var reads []func() (Catalog, error)
-	var hidden []string
 	for _, module := range modules {
-		all.Modules = append(all.Modules, ModuleUse{module, len(byModule[module])})
-		switch {
-		case slices.Contains(withoutSummary, module):
-			hidden = append(hidden, module)
-		case len(reads) == maxModules:
+		all.Modules = append(all.Modules, ModuleUse{module, users[module]})
+		if len(reads) == maxModules {
 			caveat.Add(ctx, caveat.Unread.About(module, "Missing: the metrics of %s. Ask with that moduleType.", module))
-		default:
-			reads = append(reads, task.Start(func() (Catalog, error) { return readModule(ctx, company, module, byModule[module], window), nil }))
+			continue
 		}
+		reads = append(reads, task.Start(func() (Catalog, error) { return readModule(ctx, company, module, devices, !scope.Whole()), nil }))
 	}
 	for _, read := range reads {
 		one, _ := read()
-		all.Metrics = append(all.Metrics, one.Metrics...)
-		all.ItemTypes = append(all.ItemTypes, one.ItemTypes...)
+		all.Metrics, all.ItemTypes = append(all.Metrics, one.Metrics...), append(all.ItemTypes, one.ItemTypes...)
 	}
-	if hidden != nil {
-		caveat.Add(ctx, caveat.Method.About("metric names", "Lumics does not reveal the metric names of %s.", strings.Join(hidden, ", ")))
-	}
-	caveat.Add(ctx, caveat.Method.About("metric names", "Component metric names cannot be discovered: look them up on a chart in Lumics. itemTypes comes from a sample of devices of each type;").Advising(remedy.SeeAllComponentTypes))
-	return all, nil
+	caveat.Add(ctx, caveat.Method.About("metric names", "Names and item types come from one device of each model, and from summaries; give deviceId to read another.").Advising(remedy.SeeAllComponentTypes))
+	return all.of(company.ItemType(ctx, only.ItemType))
 }
 
-func readModule(ctx context.Context, company *estate.Company, module string, devices []estate.Owned, window Window) (catalog Catalog) {
-	var censuses []func() (map[string]int, error)
-	sampled := map[string]bool{}
-	for _, device := range devices {
-		if kind := device.Text("deviceType"); !sampled[kind] && len(sampled) < maxSamples && !estate.Disabled(device.Record) {
-			sampled[kind] = true
-			censuses = append(censuses, gather.Part(ctx, "some item types of "+module, func() (map[string]int, error) { return Census(ctx, device, module, window) }))
-		}
+// of keeps one item type, or with "" all.
+func (c Catalog) of(itemType string) (Catalog, error) {
+	var known []string
+	for _, use := range c.ItemTypes {
+		known = append(known, use.ItemType)
 	}
-	summary, _ := gather.Part(ctx, "the metric names of "+module, func() (Summary, error) { return Summarize(ctx, company, module, "", window) })()
-	itemTypes := map[string]int{}
-	for _, property := range summary.Properties() {
-		classes := map[string]int{}
-		for _, item := range summary.Items {
-			if slices.ContainsFunc(item.Values, func(v series.Value) bool { return v.Column == property || v.Column == property+".avg" }) {
-				classes[item.Class]++
-			}
-		}
-		for _, class := range slices.Sorted(maps.Keys(classes)) {
-			itemType := estate.DeviceItem
-			if class != "devices" {
-				itemType = cmp.Or(company.ItemTypeOf(ctx, class), class)
-			}
-			itemTypes[itemType]++
-			catalog.Metrics = append(catalog.Metrics, MetricUse{module, property, itemType, classes[class]})
-		}
+	if itemType != "" && !slices.Contains(known, itemType) {
+		return c, fault.New(fault.NotFound, "No item of type %q was found with samples. Those found are: %s.", words.Clip(itemType, 100), strings.Join(words.Nearest(itemType, known, 20), ", "))
 	}
-	for _, census := range censuses {
-		counts, _ := census()
-		maps.Copy(itemTypes, counts)
+	c.Metrics = slices.DeleteFunc(c.Metrics, func(use MetricUse) bool { return itemType != "" && use.ItemType != itemType })
+	c.ItemTypes = slices.DeleteFunc(c.ItemTypes, func(use ItemTypeUse) bool { return itemType != "" && use.ItemType != itemType })
+	return c, nil
+}
+
+func readModule(ctx context.Context, company *estate.Company, module string, devices []estate.Owned, single bool) (catalog Catalog) {
+	what := "the metric names of " + module
+	awaitSummary := gather.Part(ctx, what, func() (Summary, error) {
+		if slices.Contains(withoutSummary, module) {
+			return Summary{}, nil
+		}
+		return Summarize(ctx, company, module, "", lastHours(1))
+	})
+	v, err := gather.Part(ctx, what, func() (*Vocabulary, error) { return Discover(ctx, company, module, devices) })()
+	if err != nil {
+		v = loadVocabulary(company, module)
 	}
-	for _, itemType := range slices.Sorted(maps.Keys(itemTypes)) {
+	if single {
+		v = v.narrowedTo(ctx, company, devices[0])
+	}
+	summary, _ := awaitSummary()
+	if single {
+		summary.Items = slices.DeleteFunc(summary.Items, func(item Item) bool { return cmp.Or(item.Device, item.ID) != devices[0].ID() })
+	}
+	counts := v.addSummary(ctx, company, summary)
+	v.addCaveats(ctx)
+	for _, metric := range v.Metrics("") {
+		use := MetricUse{module, metric.Property, metric.ItemType, counts[metric.ItemType+metric.Property], record.ValueOf(metric.Sample), metric.Source, metric.Role, metric.MeasuredIn()}
+		if number, err := strconv.ParseFloat(metric.Sample, 64); err == nil {
+			use.Sample = record.ValueOf(number)
+		}
+		catalog.Metrics = append(catalog.Metrics, use)
+	}
+	slices.SortStableFunc(catalog.Metrics, func(a, b MetricUse) int {
+		return cmp.Or(min(b.Items, 1)-min(a.Items, 1), cmp.Compare(a.ItemType, b.ItemType), cmp.Compare(a.Property, b.Property))
+	})
+	for _, itemType := range v.ItemTypes() {
 		catalog.ItemTypes = append(catalog.ItemTypes, ItemTypeUse{module, itemType})
 	}
 	return catalog
+}
+
+// narrowedTo gives what one device has, with its own samples.
+func (v *Vocabulary) narrowedTo(ctx context.Context, company *estate.Company, device estate.Owned) *Vocabulary {
+	items, err := gather.Part(ctx, "the metric names of "+v.Module, func() ([]Reading, error) { return v.LearnDevice(ctx, company, device) })()
+	own := &Vocabulary{Module: v.Module, Learned: time.Now(), Source: v.Source, Models: map[string]map[string]int{}, overrides: v.overrides}
+	if err == nil && items == nil {
+		caveat.Add(ctx, caveat.Unread.About(v.Module, "It has no %s samples in the last hour, so those names are unknown.", v.Module))
+	}
+	own.learnFrom(probed{device, v.Source, items})
+	for _, name := range v.Names {
+		if found := own.find(name.ItemType, name.Property); found != nil {
+			found.Unit = name.Unit
+		} else if name.Source == InSummary && slices.Contains(own.ItemTypes(), name.ItemType) {
+			own.add(name)
+		}
+	}
+	return own
+}
+
+// addSummary learns a summary's names, and counts their items by item type and property together.
+func (v *Vocabulary) addSummary(ctx context.Context, company *estate.Company, summary Summary) map[string]int {
+	counts, types := map[string]int{}, map[string]string{deviceClass: estate.DeviceItem}
+	for _, item := range summary.Items {
+		if types[item.Class] == "" {
+			types[item.Class] = cmp.Or(company.ItemTypeOf(ctx, item.Class), item.Class)
+		}
+		for _, value := range item.Values {
+			if property, figure := series.SplitFigure(value.Column); figure == "avg" || figure == "" {
+				if counts[types[item.Class]+property]++; counts[types[item.Class]+property] == 1 {
+					v.add(Name{ItemType: types[item.Class], Property: property, Sample: sampleOf(value), Source: InSummary})
+				}
+			}
+		}
+	}
+	return counts
+}
+
+func (v *Vocabulary) addCaveats(ctx context.Context) {
+	if v.Source == InDictionary {
+		caveat.Add(ctx, caveat.Method.About("metric names", "This tenant does not list a group's names, so there may be more than the dictionary and summaries found."))
+	}
+	if time.Since(v.Learned) > time.Hour {
+		caveat.Add(ctx, caveat.Method.About("metric names", "Some names and samples were learned on %s.", v.Learned.UTC().Format(time.DateOnly)))
+	}
+	if v.Unsampled > 0 {
+		caveat.Add(ctx, caveat.Unread.About(v.Module, "Missing: the %s names of %s, whose models were silent or not yet read. Asking again reads more.", v.Module, words.Count(v.Unsampled, "device")))
+	}
 }

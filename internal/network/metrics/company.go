@@ -29,6 +29,12 @@ func CompanySeries(ctx context.Context, company *estate.Company, summarize bool,
 		return Series{}, err
 	}
 	request.ItemType = company.ItemType(ctx, request.ItemType)
+	return withRealNames(ctx, company, request, func(ctx context.Context, request Request) (Series, error) {
+		return companySeries(ctx, company, summarize, request)
+	})
+}
+
+func companySeries(ctx context.Context, company *estate.Company, summarize bool, request Request) (Series, error) {
 	attempts := []Request{request}
 	if plain, possible := request.plain(summarize); possible && request.breaksRoute() {
 		attempts = append(attempts, plain)
@@ -46,7 +52,7 @@ func CompanySeries(ctx context.Context, company *estate.Company, summarize bool,
 		if err := result.add(reply, request.Properties); err != nil {
 			return Series{}, err
 		}
-		result.review(ctx, company, attempt, reply)
+		result.review(ctx, attempt, reply)
 		if !summarize {
 			result.nameAll(ctx, company)
 		}

@@ -51,6 +51,12 @@ func DeviceSeries(ctx context.Context, company *estate.Company, device estate.Ow
 	if err != nil {
 		return Series{}, err
 	}
+	return withRealNames(ctx, company, request, func(ctx context.Context, request Request) (Series, error) {
+		return deviceSeries(ctx, company, device, itemID, request)
+	})
+}
+
+func deviceSeries(ctx context.Context, company *estate.Company, device estate.Owned, itemID string, request Request) (Series, error) {
 	reply, err := deviceReply(ctx, device, itemID, request)
 	if err != nil {
 		return Series{}, explain(ctx, company, request, err)
@@ -59,7 +65,7 @@ func DeviceSeries(ctx context.Context, company *estate.Company, device estate.Ow
 	if err := result.add(reply, request.Properties); err != nil {
 		return Series{}, err
 	}
-	result.review(ctx, company, request, reply)
+	result.review(ctx, request, reply)
 	result.name(ctx, company, []record.Record{device.Record})
 	for i := range result.Tracks {
 		if track := &result.Tracks[i]; track.Item != device.ID() {

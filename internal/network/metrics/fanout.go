@@ -75,7 +75,7 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 		result.nameAll(ctx, company)
 	}
 	each.Sum = request.Sum
-	result.review(ctx, company, each, envelope)
+	result.review(ctx, each, envelope)
 	result.applyLimit(ctx, request.Limit)
 	caveat.Add(ctx, caveat.Method.About(request.Module, "Lumics's company-wide route is failing, so this was computed from each device's own. It covers %d of %s with %s.", read, words.Count(len(devices), "device"), request.Module))
 	if read < len(devices) {

@@ -1,15 +1,10 @@
 package metrics
 
 import (
-	"context"
 	"math"
 	"slices"
-	"strings"
-	"sync"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
 // Figure is one metric of one item over one window. What is not known is NaN.
@@ -18,6 +13,11 @@ type Figure struct{ Avg, Max float64 }
 var noFigure = Figure{math.NaN(), math.NaN()}
 
 func (f Figure) Known() bool { return !math.IsNaN(f.Avg) }
+
+func (f Figure) Times(factor float64) Figure { return Figure{f.Avg * factor, f.Max * factor} }
+
+// Steady reports whether every sample was the same.
+func (f Figure) Steady() bool { return math.Abs(f.Max-f.Avg) < 1e-9 }
 
 // figureOf reads a rolled-up value or a plain one.
 func figureOf(value record.Value) Figure {
@@ -32,6 +32,13 @@ type Grid struct {
 	Slices     []Slice
 	Properties []string
 	Rows       map[string]*Row
+	Route      Route
+	// Covered are the devices that were read, or nil if the route covers all.
+	Covered map[string]bool
+	// Err is why nothing was read.
+	Err error
+	// counters are the properties whose figures are turned into rates.
+	counters map[string]bool
 }
 
 // Slice is one window of a Grid.
@@ -49,7 +56,9 @@ type Row struct {
 	// Device is the owner of a component, if Lumics named one.
 	Device string
 	// Heard says in which slices the item has any sample.
-	Heard   []bool
+	Heard []bool
+	// Exact means that the figures come from the item's own series.
+	Exact   bool
 	figures []Figure
 }
 
@@ -83,49 +92,4 @@ func (g *Grid) Has(property string) bool {
 		}
 	}
 	return false
-}
-
-// ReadSummaries fills a grid at one request a slice. It fails only if no slice was read.
-func (g *Grid) ReadSummaries(ctx context.Context, company *estate.Company, module, itemType string) error {
-	var mu sync.Mutex
-	indexes := make([]int, len(g.Slices))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	report := gather.Each(ctx, indexes, gather.Options{GiveUpAfter: 2, Progress: "Read %d of %d summaries"}, func(ctx context.Context, i int) (struct{}, error) {
-		reply, err := summaryReply(ctx, company, module, itemType, g.Slices[i].Window)
-		if err == nil {
-			mu.Lock()
-			defer mu.Unlock()
-			g.addSummary(i, reply, itemType == "")
-		}
-		return struct{}{}, err
-	})
-	for i, read := range report {
-		g.Slices[i].Err = read.Why()
-	}
-	if missed := report.Missed(); len(missed) == len(report) {
-		return missed[0].Why()
-	}
-	return nil
-}
-
-func (g *Grid) addSummary(slice int, reply record.Record, ofDevices bool) {
-	g.Slices[slice].Served = servedWindow(reply, g.Slices[slice].Window)
-	eachSummarized(reply, func(class string, item record.Value) {
-		if (class == deviceClass) != ofDevices {
-			return
-		}
-		id, stats := record.IDOf(item), item.Get("stats")
-		row := g.Rows[id]
-		if row == nil {
-			row = g.Row(strings.Clone(id))
-			row.Name, row.Device = strings.Clone(item.Get("name").Str), strings.Clone(record.IDOf(item.Get("parents.0")))
-			g.Rows[row.ID] = row
-		}
-		row.Heard[slice] = strings.Contains(stats.Raw, `"avg"`)
-		for _, property := range g.Properties {
-			g.Series(row, property)[slice] = figureOf(record.At(stats, property))
-		}
-	})
 }

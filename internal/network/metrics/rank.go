@@ -10,6 +10,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -59,7 +60,7 @@ func (s Summary) columnsOf(properties []string) (columns []string, err error) {
 		return s.Columns, nil
 	}
 	for _, property := range properties {
-		found := under(s.Columns, property)
+		found := under(s.Columns, respelled(property, s.Properties()))
 		if len(found) == 0 {
 			return nil, fault.Invalid("No item has a metric %q in this window. This tenant's nearest are: %s.",
 				words.Clip(property, 100), strings.Join(words.Nearest(property, s.Properties(), 5), ", "))
@@ -73,8 +74,9 @@ func (s Summary) columnsOf(properties []string) (columns []string, err error) {
 func (s Summary) respell(q query.Query) (_ query.Query, used []string, err error) {
 	column := func(field string) string {
 		field = strings.TrimPrefix(field, "stats.")
-		if slices.Contains(s.Columns, field+".avg") {
-			field += ".avg"
+		property, figure := series.SplitFigure(field)
+		if named := respelled(property, s.Properties()) + "." + cmp.Or(figure, "avg"); slices.Contains(s.Columns, named) {
+			field = named
 		}
 		used = append(used, field)
 		return field

@@ -11,9 +11,10 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 )
 
-// The module and the metrics that every tenant seen so far has.
+// The modules and the metrics that every tenant seen so far has.
 const (
 	SNMP   = "snmp"
+	Ping   = "ping"
 	CPU    = "Calculated.cpu"
 	Memory = "Calculated.mem"
 	Uptime = "TimeTicks.sysUpTime"

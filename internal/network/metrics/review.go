@@ -11,15 +11,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
-// hintTime bounds the look-up of real metric names, which only improves a note.
-const hintTime = 10 * time.Second
-
-// review says what a 200 from Lumics hides: a wrong name, a cut, or another window.
-func (s *Series) review(ctx context.Context, company *estate.Company, request Request, reply record.Record) {
+// review says what a 200 from Lumics hides: a cut, or another window.
+func (s *Series) review(ctx context.Context, request Request, reply record.Record) {
 	slices.SortFunc(s.Columns, func(a, b string) int {
 		asked := func(column string) int {
 			return slices.IndexFunc(request.Properties, func(p string) bool { return len(under([]string{column}, p)) > 0 })
@@ -52,11 +48,6 @@ func (s *Series) review(ctx context.Context, company *estate.Company, request Re
 	if request.Aggregate != nil && !*request.Aggregate && reply.Text("type") == "minMaxAvg" {
 		caveat.Add(ctx, caveat.Method.About("aggregate", "Lumics rolled the samples up although aggregate is false. A shorter window may give single ones."))
 	}
-	empty := slices.DeleteFunc(slices.Clone(request.Properties), func(property string) bool { return len(under(s.Columns, property)) > 0 })
-	if len(empty) > 0 {
-		caveat.Add(ctx, caveat.Unread.About(empty[0], "No row has a value for %s, which is how Lumics answers a wrong metric name, or one that these items lack. %s",
-			words.Some(empty, 5), suggestNames(ctx, company, request.Module, empty[0])))
-	}
 }
 
 // noteShortTotals warns of totals that Lumics made of only the items which it polled in an interval.
@@ -66,17 +57,6 @@ func (s *Series) noteShortTotals(ctx context.Context, items int) {
 			caveat.Add(ctx, caveat.Unjudged.About("sum", "Some totals are too low, since not all %d items were polled in their interval. Ask for fewer dataPoints.", items))
 		}
 	}
-}
-
-func suggestNames(ctx context.Context, company *estate.Company, module, wrong string) string {
-	ctx, cancel := context.WithTimeout(ctx, hintTime)
-	defer cancel()
-	now := time.Now().Truncate(time.Second)
-	summary, err := Summarize(ctx, company, module, "", Window{now.Add(-time.Hour), now})
-	if err != nil || len(summary.Properties()) == 0 {
-		return "Lumics does not reveal this module's metric names: look them up on a chart in Lumics."
-	}
-	return "This tenant's nearest device metrics are " + strings.Join(words.Nearest(wrong, summary.Properties(), 5), ", ") + "; Lumics does not reveal those of components."
 }
 
 // explain adds the remedy to Lumics's refusal of an item type.

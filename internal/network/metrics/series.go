@@ -20,6 +20,8 @@ import (
 type Series struct {
 	series.Series
 	Window Window
+	// Properties are the names that were read, as the tenant spells them.
+	Properties []string
 	// rows counts what Lumics sent, with or without values.
 	rows int
 	// unmonitored holds the items whose records say so.

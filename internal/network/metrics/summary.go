@@ -57,7 +57,7 @@ func (s Summary) Properties() []string {
 const deviceClass = "devices"
 
 // withoutSummary are the modules whose summary is known to fail.
-var withoutSummary = []string{"ping", "syslog", "deviceConfigs"}
+var withoutSummary = []string{Ping, "syslog", "deviceConfigs"}
 
 // summaryReply never sends "properties", which makes Lumics drop items.
 func summaryReply(ctx context.Context, company *estate.Company, module, itemType string, window Window) (record.Record, error) {

@@ -10,6 +10,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
+// firstTableTurn is how many rows the most important table is dealt for each that another gets.
+const firstTableTurn = 8
+
 // report is a document in parts. In JSON, each table is the member of data with its name.
 type report struct{ *document.Document }
 
@@ -27,10 +30,12 @@ func (r report) show(n, budget int) view {
 	counts := make([]int, len(r.Tables))
 	for left := n - 1; left > 0; {
 		for i, table := range r.Tables {
-			if left > 0 && counts[i] < len(table.Rows) {
-				counts[i]++
-				left--
+			turn := 1
+			if i == 0 {
+				turn = firstTableTurn
 			}
+			turn = min(turn, left, len(table.Rows)-counts[i])
+			counts[i], left = counts[i]+turn, left-turn
 		}
 	}
 	factsRoom := budget / 2

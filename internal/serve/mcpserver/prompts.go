@@ -19,7 +19,7 @@ const (
 	completionTime = 5 * time.Second
 	// maxCompletions is the protocol's limit.
 	maxCompletions = 100
-	promptEnding   = "If a result says complete: false, say what is missing. Lumics has no alerts or up/down state, so claim none."
+	promptEnding   = "If a result says complete: false, say what is missing. Lumics has no alerts, so claim none."
 )
 
 // prompts exist only when the tools that they need do.
@@ -33,13 +33,14 @@ var prompts = []struct {
 			Arguments: []*mcp.PromptArgument{{Name: "lookback", Description: "How far back to look, such as 12h or 3d. Default: 24h."}}},
 		[]string{"get_overview"},
 		"Do my morning network check. Call lumics_get_overview with a lookback of 24h, or the one given below. " +
+			"Where it shows links, pings, volumes or hardware in trouble, lumics_check_health with that area has the figures. " +
 			"Tell me first what needs attention, worst first, with a next step for each; then the rest in two or three lines.",
 	},
 	{
 		mcp.Prompt{Name: "troubleshoot_device", Title: "Troubleshoot a device", Description: "Find out what is wrong with one device.",
 			Arguments: []*mcp.PromptArgument{{Name: "device", Description: "Its name or IP address.", Required: true}, {Name: "symptom", Description: "What you have noticed."}}},
 		[]string{"inspect_device", "analyze_metric"},
-		"Troubleshoot the device given below. Call lumics_inspect_device with a lookback of 24h, then lumics_analyze_metric on any figure that stands out from its peers. " +
+		"Troubleshoot the device given below. Call lumics_inspect_device with a lookback of 24h, then lumics_analyze_metric on any figure that stands out from its peers and on any interface in trouble. " +
 			"Tell me what the data shows, the likeliest cause, and what to check next. Change nothing.",
 	},
 	{

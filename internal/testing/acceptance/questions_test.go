@@ -146,7 +146,7 @@ func questions(tenant *demo.Tenant) []question {
 		{"Which server uses the most memory?", "get_metric_summary", inWindow(args{"moduleType": "snmp", "sortBy": "Calculated.mem.avg", "where": "deviceType=server", "topN": 1}), answer{
 			"#.name": t.highest(where(t.devices, "deviceType", "server"), "Calculated.mem", 1),
 		}},
-		{"Which metrics do we have?", "list_metrics", args{"moduleType": "snmp"}, answer{"metrics.#.property": []string{"Calculated.cpu", "Calculated.mem", "TimeTicks.sysUpTime"}}},
+		{"Which metrics do we have?", "list_metrics", args{"moduleType": "snmp", "itemType": "device"}, answer{"metrics.#.property": []string{"Calculated.cpu", "Calculated.mem", "TimeTicks.sysUpTime"}}},
 		{"Did chi-core-sw-01 spike today?", "analyze_metric", args{"deviceIds": planted.CPUSpike.Name, "property": "Calculated.cpu"}, answer{
 			"unusual.#": 1, "unusual.0.peak": slices.Max(t.samples(device(planted.CPUSpike), "Calculated.cpu")),
 		}},

@@ -1,0 +1,90 @@
+package metrics
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+// respelled gives the one real name that a name stands for, without its group or in another case, or else the name itself.
+// A number wins over the status of the same name.
+func respelled(given string, real []string) string {
+	fits := slices.DeleteFunc(slices.Clone(real), func(name string) bool {
+		_, short, _ := strings.Cut(name, ".")
+		return !strings.EqualFold(name, given) && !strings.EqualFold(short, given)
+	})
+	if len(fits) == 2 {
+		fits = slices.DeleteFunc(fits, IsStatus)
+	}
+	if len(fits) != 1 || slices.Contains(real, given) {
+		return given
+	}
+	return fits[0]
+}
+
+// realNames are a module's metric names, as far as they can be found in a part of the call's time.
+func realNames(call context.Context, company *estate.Company, module, itemType string) (names []string) {
+	ctx, stop := task.Share(call, 0.6)
+	defer stop()
+	ctx, _ = caveat.Collect(ctx)
+	if v, err := Discover(ctx, company, module, nil); err == nil {
+		for _, metric := range v.Metrics(itemType) {
+			names = append(names, metric.Property)
+		}
+	}
+	if module == SNMP && (itemType == "" || itemType == estate.DeviceItem) {
+		summary, _ := Summarize(ctx, company, module, "", lastHours(1))
+		names = append(names, summary.Properties()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// withRealNames reads a series, respelling the names that would give nothing or did, and offers the nearest for those that still do.
+func withRealNames(call context.Context, company *estate.Company, request Request, read func(context.Context, Request) (Series, error)) (Series, error) {
+	var real []string
+	looked := false
+	respell := func(doubtful func(string) bool) (changed bool) {
+		if !slices.ContainsFunc(request.Properties, doubtful) {
+			return false
+		}
+		if !looked {
+			real, looked = realNames(call, company, request.Module, request.ItemType), true
+		}
+		request.Properties = slices.Clone(request.Properties)
+		for i, given := range request.Properties {
+			if name := respelled(given, real); doubtful(given) && name != given {
+				request.Properties[i], changed = name, true
+				caveat.Add(call, caveat.Method.About(given, "%s was read as %s.", words.Clip(given, 100), name))
+			}
+		}
+		request.Properties = PropertyNames(request.Properties)
+		return changed
+	}
+	respell(func(name string) bool { return !strings.Contains(name, ".") && !slices.Contains(role.Groups, name) })
+	ctx, said := caveat.Collect(call)
+	result, err := read(ctx, request)
+	empty := func(name string) bool { return err == nil && result.rows > 0 && len(under(result.Columns, name)) == 0 }
+	if respell(empty) {
+		ctx, said = caveat.Collect(call)
+		result, err = read(ctx, request)
+	}
+	for _, c := range said() {
+		caveat.Add(call, c)
+	}
+	result.Properties = request.Properties
+	if wrong := slices.DeleteFunc(slices.Clone(request.Properties), func(name string) bool { return !empty(name) }); len(wrong) > 0 {
+		hint := "No names of this module were found: look them up on a chart in Lumics."
+		if real != nil {
+			hint = "This tenant's nearest are " + strings.Join(words.Nearest(wrong[0], real, 5), ", ") + "."
+		}
+		caveat.Add(call, caveat.Unread.About(wrong[0], "No row has a value for %s, which is how Lumics answers a wrong metric name, or one that these items lack. %s", words.Some(wrong, 5), hint))
+	}
+	return result, err
+}
