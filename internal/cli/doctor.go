@@ -6,11 +6,14 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/apicheck"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/doctor"
@@ -86,21 +89,29 @@ func printChecks(cmd *cobra.Command, checks []doctor.Check, asJSON bool) error {
 // checkAPI prints nothing of the installation's own, so that all of its output can be shared.
 func checkAPI(cmd *cobra.Command, a *App, asJSON bool) error {
 	_, err := a.env.Estate.Me(cmd.Context())
-	var company string
+	var company *estate.Company
 	if err == nil {
-		company, err = a.env.Estate.Pin(cmd.Context())
+		company, err = a.env.Estate.Company(cmd.Context(), "")
 	}
 	if err != nil {
 		return fmt.Errorf("Lumics cannot be read (%s): run doctor without --api to see why", fault.From(err).Code)
 	}
 	out := cmd.OutOrStdout()
 	client := a.endpoint.Client(a.source)
-	if asJSON {
-		return printJSON(out, map[string]any{"version": version.String(), "findings": apicheck.Run(cmd.Context(), client, company, func(apicheck.Finding) {})})
+	metricNames := func() []apicheck.MetricName {
+		return apicheck.MetricNames(task.WithWidth(cmd.Context(), a.env.Config.MaxConcurrency), company)
 	}
-	fmt.Fprintf(out, "lumics-mcp %s on %s. This report comes from reads alone, and holds no secret, name or address.\n\n", version.String(), runtime.GOOS)
-	apicheck.Run(cmd.Context(), client, company, func(finding apicheck.Finding) {
+	if asJSON {
+		return printJSON(out, map[string]any{"version": version.String(), "findings": apicheck.Run(cmd.Context(), client, company.ID(), func(apicheck.Finding) {}), "metrics": metricNames()})
+	}
+	fmt.Fprintf(out, "lumics-mcp %s on %s. This report comes from reads alone, and holds no secret, address or name of yours.\n\n", version.String(), runtime.GOOS)
+	apicheck.Run(cmd.Context(), client, company.ID(), func(finding apicheck.Finding) {
 		fmt.Fprintf(out, "%-9s  %s\n           %s\n", finding.Verdict, finding.Assumption, finding.Detail)
 	})
-	return nil
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nMODULE\tITEM TYPE\tMETRIC\tFOUND IN\tROLE\tASSUMED UNIT")
+	for _, m := range metricNames() {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", m.Module, m.ItemType, m.Property, m.Found, m.Role, m.Unit)
+	}
+	return table.Flush()
 }

@@ -21,7 +21,7 @@ import (
 
 type analyzeArgs struct {
 	DeviceIDs  []string `json:"deviceIds" arg:"required,min=1,max=10"`
-	Property   string   `json:"property" arg:"required" doc:"e.g. Calculated.cpu"`
+	Property   string   `json:"property" doc:"e.g. Calculated.cpu; omit for an interface's traffic"`
 	ModuleType string   `json:"moduleType" doc:"Default snmp"`
 	ItemID     string   `json:"itemId" doc:"Component id or name; omit for the device"`
 	Lookback   string   `json:"lookback" doc:"Default 24h; use 7d or more to forecast"`
@@ -40,8 +40,11 @@ func analysisTools() []Tool {
 func (a analyzeArgs) question(clock when.Clock) (analysis.Question, error) {
 	now := clock.Now
 	properties := metrics.PropertyNames(strings.Split(a.Property, ","))
+	if strings.TrimSpace(a.ItemID) != "" && len(properties) <= 1 {
+		properties = []string{a.propertyOfItem(strings.Join(properties, ""))}
+	}
 	if len(properties) != 1 {
-		return analysis.Question{}, fault.Invalid("property must name one metric, such as Calculated.cpu.")
+		return analysis.Question{}, fault.Invalid("property must name one metric, such as Calculated.cpu, unless itemId names an interface.")
 	}
 	window, err := metrics.NewWindow(a.Lookback, a.From, a.To, 24*time.Hour, clock)
 	if err != nil {
@@ -57,6 +60,19 @@ func (a analyzeArgs) question(clock when.Clock) (analysis.Question, error) {
 	return analysis.Question{Devices: a.DeviceIDs, Module: cmp.Or(a.ModuleType, metrics.SNMP), Property: properties[0], Item: a.ItemID, Window: window}, nil
 }
 
+// propertyOfItem reads the words for an interface's traffic. A threshold of up to 100 can only be meant in percent.
+func (a analyzeArgs) propertyOfItem(property string) string {
+	switch word := strings.ToLower(property); {
+	case word == analysis.Utilisation || word == "utilization":
+		return analysis.Utilisation
+	case word != "" && word != analysis.Traffic:
+		return property
+	case a.Threshold != nil && *a.Threshold <= 100:
+		return analysis.Utilisation
+	}
+	return analysis.Traffic
+}
+
 func analyzeMetric(ctx context.Context, company *estate.Company, args analyzeArgs) (*document.Document, error) {
 	question, err := args.question(company.Clock(ctx))
 	if err != nil {
@@ -70,8 +86,10 @@ func analyzeMetric(ctx context.Context, company *estate.Company, args analyzeArg
 	var forecasts []analysis.Forecast
 	var unusual []analysis.Unusual
 	var gaps []analysis.Period
+	var traffic []analysis.Direction
 	for _, device := range devices {
 		overall = append(overall, device.Overall())
+		traffic = append(traffic, device.Traffic...)
 		unusual = append(unusual, device.LargestUnusual(ctx)...)
 		gaps = append(gaps, device.LongestGaps(ctx)...)
 		if args.Threshold != nil {
@@ -81,7 +99,7 @@ func analyzeMetric(ctx context.Context, company *estate.Company, args analyzeArg
 	doc := &document.Document{
 		Summary: question.Property + " on " + words.Count(len(devices), "device"),
 		Facts:   document.FactsOf(analysisFacts{question.Property, question.Window.From, question.Window.To, args.Threshold}),
-		Tables:  slices.Concat(always("devices", overall), ifRead("forecast", forecasts), always("unusual", unusual), always("gaps", gaps)),
+		Tables:  slices.Concat(always("devices", overall), ifRead("traffic", traffic), ifRead("forecast", forecasts), always("unusual", unusual), always("gaps", gaps)),
 	}
 	if (args.Chart == nil || *args.Chart) && slices.ContainsFunc(devices, func(d analysis.Device) bool { return len(d.Samples) > 0 }) {
 		doc.Chart = analysisChart(devices, question, args.Threshold)
@@ -98,6 +116,7 @@ type analysisFacts struct {
 
 func analysisChart(devices []analysis.Device, question analysis.Question, threshold *float64) *chart.Chart {
 	drawing := &chart.Chart{Metric: question.Property, From: question.Window.From, To: question.Window.To, Threshold: threshold}
+	drawing.Metric += map[string]string{analysis.Traffic: " (bit/s)", analysis.Utilisation: " (%)"}[question.Property]
 	for _, device := range devices {
 		line := chart.Line{Name: strings.TrimSpace(device.Name + " " + device.Item)}
 		for _, s := range device.Samples {

@@ -122,3 +122,27 @@ func TestAnInspectionNamesTroubledComponentsFirst(t *testing.T) {
 		servertest.HasPaths(t, f.JSON("inspect_device", object{"deviceId": fan.Device.Name}), paths{"data.health.0.item": fan.Name, "data.health.0.issue": "componentNotOk", "data.health.1.item": "Fan 1"})
 	})
 }
+
+func TestAnInterfacesTrafficIsInBitsAndPercent(t *testing.T) {
+	underEachBehaviour(t, func(t *testing.T, behaviour demo.Behaviour) {
+		f := servertest.Start(t, servertest.Options{Demo: demo.Options{Behaviour: behaviour}})
+		link := f.Tenant.Planted().BusyLink
+		for _, property := range []string{"", "ifInOctets", "Traffic"} {
+			result := f.JSON("analyze_metric", object{"deviceIds": link.Device.Name, "itemId": "Te1/0/1", "property": property, "chart": false})
+			in := result.Get(`data.traffic.#(direction=="in")`)
+			if math.Abs(in.Get("meanBitsPerSecond").Num-4e9) > 1e8 || behaviour.Speed != demo.SpeedNowhere && math.Abs(in.Get("meanPercent").Num-40) > 1 {
+				t.Errorf("want 4 Gbit/s and 40%%: %s", result.Raw)
+			}
+		}
+	})
+}
+
+func TestALinksThresholdIsInPercent(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{})
+	link := f.Tenant.Planted().GrowingLink
+	result := f.JSON("analyze_metric", object{"deviceIds": link.Device.Name, "itemId": link.Name, "lookback": "14d", "threshold": 90})
+	if days := result.Get("data.forecast.0.inDays").Num; math.Abs(days-20) > 2 {
+		t.Errorf("want 20 days: %s", result.Raw)
+	}
+}

@@ -50,6 +50,14 @@ const (
 // Counter reports whether values only grow, so that their rate is what matters.
 func (u Unit) Counter() bool { return u == OctetCounter || u == PacketCounter }
 
+// Phrase is the unit as a sentence has it.
+func (u Unit) Phrase() string {
+	if u.Counter() {
+		return "a count of " + string(u)
+	}
+	return string(u)
+}
+
 // Scale turns a value, or a counter's rate, into bits a second, percent or milliseconds.
 func (u Unit) Scale() float64 {
 	switch u {

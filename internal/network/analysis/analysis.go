@@ -34,6 +34,7 @@ type Device struct {
 	// Name is unique among the devices of a question. Item is the component's name, if there is one.
 	ID, Name, Item string
 	Samples        []stats.Sample
+	Traffic        []Direction
 	stats.Result
 	// now is the window's end on the samples' own clock, on which a bucket stands at its start.
 	now time.Time
@@ -66,6 +67,9 @@ func Analyze(ctx context.Context, company *estate.Company, q Question) ([]Device
 		if named[device.Name] > 1 {
 			devices[i].Name += " (" + device.ID + ")"
 		}
+		for j := range device.Traffic {
+			device.Traffic[j].Name = devices[i].Name
+		}
 		devices[i].addCaveats(ctx)
 	}
 	return devices, nil
@@ -87,7 +91,13 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 	if err != nil {
 		return Device{}, err
 	}
-	read, err := metrics.DeviceSeries(ctx, company, owned, q.Item, q.request())
+	request := q.request()
+	if q.ofEitherDirection() {
+		if request.Properties, err = trafficNames(ctx, company, owned, q.Module); err != nil {
+			return Device{}, err
+		}
+	}
+	read, err := metrics.DeviceSeries(ctx, company, owned, q.Item, request)
 	if err != nil {
 		return Device{}, err
 	}
@@ -97,12 +107,15 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 	}
 	for _, track := range read.Tracks {
 		device.Samples = numericSamples(track, read.Properties[0])
-		if len(device.Samples) == 0 {
+		if len(device.Samples) == 0 && !q.ofEitherDirection() {
 			return device, fault.Invalid("%s is not a number on %s, so it has no statistics.", words.Clip(q.Property, 100), device.Name).Advising(remedy.ReadSeries, "")
 		}
 		device.now = q.Window.To.Add(-track.Step(0) / 2)
 		if track.Item != device.ID {
 			device.Item = cmp.Or(track.Name, track.Item)
+			if err := device.addTraffic(ctx, company, owned, q, track, read.Properties); err != nil {
+				return device, err
+			}
 		}
 	}
 	device.Result = stats.Analyze(device.Samples, stats.Span{Start: q.Window.From, End: q.Window.To})

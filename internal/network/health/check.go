@@ -217,10 +217,7 @@ func listOf[Word ~string](all []Word) string {
 func assumed(all ...metrics.Metric) string {
 	byUnit := map[string][]string{}
 	for _, metric := range all {
-		if unit := string(metric.MeasuredIn()); metric.Known() && unit != "" {
-			if metric.MeasuredIn().Counter() {
-				unit = "a count of " + unit
-			}
+		if unit := metric.MeasuredIn().Phrase(); metric.Known() && unit != "" {
 			_, short, _ := strings.Cut(metric.Property, ".")
 			byUnit[unit] = append(byUnit[unit], cmp.Or(short, metric.Property))
 		}

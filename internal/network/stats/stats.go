@@ -43,12 +43,12 @@ func Analyze(samples []Sample, window Span) Result {
 	}
 	step := usualStep(samples)
 	return Result{
-		Figures: figuresOf(samples), Gaps: gapsIn(samples, window, step),
+		Figures: FiguresOf(samples), Gaps: gapsIn(samples, window, step),
 		Unusual: unusualIn(samples, step), Trend: trendOf(curveOf(samples, func(s Sample) float64 { return s.Mean })),
 	}
 }
 
-func figuresOf(samples []Sample) Figures {
+func FiguresOf(samples []Sample) Figures {
 	f := Figures{Min: math.Inf(1), Max: math.Inf(-1), Last: samples[len(samples)-1].Mean}
 	means := make([]float64, len(samples))
 	var readings, squares float64

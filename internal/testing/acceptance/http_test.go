@@ -84,7 +84,7 @@ func TestSIGTERMFinishesACallAndExitsCleanly(t *testing.T) {
 	defer signalling.Close()
 	url, cmd := newMachine(t).serveHTTP("LUMICS_BASE_URL="+signalling.URL+"/api/v1", "LUMICS_TOKEN="+tenant.Token())
 	running <- cmd
-	f := servertest.Dial{URL: url, Protocol: servertest.Legacy}.Connect(t)
+	f := servertest.Dial{URL: url, Protocol: servertest.Legacy, Quiet: true}.Connect(t)
 	servertest.Contains(t, f.Text("create_ipgroup", servertest.Args{"name": "new"}), "created group new")
 	if err := cmd.Wait(); err != nil {
 		t.Error(err)

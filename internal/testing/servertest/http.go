@@ -16,6 +16,8 @@ const Secret = "a-shared-secret-of-32-characters"
 
 // Dial says how a client reaches a server over HTTP.
 type Dial struct {
+	// Quiet opens no stream besides those of calls, so that a server which closes such streams does not end the session.
+	Quiet bool
 	// URL ends in /mcp, or in /sse for the legacy transport.
 	URL string
 	// Bearer is Secret unless it is set.
@@ -49,7 +51,7 @@ func (d Dial) Connect(t testing.TB) *Fixture {
 	t.Helper()
 	connections := &http.Transport{}
 	client := &http.Client{Transport: withHeader{d.Header(), connections}}
-	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: d.URL, HTTPClient: client, MaxRetries: -1}
+	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: d.URL, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: d.Quiet}
 	if strings.HasSuffix(d.URL, "/sse") {
 		transport = &mcp.SSEClientTransport{Endpoint: d.URL, HTTPClient: client}
 	}
