@@ -3,7 +3,9 @@ package change
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -86,4 +88,30 @@ func summaryOf(entry journal.Heading) string {
 		summary += "; landed late, and made " + words.Count(entry.Twins, "duplicate")
 	}
 	return summary
+}
+
+// Applied is a change with only those of its steps that were.
+type Applied struct {
+	*journal.Entry
+	Summary string
+}
+
+// AppliedBetween gives the changes that began in a span of time and did something. It settles nothing, and sends Lumics no write.
+func (p Pipeline) AppliedBetween(ctx context.Context, company *estate.Company, from, to time.Time) (all []Applied, _ error) {
+	executor, err := p.executor(ctx, company)
+	if err != nil {
+		return nil, err
+	}
+	unread := executor.Journal.Import()
+	headings, err := executor.Journal.Between(from, to)
+	for _, heading := range headings {
+		entry, err := executor.Journal.Read(heading.ID)
+		if unread = cmp.Or(unread, err); err != nil {
+			continue
+		}
+		if entry.Steps = slices.DeleteFunc(entry.Steps, func(step *journal.Step) bool { return step.Outcome != journal.Applied }); len(entry.Steps) > 0 {
+			all = append(all, Applied{entry, summaryOf(heading)})
+		}
+	}
+	return all, cmp.Or(unread, err)
 }

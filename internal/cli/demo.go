@@ -17,6 +17,7 @@ var tour = []struct {
 }{
 	{"How is the network?", []string{"get_overview"}},
 	{"Which links in Frankfurt are in trouble?", []string{"check_health", "area=interfaces", "where=location=Frankfurt", "limit=4"}},
+	{"What happened in Dallas in the last two days?", []string{"find_events", "where=location=Dallas", "lookback=2d"}},
 	{"Who has the MAC 024C.DC00.00AD?", []string{"search", "query=024C.DC00.00AD"}},
 	{"Did chi-core-sw-01 or sin-edge-rtr-01 do anything odd today?", []string{"analyze_metric", "deviceIds=chi-core-sw-01,sin-edge-rtr-01", "property=Calculated.cpu"}},
 	{"When does lon-app-srv-01 reach 90% memory?", []string{"analyze_metric", "deviceIds=lon-app-srv-01", "property=Calculated.mem", "lookback=30d", "threshold=90"}},

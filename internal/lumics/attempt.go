@@ -14,6 +14,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
@@ -34,6 +35,7 @@ func (c *Client) attempt(call context.Context, request Request, token string) (r
 	case <-call.Done():
 		return record.Value{}, &failure{Error: fault.From(call.Err())}
 	}
+	task.AddRequest(call)
 	ctx, cancel := context.WithTimeout(call, c.cfg.Timeout)
 	defer cancel()
 	var connected atomic.Bool

@@ -46,21 +46,24 @@ func unscoped[A any](name, description string, handle func(context.Context, Env,
 
 // read declares a Read tool.
 func read[A any](name, description string, handle reader[A]) Tool {
+	return readWithEnv(name, description, func(ctx context.Context, _ Env, company *estate.Company, args A) (*document.Document, error) {
+		return handle(ctx, company, args)
+	})
+}
+
+// readWithEnv declares a Read tool that also uses what this machine keeps, such as the journal.
+func readWithEnv[A any](name, description string, handle func(context.Context, Env, *estate.Company, A) (*document.Document, error)) Tool {
 	run := func(ctx context.Context, env Env, raw []byte) (*document.Document, error) {
 		var args A
 		var scope companyArg
 		if err := argument.Decode(raw, &args, &scope); err != nil {
 			return nil, err
 		}
-		return answer(ctx, env, scope.CompanyID, args, handle)
+		company, err := env.Estate.Company(ctx, scope.CompanyID)
+		if err != nil {
+			return nil, err
+		}
+		return handle(ctx, env, company, args)
 	}
 	return Tool{Name: name, Description: description, Class: Read, arguments: typesOf(new(A), new(companyArg)), run: run}
-}
-
-func answer[A any](ctx context.Context, env Env, companyID string, args A, handle reader[A]) (*document.Document, error) {
-	company, err := env.Estate.Company(ctx, companyID)
-	if err != nil {
-		return nil, err
-	}
-	return handle(ctx, company, args)
 }

@@ -34,6 +34,7 @@ func insightTools() []Tool {
 		read("search", "Find out what a name, IP or MAC is, across devices, collectors, subnets, groups and addresses. An address comes with its subnet and device.", searchRecords),
 		read("get_overview", "Answer \"how is the network?\": silent, rebooted and overloaded devices, the worst links, volumes and hardware, collector problems, full subnets, top CPU and memory, counts by type and site.", getOverview),
 		read("check_health", "Find links that are saturated, down or erroring, devices losing pings, full volumes and failed hardware, worst first. With area, rank all its items.", checkHealth),
+		readWithEnv("find_events", "Answer \"what happened?\": a timeline of outages, reboots, polling gaps, spikes, links going down, packet loss and changes.", findEvents),
 		read("inspect_device", "Troubleshoot one device: identity, collector, modules, components with the troubled first, IPAM record, uptime, and CPU and memory against its peers.", inspectDevice),
 	}
 }
@@ -55,13 +56,18 @@ func inspectDevice(ctx context.Context, company *estate.Company, args inspectArg
 		return nil, err
 	}
 	facts := in.Device.Select(strings.Fields("id name ipAddress deviceType location description model version priority enabled maintenanceMode maintenanceType")...)
+	var happened []events.Entry
 	if in.Past != nil {
+		for _, e := range slices.Backward(in.Past.Events) {
+			e.Device = record.Record{}
+			happened = append(happened, events.Incident{Event: e}.Entry(nil, nil))
+		}
 		facts = facts.With(pastFacts(*in.Past, window)...)
 	}
 	return &document.Document{
 		Summary: "device " + estate.Device.Label(in.Device) + ", " + window.String(),
 		Facts:   facts.With(record.Set("collector", in.Collector.Select("id", "name", "version", "needsRestart"))),
-		Tables:  slices.Concat(partsTable(ctx, in.Parts), ifRead("figures", in.Figures), ifRead("components", in.Components), ifRead("ipam", in.IPAM), always("modules", in.Modules)),
+		Tables:  slices.Concat(partsTable(ctx, in.Parts), ifRead("events", happened), ifRead("figures", in.Figures), ifRead("components", in.Components), ifRead("ipam", in.IPAM), always("modules", in.Modules)),
 	}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -164,4 +165,11 @@ func (v View) Page(offset, limit int, oldestFirst bool) (page []Heading, total i
 	}
 	page, err = v.headings(where+order+" LIMIT ? OFFSET ?", slices.Concat(args, []any{limit, offset})...)
 	return page, total, err
+}
+
+// Between returns the changes that this author sees and that began in a span of time, oldest first.
+func (v View) Between(from, to time.Time) ([]Heading, error) {
+	// An id starts with its time, or a later one.
+	found, err := v.headings("WHERE id >= ? ORDER BY id", fmt.Sprintf("%09s", strconv.FormatInt(max(0, from.UnixMilli()), 36)))
+	return slices.DeleteFunc(found, func(h Heading) bool { return !v.Sees(h.Author) || h.Time.Before(from) || h.Time.After(to) }), err
 }

@@ -23,16 +23,17 @@ var errEmpty = errors.New("its series came back empty")
 // Search says what to look for among screened devices.
 type Search struct {
 	Devices []estate.Owned
-	// Jumps also counts a reading far above a device's usual peaks as a spike, and not one that is usual for it.
-	Jumps  bool
-	Budget *Budget
+	// Jumps also counts a CPU reading far above a device's usual peaks as a spike, and not one that is usual for it.
+	Jumps      bool
+	SkipSpikes bool
+	Budget     *Budget
 }
 
 // Find confirms the suspects by their series, as far as the budget goes, and says what it could not settle.
 func (s *Screen) Find(ctx context.Context, search Search) []Event {
 	var suspects, steady []*suspect
 	for _, device := range search.Devices {
-		if x := s.examine(device, search.Jumps); x.sure != nil || !x.odd.From.IsZero() {
+		if x := s.examine(device, search); x.sure != nil || !x.odd.From.IsZero() {
 			suspects = append(suspects, x)
 		} else {
 			steady = append(steady, x)
@@ -117,7 +118,7 @@ func crowdsOf(suspects []*suspect) (crowds [][]*suspect) {
 	return crowds
 }
 
-func witnessesOf(crowd []*suspect) (chosen []*suspect) {
+func witnessesOf[Member any](crowd []Member) (chosen []Member) {
 	for i := range min(witnesses, len(crowd)) {
 		chosen = append(chosen, crowd[i*len(crowd)/min(witnesses, len(crowd))])
 	}
@@ -164,8 +165,7 @@ func vouch(crowd []*suspect, read map[*suspect][]Event) {
 			agreed = gaps
 		}
 		if !confirmed || !slices.EqualFunc(gaps, agreed, func(a, b Event) bool {
-			slack := max(a.Precision, b.Precision) + poll
-			return a.Kind == Gap && b.Kind == Gap && a.Start.Sub(b.Start).Abs() <= slack && a.End.Sub(b.End).Abs() <= slack
+			return a.Kind == Gap && b.Kind == Gap && sameTimes(a, b)
 		}) {
 			return
 		}
@@ -187,7 +187,11 @@ func (s *Screen) confirm(ctx context.Context, x *suspect, budget *Budget) ([]Eve
 		reboots, _ := t.restarts()
 		events := append(reboots, t.gaps()...)
 		for property, level := range x.levels {
-			events = append(events, t.runs(Spike, property, level)...)
+			// A reading that is not busy is a spike only if it also stands out from those around it.
+			usual := t.typical(property)
+			events = append(events, slices.DeleteFunc(t.runs(Spike, property, level), func(e Event) bool {
+				return e.Peak < BusyPercent && e.Peak < usual+leastJump && e.Length() < t.Length()/4
+			})...)
 		}
 		return events
 	})

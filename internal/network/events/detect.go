@@ -125,7 +125,7 @@ func (t trace) restarts() (reboots []Event, wraps []time.Time) {
 // runs finds the stretches in which a figure of a metric is at a level or above. A dip of one poll does not split one.
 func (t trace) runs(kind Kind, property string, level float64) (found []Event) {
 	for i, s := range t.samples {
-		value, known := s.Figure(property, "max")
+		value, known := metrics.Reading{Point: s.Point}.Number(property)
 		if !known || value < level {
 			continue
 		}
@@ -137,10 +137,20 @@ func (t trace) runs(kind Kind, property string, level float64) (found []Event) {
 		run := &found[last]
 		run.End, run.Peak, run.Ongoing = earlier(s.end(), t.To), max(run.Peak, value), i == len(t.samples)-1 && t.To.Sub(s.end()) < LeastGap
 		if next := i + 1; next < len(t.samples) {
-			if after, _ := t.samples[next].Figure(property, "max"); after < level {
+			if after, _ := (metrics.Reading{Point: t.samples[next].Point}).Number(property); after < level {
 				run.Precision = max(run.Precision, s.width)
 			}
 		}
 	}
 	return found
+}
+
+func (t trace) typical(property string) float64 {
+	var values []float64
+	for _, s := range t.samples {
+		if value, known := s.Figure(property, "avg"); known {
+			values = append(values, value)
+		}
+	}
+	return median(values)
 }

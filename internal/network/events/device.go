@@ -2,6 +2,7 @@ package events
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
@@ -50,6 +51,7 @@ func PastOf(ctx context.Context, device estate.Owned, window metrics.Window) (pa
 			past.Events = append(past.Events, e)
 		}
 	}
+	slices.SortFunc(past.Events, byTime)
 	reboots, wraps := t.restarts()
 	if len(reboots) > 0 {
 		past.Booted = reboots[len(reboots)-1].Start

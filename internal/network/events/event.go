@@ -21,11 +21,15 @@ const (
 type Kind string
 
 const (
-	Reboot Kind = "reboot"
-	Gap    Kind = "gap"
-	Spike  Kind = "spike"
-	Loss   Kind = "loss"
+	Reboot  Kind = "reboot"
+	Gap     Kind = "gap"
+	Spike   Kind = "spike"
+	Link    Kind = "link"
+	Loss    Kind = "loss"
+	Changed Kind = "change"
 )
+
+var Kinds = []Kind{Reboot, Gap, Spike, Link, Loss, Changed}
 
 // Event is something that happened to one device.
 type Event struct {
@@ -39,12 +43,25 @@ type Event struct {
 	// Metric and Peak are those of a spike.
 	Metric string
 	Peak   float64
+	// Item and Alias name a link.
+	Item, Alias string
+	// Repeats is how many events this one stands for, if several.
+	Repeats int
+	// Planned means that the device was in maintenance.
+	Planned bool
+	// Text words a change.
+	Text string
 }
 
 func (e Event) Length() time.Duration { return e.End.Sub(e.Start) }
 
 // Rough reports whether the times are less exact than a poll or two.
 func (e Event) Rough() bool { return e.Precision > 2*poll }
+
+func sameTimes(a, b Event) bool {
+	slack := max(a.Precision, b.Precision) + poll
+	return a.Start.Sub(b.Start).Abs() <= slack && a.End.Sub(b.End).Abs() <= slack
+}
 
 func byTime(a, b Event) int {
 	return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Device.Text("name"), b.Device.Text("name")), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Metric, b.Metric))

@@ -12,7 +12,7 @@ import (
 const (
 	// absent is the deviation of a device that has no sample in a slice.
 	absent = time.Duration(math.MaxInt64 / 4)
-	// leastJump is how many points above its other peaks a device's CPU or memory must go to be a spike.
+	// leastJump is how many points above its other peaks a device's CPU must go to be a spike.
 	leastJump = 25
 )
 
@@ -39,7 +39,7 @@ func widen(span *metrics.Window, by metrics.Window) {
 	span.From, span.To = earlier(span.From, by.From), later(span.To, by.To)
 }
 
-func (s *Screen) examine(device estate.Owned, jumps bool) *suspect {
+func (s *Screen) examine(device estate.Owned, search Search) *suspect {
 	row := s.Row(device.ID())
 	uptime := s.Series(row, metrics.Uptime)
 	x := &suspect{device: device}
@@ -73,7 +73,9 @@ func (s *Screen) examine(device estate.Owned, jumps bool) *suspect {
 	x.explained = x.odd.From.IsZero() || x.sure != nil
 	s.addAbsences(x)
 	for _, property := range []string{metrics.CPU, metrics.Memory} {
-		s.addSpikes(x, property, s.Series(row, property), jumps)
+		if !search.SkipSpikes {
+			s.addSpikes(x, property, s.Series(row, property), search.Jumps && property == metrics.CPU)
+		}
 	}
 	return x
 }

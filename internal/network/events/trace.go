@@ -112,10 +112,19 @@ func (s source) follow(ctx context.Context, window metrics.Window, find func(tra
 func roughEdges(found []Event, within metrics.Window, joinWithin time.Duration) (joined []metrics.Window) {
 	var edges []metrics.Window
 	for _, e := range found {
-		for at, open := range map[time.Time]bool{e.Start: e.Earlier, e.End: e.Ongoing} {
-			if e.Rough() && !open {
-				edges = append(edges, clip(metrics.Window{From: at.Add(-2 * e.Precision), To: at.Add(2 * e.Precision)}, within))
-			}
+		around := func(from, to time.Time) {
+			edges = append(edges, clip(metrics.Window{From: from.Add(-2 * e.Precision), To: to.Add(2 * e.Precision)}, within))
+		}
+		switch {
+		case !e.Rough():
+		case e.Length()+4*e.Precision <= joinWithin:
+			// Read whole, since a bucket hides the breaks within an event.
+			around(e.Start, e.End)
+		case e.Earlier:
+			around(e.End, e.End)
+		default:
+			around(e.Start, e.Start)
+			around(e.End, e.End)
 		}
 	}
 	slices.SortFunc(edges, func(a, b metrics.Window) int { return a.From.Compare(b.From) })

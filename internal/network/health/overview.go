@@ -99,7 +99,7 @@ func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Sco
 	}
 	var found []events.Event
 	if screenErr == nil && devicesErr == nil {
-		found = findEvents(ctx, screen, devices)
+		found = screen.Find(ctx, events.Search{Devices: events.Polled(ctx, devices), Budget: events.NewBudget(overviewRequests)})
 		o.judgePolling(ctx, screen, found)
 	}
 	if screenErr == nil {

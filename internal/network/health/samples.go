@@ -12,7 +12,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 )
@@ -22,25 +21,6 @@ const (
 	overviewParts    = 2
 	overviewRequests = 24
 )
-
-// findEvents looks among the devices that should have samples.
-func findEvents(ctx context.Context, screen *events.Screen, devices []estate.Owned) []events.Event {
-	var polled []estate.Owned
-	withoutSNMP := 0
-	for _, device := range devices {
-		switch {
-		case estate.Disabled(device.Record):
-		case estate.Polls(device.Record, metrics.SNMP):
-			polled = append(polled, device)
-		case !device.Get("maintenanceMode").Bool():
-			withoutSNMP++
-		}
-	}
-	if withoutSNMP > 0 {
-		caveat.Add(ctx, caveat.Method.About("devices without SNMP", "%s without SNMP cannot be judged.", words.Count(withoutSNMP, "device")))
-	}
-	return screen.Find(ctx, events.Search{Devices: polled, Budget: events.NewBudget(overviewRequests)})
-}
 
 // latestFirst gives each device's events of one sort, with the devices whose last one ended latest first.
 func latestFirst(all []events.Event, keep func(events.Event) bool) (byDevice [][]events.Event) {

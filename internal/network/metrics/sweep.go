@@ -3,7 +3,6 @@ package metrics
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -33,7 +32,7 @@ const (
 	ByDevice    Route = "each device's own series"
 )
 
-var errNoRoute = errors.New("no estate-wide route gave these metrics")
+var errNoRoute = fault.New(fault.ServerError, "No route gives this for so many devices at once. Ask for it alone, on about 50 devices or fewer.")
 
 // Wanted is some metrics of one item type.
 type Wanted struct {
@@ -56,6 +55,8 @@ type Sweep struct {
 	MostDevices int
 	// ByDevice skips the estate-wide routes, for a caller that has seen them fail.
 	ByDevice bool
+	// EstateWideOnly fails a grid that no estate-wide route gives.
+	EstateWideOnly bool
 }
 
 func (w Wanted) grid(windows []Window) *Grid {
@@ -82,7 +83,12 @@ func (s Sweep) Read(ctx context.Context, company *estate.Company) []*Grid {
 			grids[i].Route, unread[wanted.ItemType] = ByDevice, grids[i]
 		}
 	}
-	if len(unread) > 0 {
+	for _, g := range unread {
+		if s.EstateWideOnly {
+			g.Err = errNoRoute
+		}
+	}
+	if len(unread) > 0 && !s.EstateWideOnly {
 		s.readDevices(ctx, unread)
 	}
 	return grids
@@ -173,7 +179,7 @@ func (s Sweep) readDevices(ctx context.Context, grids map[string]*Grid) {
 	}
 	for _, g := range grids {
 		if g.Covered = covered; len(covered) == 0 && len(report) > 0 {
-			g.Err = fault.From(cmp.Or(report.Missed()[0].Why(), errNoRoute))
+			g.Err = fault.From(report.Missed()[0].Why())
 		}
 	}
 }

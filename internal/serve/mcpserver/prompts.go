@@ -31,8 +31,8 @@ var prompts = []struct {
 	{
 		mcp.Prompt{Name: "morning_check", Title: "Morning check", Description: "What needs attention since yesterday.",
 			Arguments: []*mcp.PromptArgument{{Name: "lookback", Description: "How far back to look, such as 12h or 3d. Default: 24h."}}},
-		[]string{"get_overview"},
-		"Do my morning network check. Call lumics_get_overview with a lookback of 24h, or the one given below. " +
+		[]string{"get_overview", "find_events"},
+		"Do my morning network check. Call lumics_get_overview for how it is now, and lumics_find_events with a lookback of 24h, or the one given below, for what happened. " +
 			"Where it shows links, pings, volumes or hardware in trouble, lumics_check_health with that area has the figures. " +
 			"Tell me first what needs attention, worst first, with a next step for each; then the rest in two or three lines.",
 	},
@@ -40,7 +40,7 @@ var prompts = []struct {
 		mcp.Prompt{Name: "troubleshoot_device", Title: "Troubleshoot a device", Description: "Find out what is wrong with one device.",
 			Arguments: []*mcp.PromptArgument{{Name: "device", Description: "Its name or IP address.", Required: true}, {Name: "symptom", Description: "What you have noticed."}}},
 		[]string{"inspect_device", "analyze_metric"},
-		"Troubleshoot the device given below. Call lumics_inspect_device with a lookback of 24h, then lumics_analyze_metric on any figure that stands out from its peers and on any interface in trouble. " +
+		"Troubleshoot the device given below. Call lumics_inspect_device with a lookback of 24h, and lumics_find_events for its site to see what else happened then. Then call lumics_analyze_metric on any figure that stands out from its peers and on any interface in trouble. " +
 			"Tell me what the data shows, the likeliest cause, and what to check next. Change nothing.",
 	},
 	{

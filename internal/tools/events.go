@@ -1,0 +1,98 @@
+package tools
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+)
+
+type eventsArgs struct {
+	scopeArgs
+	Lookback string   `json:"lookback" doc:"Default 24h"`
+	From     string   `json:"from" doc:"Or now-3h, yesterday, ISO time"`
+	To       string   `json:"to"`
+	Kinds    []string `json:"kinds" doc:"Of reboot, gap, spike, link, loss, change"`
+	pageArgs
+}
+
+func (a eventsArgs) kinds() (kinds []events.Kind, _ error) {
+	for _, given := range a.Kinds {
+		at := slices.IndexFunc(events.Kinds, func(kind events.Kind) bool {
+			word := strings.ToLower(strings.TrimSpace(given))
+			return word == string(kind) || word == string(kind)+"s"
+		})
+		if at < 0 {
+			return nil, fault.Invalid("kinds cannot hold %q. They are reboot, gap, spike, link, loss and change.", words.Clip(given, 40))
+		}
+		kinds = append(kinds, events.Kinds[at])
+	}
+	return kinds, nil
+}
+
+func findEvents(ctx context.Context, env Env, company *estate.Company, args eventsArgs) (_ *document.Document, err error) {
+	q := events.Query{Whole: args.scope().Whole()}
+	if q.Kinds, err = args.kinds(); err != nil {
+		return nil, err
+	}
+	if q.Window, err = metrics.NewWindow(args.Lookback, args.From, args.To, 24*time.Hour, company.Clock(ctx)); err != nil {
+		return nil, err
+	}
+	entries, err := timeline(ctx, env, company, args.scope(), q)
+	return args.page("from "+q.Window.String(), "event", troublesPerPage, document.TableOf("", entries)), err
+}
+
+// timeline answers a query about a scope's devices, with the changes that are known.
+func timeline(ctx context.Context, env Env, company *estate.Company, scope estate.Scope, q events.Query) (entries []events.Entry, err error) {
+	awaitNames := company.Names(ctx, estate.Devices)
+	if q.Devices, err = company.DevicesIn(ctx, scope); err != nil {
+		return nil, err
+	}
+	q.Changes = changesIn(ctx, env, company, q.Window)
+	incidents, err := q.Timeline(ctx, company)
+	zone, known, _ := company.Zone(ctx)
+	if !known || zone.String() == "UTC" {
+		zone = nil
+	} else if len(incidents) > 0 {
+		caveat.Add(ctx, caveat.Method.About("local", "local is in %s.", zone))
+	}
+	names := awaitNames()
+	for _, incident := range incidents {
+		entries = append(entries, incident.Entry(zone, names.Of))
+	}
+	if slices.ContainsFunc(entries, func(entry events.Entry) bool { return entry.Devices > 0 }) {
+		caveat.Add(ctx, caveat.Method.About("incidents", "Incidents come first, each timed from a few of its devices. What those share need not be the cause."))
+	}
+	return entries, err
+}
+
+// changesIn gives the journal's changes in and around a window.
+func changesIn(ctx context.Context, env Env, company *estate.Company, window metrics.Window) (changes []events.Change) {
+	applied, _ := gather.Part(ctx, "the changes made through this server", func() ([]change.Applied, error) {
+		return env.Changes.AppliedBetween(ctx, company, window.From.Add(-events.LeastGap), window.To.Add(events.LeastGap))
+	})()
+	for _, a := range applied {
+		c := events.Change{At: a.Time, Text: a.Summary + " (by " + a.User + ", changeId " + a.ID + ")", Maintenance: map[string]bool{}}
+		for _, step := range a.Steps {
+			if step.RecordKind() != estate.Device {
+				continue
+			}
+			c.Devices = append(c.Devices, step.ID)
+			if mode := step.After.Get("maintenanceMode"); mode.Exists() {
+				c.Maintenance[step.ID] = mode.Bool()
+			}
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
