@@ -29,6 +29,20 @@ type promises map[string]bool
 
 func (p promises) add(format string, args ...any) { p[fmt.Sprintf(format, args...)] = true }
 
+// keeps also accepts a tool that now requires only some of the arguments that it did.
+func (p promises) keeps(promise string) bool {
+	subject, was, aboutRequired := strings.Cut(promise, " requires only ")
+	if !aboutRequired {
+		return p[promise]
+	}
+	for line := range p {
+		if is, same := strings.CutPrefix(line, subject+" requires only "); same {
+			return !slices.ContainsFunc(gjson.Parse(is).Array(), func(name gjson.Result) bool { return !strings.Contains(was, name.Raw) })
+		}
+	}
+	return false
+}
+
 func TestEveryReleasedInterfaceStillHolds(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t).signedIn(demo.New(demo.Options{Behaviour: demo.Behaviour{SummarizeAnswers: true}})).
@@ -53,7 +67,7 @@ func TestEveryReleasedInterfaceStillHolds(t *testing.T) {
 	}
 	for _, release := range releases {
 		for line := range strings.Lines(readFile(t, release)) {
-			if promise := strings.TrimSpace(line); !kept[promise] {
+			if promise := strings.TrimSpace(line); !kept.keeps(promise) {
 				t.Errorf("%s no longer holds: %s", release, promise)
 			}
 		}
