@@ -94,10 +94,14 @@ func checkHealth(ctx context.Context, company *estate.Company, args healthArgs) 
 	if ordering != nil {
 		ordering.Sort(verdict.Conditions)
 	}
-	table := document.TableOf("", verdict.Conditions)
+	// Only the page becomes rows, since a ranking may have tens of thousands.
+	limit, rest := cmp.Or(args.Limit, min(max(troubled, leastRanked), troublesPerPage)), verdict.Conditions[min(args.Offset, len(verdict.Conditions)):]
+	table := document.TableOf("", rest[:min(limit, len(rest))])
 	table.Columns = slices.DeleteFunc(table.Columns, func(column document.Column) bool { return column.Name == "area" })
 	noun := map[health.Area]string{health.Interfaces: "link", health.Reachability: "device", health.Storage: "volume"}[check.Areas[0]]
-	return args.page(fmt.Sprintf("from %s, %d in trouble", check.Window, troubled), noun, min(max(troubled, leastRanked), troublesPerPage), table), nil
+	ranking := args.page(fmt.Sprintf("from %s, %d in trouble", check.Window, troubled), noun, limit, table)
+	ranking.Tables[0].Page.Of = len(verdict.Conditions)
+	return ranking, nil
 }
 
 // troublesTable has only the columns that every area fills.

@@ -200,8 +200,15 @@ func (k *checker) noteCoverage(ctx context.Context) {
 
 // suspects gives the devices of the first conditions that are in doubt, each once.
 func (k *checker) suspects(found []Condition, most int, inDoubt func(Condition) bool) (devices []estate.Owned) {
+	var doubted []*Condition
+	for i := range found {
+		if inDoubt(found[i]) {
+			doubted = append(doubted, &found[i])
+		}
+	}
+	slices.SortFunc(doubted, func(a, b *Condition) int { return worstFirst(*a, *b) })
 	seen := map[string]bool{}
-	for _, condition := range slices.SortedFunc(slices.Values(slices.DeleteFunc(slices.Clone(found), func(c Condition) bool { return !inDoubt(c) })), worstFirst) {
+	for _, condition := range doubted {
 		if device, known := k.scope.Device(condition.deviceID); known && !seen[device.ID()] && len(devices) < most {
 			seen[device.ID()], devices = true, append(devices, device)
 		}

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -34,26 +35,28 @@ func (k *checker) interfaces(ctx context.Context, v *metrics.Vocabulary) (judges
 }
 
 func (k *checker) judgeLinks(ctx context.Context, links *parts.Links, sweep metrics.Sweep, grid *metrics.Grid) (found []Condition) {
-	var all []parts.Link
+	all := links.In(ctx, grid)
+	found = make([]Condition, len(all))
 	implausible := map[string]bool{}
 	judgeAll := func() {
-		all = links.In(ctx, grid)
-		found = make([]Condition, len(all))
-		for i, link := range all {
-			found[i] = judgeTraffic(links, link)
+		found = found[:0]
+		for _, link := range all {
+			found = append(found, judgeTraffic(links, link))
 			if link.Implausible {
 				implausible[link.ID] = true
 			}
 		}
 	}
-	judgeAll()
-	if links.Counted() {
-		// A rate worked out from a counter's mean and peak is wrong after a restart, so the suspects are read.
-		closer := sweep
-		closer.Devices = k.suspects(found, closerLooks, func(c Condition) bool { return (c.Issue != OK || implausible[c.itemID]) && !grid.Rows[c.itemID].Exact })
-		closer.LookCloser(ctx, links.ItemType, grid)
+	if links.Counted() && grid.Route != metrics.ByDevice {
+		spoiled := k.correctEstimates(ctx, links, grid, all)
 		judgeAll()
+		closer := sweep
+		closer.Devices = k.suspects(found, 2*closerLooks, func(c Condition) bool { return c.Issue != OK || implausible[c.itemID] || spoiled[c.deviceID] })
+		closer.LookCloser(ctx, links.ItemType, grid)
+		all = links.In(ctx, grid)
+		noteEstimates(ctx, links.ItemType, all, spoiled)
 	}
+	judgeAll()
 	k.judgeStates(ctx, links, sweep, grid, all, found)
 	noteLinkLimits(ctx, links, grid, all)
 	return found
@@ -120,7 +123,7 @@ func (k *checker) judgeStates(ctx context.Context, links *parts.Links, sweep met
 	}
 	sweep.Windows, sweep.ByDevice = []metrics.Window{{From: k.Window.From.Add(-wasUpWithin), To: k.Window.To}}, grid.Route == metrics.ByDevice
 	past := sweep.Read(ctx, k.company)[0]
-	unsettled := 0
+	unsettled, unused := 0, 0
 	for i, link := range all {
 		now, read := latest[link.ID].Number(state)
 		before := past.Rows[link.ID]
@@ -138,7 +141,13 @@ func (k *checker) judgeStates(ctx context.Context, links *parts.Links, sweep met
 			return property == state && !figure.Steady() || property != state && figure.Avg > 0
 		}):
 			found[i].raise(LinkDown, link.Speed, "down, and not shut")
+		case always[link.ID]:
+			unused++
+			found[i].Detail = cmp.Or(found[i].Detail, "down for over 30 days")
 		}
+	}
+	if unused > 0 && !k.Brief {
+		caveat.Add(ctx, caveat.Method.About("unused links", "Taken as unused: %s down for over 30 days and not shut.", words.Count(unused, "link")))
 	}
 	if unsettled > 0 {
 		caveat.Add(ctx, caveat.Unjudged.About("down links", "Not judged: whether %s that are down and not shut were ever in use.", words.Count(unsettled, "link")))

@@ -20,6 +20,8 @@ const (
 	topCount = 5
 	// overviewDevices bounds the devices read one by one, where no estate-wide route works.
 	overviewDevices = 30
+	// siteDevices is the largest scope that is read whole all the same.
+	siteDevices = 60
 )
 
 type Issue string
@@ -89,7 +91,11 @@ func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Sco
 	}
 	awaitVerdict := task.Start(func() (verdict Verdict, _ error) {
 		if devicesErr == nil {
-			verdict = Check{Areas: Areas, Devices: devices, Window: window, MostDevices: overviewDevices, Brief: true}.Run(ctx, company)
+			check := Check{Areas: Areas, Devices: devices, Window: window, Brief: true}
+			if len(devices) > siteDevices {
+				check.MostDevices = overviewDevices
+			}
+			verdict = check.Run(ctx, company)
 		}
 		return verdict, nil
 	})

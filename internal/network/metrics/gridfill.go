@@ -108,11 +108,26 @@ func (g *Grid) addRollUps(slice int, reply record.Record) {
 	g.estimateRates(slice)
 }
 
+// HalfSpan is half the time from a slice's first poll to its last, if none was missed.
+func (s Slice) HalfSpan() time.Duration {
+	length := min(s.Served.Length(), time.Since(s.Served.From))
+	return max(length-usualPoll, length/2) / 2
+}
+
+// ScaleRates multiplies those of a row's figures that come from counters.
+func (g *Grid) ScaleRates(row *Row, factor float64) {
+	for property, counter := range g.counters {
+		for i, figure := range g.Series(row, property) {
+			if counter {
+				g.Series(row, property)[i] = figure.Times(factor)
+			}
+		}
+	}
+}
+
 // estimateRates uses that a steady counter's last value is above its mean by the growth of half the window.
 func (g *Grid) estimateRates(slice int) {
-	served := g.Slices[slice].Served
-	length := min(served.Length(), time.Since(served.From))
-	seconds := max(length-usualPoll, length/2).Seconds() / 2
+	seconds := g.Slices[slice].HalfSpan().Seconds()
 	for property, counter := range g.counters {
 		for _, row := range g.Rows {
 			if figure := &g.Series(row, property)[slice]; counter && figure.Known() {

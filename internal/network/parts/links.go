@@ -51,8 +51,9 @@ func plausibleSpeed(bits float64) float64 {
 
 // In gives a grid's links that are in scope. If their traffic only fits their speeds as bits, it reads it so from then on.
 func (l *Links) In(ctx context.Context, grid *metrics.Grid) []Link {
-	var all []Link
-	for _, part := range l.Components.In(ctx, grid) {
+	inScope := l.Components.In(ctx, grid)
+	all := slices.Grow([]Link(nil), len(inScope))
+	for _, part := range inScope {
 		link := Link{Part: part}
 		for slice := range grid.Slices {
 			link.Speed = max(link.Speed, plausibleSpeed(l.Figure(part.Row, role.Speed, slice).Max))

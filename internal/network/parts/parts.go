@@ -176,7 +176,7 @@ func (c *Components) In(ctx context.Context, grid *metrics.Grid) (all []Part) {
 	if c.items > metrics.MostItems {
 		c.readBusiest(ctx, records)
 	}
-	strays := 0
+	all, strays := slices.Grow(all, len(grid.Rows)), 0
 	for _, row := range grid.Rows {
 		if part, inScope := c.Part(row); inScope {
 			all = append(all, part)
