@@ -40,7 +40,7 @@ func TestAnalyzeOneDeviceFindsItsSpike(t *testing.T) {
 	report, _, _ := analyzed(t, f, nil, spiky.Name)
 	servertest.HasPaths(t, report, paths{
 		"complete": "true", "data.devices.#": "1", "data.devices.0.id": spiky.ID, "data.gaps.#": "0", "data.forecast": servertest.Absent,
-		"data.unusual.#": "1", "data.unusual.0.direction": "high", "data.unusual.0.minutes": "30",
+		"data.unusual.#": "1", "data.unusual.0.direction": "high", "data.unusual.0.minutes": "30", "data.unusual.0.kind": "excursion",
 	})
 	if ago := time.Since(report.Get("data.unusual.0.start").Time()); (ago - 4*time.Hour).Abs() > 10*time.Minute {
 		t.Errorf("the spike began %s ago, want 4h", ago)

@@ -57,11 +57,15 @@ type Period struct {
 // Unusual is a period in which the values left their usual range.
 type Unusual struct {
 	Period
-	Direction string    `json:"direction"`
-	Peak      float64   `json:"peak"`
-	PeakAt    time.Time `json:"peakAt"`
-	Usual     float64   `json:"usual"`
-	Ongoing   bool      `json:"ongoing"`
+	Direction string     `json:"direction"`
+	Peak      float64    `json:"peak"`
+	PeakAt    time.Time  `json:"peakAt"`
+	Usual     float64    `json:"usual"`
+	Ongoing   bool       `json:"ongoing"`
+	Kind      stats.Kind `json:"kind"`
+	// Repeats counts the later periods, no larger than about this one, that are not listed.
+	Repeats      int       `json:"repeats,omitzero"`
+	LastRepeatAt time.Time `json:"lastRepeatAt,omitzero"`
 }
 
 func (d Device) addCaveats(ctx context.Context) {
@@ -122,12 +126,23 @@ func largestFindings[T any](ctx context.Context, device, what string, all []T, s
 }
 
 func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {
-	for _, stretch := range largestFindings(ctx, d.Name, "unusual stretches", d.Unusual, func(s stats.Stretch) float64 { return math.Abs(s.Peak - s.Usual) }) {
+	for _, stretch := range largestFindings(ctx, d.Name, "unusual stretches", d.Unusual, stats.Stretch.Size) {
 		direction := "high"
 		if stretch.Low {
 			direction = "low"
 		}
-		found = append(found, Unusual{d.period(stretch.Span), direction, stretch.Peak, stretch.PeakAt, stretch.Usual, stretch.Ongoing})
+		row := Unusual{
+			Period: d.period(stretch.Span), Direction: direction, Peak: stretch.Peak, PeakAt: stretch.PeakAt, Usual: stretch.Usual,
+			Ongoing: stretch.Ongoing, Kind: stretch.Kind, Repeats: len(stretch.Repeats),
+		}
+		if row.Repeats > 0 {
+			row.LastRepeatAt = stretch.Repeats[row.Repeats-1].Start
+			caveat.Add(ctx, caveat.Method.About("repeats", "repeats counts later stretches, about as large or smaller, that are not listed. Use a shorter window to see them."))
+		}
+		if row.Kind == stats.NewLevel || row.Kind == stats.NewRange {
+			caveat.Add(ctx, caveat.Method.About("kind", "A new level or range began between start and end and held for three days or more: usual is the mean before and peak the mean after, for a range of the hourly highs or lows."))
+		}
+		found = append(found, row)
 	}
 	return found
 }

@@ -11,6 +11,9 @@ const (
 	minSpanForProfile = 71 * time.Hour
 	// minSpanToOutvoteWeekend is about five days, in which working days are the majority.
 	minSpanToOutvoteWeekend = 119 * time.Hour
+	// smoothNoises and dailyNoises are the deviations in a margin. A daily baseline needs fewer, being made of peaks.
+	smoothNoises = 6
+	dailyNoises  = 5
 	// medianReach is how far each way the rolling median looks.
 	medianReach = 90 * time.Minute
 )
@@ -24,7 +27,7 @@ type baseline struct {
 // marginFor is how far from the baseline a value must be to be unusual: clear of the noise and
 // the daily swing, and at least a tenth of the curve's level.
 func marginFor(c curve, noise, swing float64) float64 {
-	return max(6*noise+swing/5, math.Abs(median(c.values))/10)
+	return max(noise+swing/5, math.Abs(median(c.values))/10)
 }
 
 // baselineOf picks the baseline that suits the curve's length. To seek dips, pass the curve negated.
@@ -63,23 +66,23 @@ func dailyBaseline(c curve, dips bool) baseline {
 		}
 	}
 	swing := quantile(cycle, 0.75) - quantile(cycle, 0.25)
-	return baseline{ceiling, marginFor(c, max(level.noise(), scatter), swing)}
+	return baseline{ceiling, marginFor(c, dailyNoises*max(level.noise(), scatter), swing)}
 }
 
 // smoothBaseline serves where there are too few days to compare: what changes gradually is ordinary.
 // It is a rolling median, except where the curve has jumped to another level.
 func smoothBaseline(c curve, step time.Duration) baseline {
 	ceiling := rollingMedian(c)
-	noise := c.noise()
+	noise := smoothNoises * c.noise()
 	shifted := shiftedPoints(c, step, marginFor(c, noise, spread(ceiling)))
-	var ordinary curve
+	var unshifted curve
 	for i, value := range c.values {
 		if !shifted[i] {
-			ordinary.times = append(ordinary.times, c.times[i])
-			ordinary.values = append(ordinary.values, value)
+			unshifted.times = append(unshifted.times, c.times[i])
+			unshifted.values = append(unshifted.values, value)
 		}
 	}
-	smooth := rollingMedian(ordinary)
+	smooth := rollingMedian(unshifted)
 	highest := slices.Max(smooth)
 	next := 0
 	for i := range ceiling {
@@ -89,7 +92,7 @@ func smoothBaseline(c curve, step time.Duration) baseline {
 			next++
 		}
 	}
-	return baseline{ceiling, marginFor(ordinary, noise, spread(smooth))}
+	return baseline{ceiling, marginFor(unshifted, noise, spread(smooth))}
 }
 
 func rollingMedian(c curve) []float64 {
@@ -98,10 +101,11 @@ func rollingMedian(c curve) []float64 {
 		// A window that reached only one way would lag behind a rise at the curve's end.
 		reach := max(3, min(len(c.values)/4, i, len(c.values)-1-i))
 		from, to := i, i+1
-		for from > 0 && i-from < reach && at.Sub(c.times[from-1]) <= medianReach {
+		earliest, latest := at.Add(-medianReach), at.Add(medianReach)
+		for from > 0 && i-from < reach && !c.times[from-1].Before(earliest) {
 			from--
 		}
-		for to < len(c.times) && to-i <= reach && c.times[to].Sub(at) <= medianReach {
+		for to < len(c.times) && to-i <= reach && !c.times[to].After(latest) {
 			to++
 		}
 		medians[i] = median(c.values[from:to])

@@ -117,3 +117,14 @@ func quantile(values []float64, q float64) float64 {
 func median(values []float64) float64 { return quantile(values, 0.5) }
 
 func spread(values []float64) float64 { return slices.Max(values) - slices.Min(values) }
+
+func (c curve) inWholeNumbers() bool {
+	return !slices.ContainsFunc(c.values, func(value float64) bool { return value != math.Trunc(value) })
+}
+
+// during gives the values from a span's start up to its end.
+func (c curve) during(span Span) []float64 {
+	from, _ := slices.BinarySearchFunc(c.times, span.Start, time.Time.Compare)
+	to, _ := slices.BinarySearchFunc(c.times, span.End, time.Time.Compare)
+	return c.values[from:to]
+}

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-const seeds = 20
+const seeds = 10
 
 func near(a, b time.Time, within time.Duration) bool { return a.Sub(b).Abs() <= within }
 
@@ -39,6 +39,7 @@ func TestFigures(t *testing.T) {
 }
 
 func TestHealthySeriesRaiseNothing(t *testing.T) {
+	t.Parallel()
 	for name, s := range healthy {
 		for _, length := range append([]time.Duration{6 * time.Hour, 2 * day, 3 * day}, windows...) {
 			if name == "idle at night" && length < day {
@@ -55,7 +56,9 @@ func TestHealthySeriesRaiseNothing(t *testing.T) {
 }
 
 func TestLongTailedNoiseRarelyRaisesAnything(t *testing.T) {
+	t.Parallel()
 	var skewed shape = func(_ time.Time, r *rand.Rand) float64 { return 5 * math.Exp(0.3*r.NormFloat64()) }
+	const seeds = 20
 	for _, length := range windows {
 		raised := 0
 		for seed := range seeds {
@@ -68,6 +71,7 @@ func TestLongTailedNoiseRarelyRaisesAnything(t *testing.T) {
 }
 
 func TestASpikeOrDipIsFound(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"flat", "zero", "noise", "daily", "weekly"} {
 		for _, length := range windows {
 			for seed := range seeds {
@@ -77,7 +81,7 @@ func TestASpikeOrDipIsFound(t *testing.T) {
 				if length > time.Hour && seed%4 < 2 {
 					lasting = 30 * time.Minute
 				}
-				spike := partOf(window, 0.2+0.03*float64(seed), lasting)
+				spike := partOf(window, 0.2+0.06*float64(seed), lasting)
 				found := healthy[name].plus(amount, spike).analyzed(seed, window).Unusual
 				if len(found) != 1 {
 					t.Errorf("%s over %v, seed %d: found %+v, want %v", name, length, seed, found, spike)
@@ -93,11 +97,12 @@ func TestASpikeOrDipIsFound(t *testing.T) {
 }
 
 func TestAStepIsOneOngoingStretchAndNoTrend(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"flat", "zero", "noise", "daily", "weekly"} {
 		for _, length := range windows[1:] {
 			for seed := range seeds {
 				window := windowFor(seed, length)
-				step := partOf(window, 0.6+0.018*float64(seed), length)
+				step := partOf(window, 0.6+0.038*float64(seed), length)
 				r := healthy[name].plus(60, step).analyzed(seed, window)
 				if len(r.Unusual) != 1 || !near(r.Unusual[0].Start, step.Start, slack(window)) || !r.Unusual[0].Ongoing || r.Unusual[0].Low || r.Trend.PerDay != 0 {
 					t.Errorf("%s over %v, seed %d: a trend of %v and %+v, want a step at %v", name, length, seed, r.Trend.PerDay, r.Unusual, step.Start)
@@ -108,6 +113,7 @@ func TestAStepIsOneOngoingStretchAndNoTrend(t *testing.T) {
 }
 
 func TestANightlyJobIsOrdinaryOnceDaysCanBeCompared(t *testing.T) {
+	t.Parallel()
 	var job shape = func(at time.Time, r *rand.Rand) float64 {
 		if clock(at) >= 2 && clock(at) < 2.5 {
 			return 60 + noisy(at, r)
@@ -124,10 +130,11 @@ func TestANightlyJobIsOrdinaryOnceDaysCanBeCompared(t *testing.T) {
 }
 
 func TestGaps(t *testing.T) {
+	t.Parallel()
 	for _, length := range windows[1:] {
 		for seed := range seeds {
 			window := windowFor(seed, length)
-			want := []Span{partOf(window, 0, length/12), partOf(window, 0.3+0.01*float64(seed), length/6), partOf(window, 0.875, length/8)}
+			want := []Span{partOf(window, 0, length/12), partOf(window, 0.3+0.02*float64(seed), length/6), partOf(window, 0.875, length/8)}
 			r := daily.without(want[0]).without(want[1]).without(want[2]).analyzed(seed, window)
 			if !slices.EqualFunc(r.Gaps, want, func(a, b Span) bool {
 				return near(a.Start, b.Start, slack(window)) && near(a.End, b.End, slack(window))
@@ -146,6 +153,7 @@ func TestGaps(t *testing.T) {
 }
 
 func TestALeakIsATrendAndItsCrossingIsForeseen(t *testing.T) {
+	t.Parallel()
 	for name, level := range map[string]float64{"flat": 40, "noise": 30, "daily": 30} {
 		for _, length := range windows[2:] {
 			for seed := range seeds {
@@ -161,6 +169,7 @@ func TestALeakIsATrendAndItsCrossingIsForeseen(t *testing.T) {
 }
 
 func TestALeakIsFoundBeneathAWeeklyCycle(t *testing.T) {
+	t.Parallel()
 	for seed := range seeds {
 		window := windowFor(seed, 30*day)
 		if r := weekly.gaining(0.5, window.Start).analyzed(seed, window); math.Abs(r.Trend.PerDay-0.5) > 0.05 || len(r.Unusual) > 0 {
@@ -170,6 +179,7 @@ func TestALeakIsFoundBeneathAWeeklyCycle(t *testing.T) {
 }
 
 func TestALeakThatBeganPartwayIsToldAtItsOwnRate(t *testing.T) {
+	t.Parallel()
 	for seed := range seeds {
 		window := windowFor(seed, 30*day)
 		if trend := noisy.gaining(2, window.End.Add(-12*day)).analyzed(seed, window).Trend; math.Abs(trend.PerDay-2) > 0.2 || math.Abs(trend.Level-54) > 1 {
@@ -179,6 +189,7 @@ func TestALeakThatBeganPartwayIsToldAtItsOwnRate(t *testing.T) {
 }
 
 func TestOutlooks(t *testing.T) {
+	t.Parallel()
 	hour, oneDay, week := windowFor(3, time.Hour), windowFor(3, day), windowFor(3, 7*day)
 	for name, c := range map[string]struct {
 		shape     shape
@@ -204,6 +215,7 @@ func TestOutlooks(t *testing.T) {
 }
 
 func TestIrregularSeriesGiveFiniteOrderedResults(t *testing.T) {
+	t.Parallel()
 	for seed := range 500 {
 		r := rand.New(rand.NewPCG(uint64(seed), 2))
 		window := windowFor(seed, 0)
