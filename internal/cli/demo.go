@@ -20,7 +20,7 @@ var tour = []struct {
 	{"What happened in Dallas in the last two days?", []string{"find_events", "where=location=Dallas", "lookback=2d"}},
 	{"Who has the MAC 024C.DC00.00AD?", []string{"search", "query=024C.DC00.00AD"}},
 	{"Did chi-core-sw-01 or sin-edge-rtr-01 do anything odd today?", []string{"analyze_metric", "deviceIds=chi-core-sw-01,sin-edge-rtr-01", "property=Calculated.cpu"}},
-	{"When does lon-app-srv-01 reach 90% memory?", []string{"analyze_metric", "deviceIds=lon-app-srv-01", "property=Calculated.mem", "lookback=30d", "threshold=90"}},
+	{"What runs out first?", []string{"forecast_capacity"}},
 	{"Which addresses are free for two more cameras in Chicago?", []string{"find_free_ips", "ipSubnetId=10.2.112.0/26", "count=2"}},
 	{"What would putting fra-fw-01 in maintenance change?", []string{"update_device", "deviceId=fra-fw-01", "maintenanceMode=true", "dryRun=true"}},
 }

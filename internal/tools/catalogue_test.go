@@ -21,7 +21,7 @@ import (
 
 const (
 	maxDefaultListBytes  = 45_000
-	maxReadOnlyListBytes = 26_500
+	maxReadOnlyListBytes = 33_000
 	maxInstructionBytes  = 1999
 )
 

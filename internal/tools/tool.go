@@ -98,7 +98,7 @@ func init() {
 			in(config.Collectors, collectorTools()),
 			in(config.Components, componentTools()),
 			in(config.IPAM, slices.Concat(subnetTools(), addressTools(), groupTools(), spaceTools())),
-			in(config.Metrics, slices.Concat(metricTools(), analysisTools())),
+			in(config.Metrics, slices.Concat(metricTools(), analysisTools(), capacityTools())),
 			journalTools(),
 		)
 	})

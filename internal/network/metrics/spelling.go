@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -26,6 +28,29 @@ func respelled(given string, real []string) string {
 		return given
 	}
 	return fits[0]
+}
+
+// FindMetric gives the metric that a name stands for, once for each item type that has it, in the first module that does.
+func FindMetric(ctx context.Context, company *estate.Company, modules []string, itemType, given string) (*Vocabulary, []Metric, error) {
+	var real []string
+	for _, module := range modules {
+		v, err := Discover(ctx, company, module, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		names := realNames(ctx, company, module, itemType)
+		name := respelled(given, names)
+		if real = append(real, names...); !slices.Contains(names, name) {
+			continue
+		}
+		found := slices.DeleteFunc(v.Metrics(itemType), func(m Metric) bool { return m.Property != name })
+		if len(found) == 0 {
+			// Only the devices' summary showed it.
+			found = []Metric{{Name: Name{ItemType: estate.DeviceItem, Property: name}}}
+		}
+		return v, found, nil
+	}
+	return nil, nil, fault.Invalid("No metric %q was found. The nearest are %s;", words.Clip(given, 100), strings.Join(words.Nearest(given, real, 5), ", ")).Advising(remedy.FindMetric, "")
 }
 
 // realNames are a module's metric names, as far as they can be found in a part of the call's time.

@@ -57,6 +57,10 @@ type Sweep struct {
 	ByDevice bool
 	// EstateWideOnly fails a grid that no estate-wide route gives.
 	EstateWideOnly bool
+	// EstateWideFirst tries those routes however few the devices are.
+	EstateWideFirst bool
+	// Points is how finely a device's series is read. Zero gives a few for each window.
+	Points int
 }
 
 func (w Wanted) grid(windows []Window) *Grid {
@@ -95,7 +99,7 @@ func (s Sweep) Read(ctx context.Context, company *estate.Company) []*Grid {
 }
 
 func (s Sweep) estateWide(call context.Context, company *estate.Company, wanted Wanted) *Grid {
-	if s.ByDevice || len(s.Devices) <= fewDevices*len(s.Windows) || wanted.Items > MostItems {
+	if s.ByDevice || !s.EstateWideFirst && len(s.Devices) <= fewDevices*len(s.Windows) || wanted.Items > MostItems {
 		return nil
 	}
 	// Some time is kept for reading device by device.
@@ -147,7 +151,7 @@ func (s Sweep) readDevices(ctx context.Context, grids map[string]*Grid) {
 		request.Window.From = slices.MinFunc([]time.Time{request.Window.From, window.From}, time.Time.Compare)
 		request.Window.To = slices.MaxFunc([]time.Time{request.Window.To, window.To}, time.Time.Compare)
 	}
-	request.DataPoints = max(1, min(max(devicePoints, 4*len(s.Windows)), int(request.Window.Length()/usualPoll)))
+	request.DataPoints = max(1, min(max(devicePoints, 4*len(s.Windows), s.Points), int(request.Window.Length()/usualPoll)))
 	for _, itemType := range slices.Sorted(maps.Keys(grids)) {
 		request.Properties = append(request.Properties, grids[itemType].Properties...)
 		if len(grids) == 1 {

@@ -42,6 +42,17 @@ func SpeedOnRecord(component record.Record) float64 {
 	return plausibleSpeed(component.Get("ifSpeed").Float())
 }
 
+// Speedless reports whether it is certain, before any metric is read, that no link has a speed.
+func (l *Links) Speedless() bool {
+	records, err := l.records()
+	for _, component := range records {
+		if SpeedOnRecord(component) > 0 {
+			return false
+		}
+	}
+	return err == nil && len(records) > 0 && !l.Roles[role.Speed].Known()
+}
+
 func plausibleSpeed(bits float64) float64 {
 	if math.Abs(bits-math.MaxUint32) < 2 || !(bits > 0) {
 		return 0

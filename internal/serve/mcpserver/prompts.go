@@ -45,10 +45,10 @@ var prompts = []struct {
 	},
 	{
 		mcp.Prompt{Name: "capacity_planning", Title: "Capacity planning", Description: "What will run out, and when.",
-			Arguments: []*mcp.PromptArgument{{Name: "device", Description: "One device; default: the busiest."}, {Name: "threshold", Description: "The percentage that counts as full. Default: 90."}}},
-		[]string{"get_metric_summary", "analyze_metric"},
-		"Help me plan capacity. Unless a device is given below, find the five with the most CPU and the five with the most memory over 30d with lumics_get_metric_summary. " +
-			"Call lumics_analyze_metric on them over 30d with a threshold of 90, or the one given. List what crosses it and when, soonest first, and say where the data cannot tell.",
+			Arguments: []*mcp.PromptArgument{{Name: "device", Description: "One device; default: all."}, {Name: "threshold", Description: "The percentage that counts as full. Default: 90."}}},
+		[]string{"forecast_capacity", "compare_periods"},
+		"Help me plan capacity. Call lumics_forecast_capacity, with the device and the threshold given below if there are any, and lumics_compare_periods with a lookback of 7d for the same devices. " +
+			"Tell me what is already over; then what will cross and when, soonest first, with its range and pace; then what else rose since last week. Say what was not judged.",
 	},
 	{
 		mcp.Prompt{Name: "ipam_cleanup", Title: "IPAM clean-up", Description: "Find and plan fixes for wrong address records.",

@@ -21,7 +21,7 @@ import (
 const Name = "lumics-mcp"
 
 const instructions = `Lumics is a network monitoring and IPAM platform.
-- One call usually answers the question: lumics_get_overview (how is the network), lumics_search (what is this name, IP or MAC), lumics_inspect_device, lumics_analyze_metric (spikes, trends, forecasts, charts), lumics_find_free_ips, lumics_audit_ipam.
+- One call usually answers the question: lumics_get_overview (how is the network), lumics_search (what is this name, IP or MAC), lumics_inspect_device, lumics_analyze_metric (spikes, trends, charts), lumics_forecast_capacity (what fills next), lumics_compare_periods (what got worse), lumics_find_free_ips, lumics_audit_ipam.
 - Any id argument also takes a name, IP address or CIDR, so do not look ids up first.
 - Lists are filtered, sorted and counted over the whole collection: use where, sortBy and groupBy instead of paging. The first line gives the total, and nextOffset when more rows remain.
 - "complete: false" means that the answer rests on less than all the data. Tell the user, with the note that says why.

@@ -1,0 +1,126 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+)
+
+// rowsPerTable keeps two tables to a few thousand characters.
+const rowsPerTable = 15
+
+type subjectArgs struct {
+	Property string `json:"property" doc:"A metric, or memory, cpu, volumes, links (default all 4)"`
+	ItemType string `json:"itemType"`
+	scopeArgs
+	Lookback string `json:"lookback"`
+	From     string `json:"from"`
+	To       string `json:"to"`
+}
+
+func (a subjectArgs) subject(ctx context.Context, company *estate.Company, usual time.Duration) (capacity.Subject, error) {
+	clock := company.Clock(ctx)
+	clock.Now = clock.Time()
+	window, err := metrics.NewWindow(a.Lookback, a.From, a.To, usual, clock)
+	if err != nil {
+		return capacity.Subject{}, err
+	}
+	if !window.From.Before(clock.Now) {
+		return capacity.Subject{}, fault.Invalid("The window %s is in the future. Give one in the past.", window)
+	}
+	if window.To.After(clock.Now) {
+		window.To = clock.Now
+	}
+	devices, err := company.DevicesIn(ctx, a.scope())
+	return capacity.Subject{Devices: devices, Property: a.Property, ItemType: a.ItemType, Window: window}, err
+}
+
+type forecastArgs struct {
+	subjectArgs
+	Threshold float64 `json:"threshold" doc:"Default 90"`
+	pageArgs
+}
+
+type compareArgs struct {
+	subjectArgs
+	Against string `json:"against" doc:"How much earlier, e.g. 7d; default just before"`
+	pageArgs
+}
+
+func capacityTools() []Tool {
+	return []Tool{
+		read("forecast_capacity", "What runs out first: all that is heading for a threshold, with dates, and what is over. Default lookback 14d.", forecastCapacity),
+		read("compare_periods", "What got worse or better than in an earlier period, and what began or ceased to report. Default lookback 24h.", comparePeriods),
+	}
+}
+
+func forecastCapacity(ctx context.Context, company *estate.Company, args forecastArgs) (*document.Document, error) {
+	subject, err := args.subject(ctx, company, 14*24*time.Hour)
+	if err != nil {
+		return nil, err
+	}
+	threshold := cmp.Or(args.Threshold, capacity.UsualThreshold)
+	outlook, err := capacity.Forecast(ctx, company, subject, threshold)
+	return &document.Document{
+		Summary: fmt.Sprintf("%d heading for %v and %d already over, from %s", len(outlook.Crossings), threshold, len(outlook.Over), subject.Window),
+		Tables:  []document.Table{args.part(ctx, document.TableOf("heading", outlook.Crossings)), args.part(ctx, document.TableOf("over", outlook.Over))},
+	}, err
+}
+
+// earlier reads against as a length, with or without words such as "last" and "earlier".
+func (a compareArgs) earlier() (time.Duration, error) {
+	text := strings.ToLower(strings.TrimSpace(a.Against))
+	for _, ending := range []string{" earlier", " before"} {
+		text = strings.TrimSuffix(text, ending)
+	}
+	switch text {
+	case "", "0", "previous", "previous period":
+		return 0, nil
+	case "yesterday":
+		return 24 * time.Hour, nil
+	}
+	length, err := when.ParseLookback(text)
+	if err != nil {
+		return 0, fault.Invalid("against %q %v.", words.Clip(a.Against, 40), err)
+	}
+	return length, nil
+}
+
+func comparePeriods(ctx context.Context, company *estate.Company, args compareArgs) (*document.Document, error) {
+	against, err := args.earlier()
+	if err != nil {
+		return nil, err
+	}
+	usual := 24 * time.Hour
+	subject, err := args.subject(ctx, company, min(cmp.Or(against, usual), usual))
+	if err != nil {
+		return nil, err
+	}
+	found, err := capacity.Compare(ctx, company, subject, against)
+	return &document.Document{
+		Summary: fmt.Sprintf("%d moved and %d began or ceased to report, in %s against %s", len(found.Movers), len(found.Reporters), subject.Window, found.Earlier),
+		Tables:  []document.Table{args.part(ctx, document.TableOf("movers", found.Movers)), args.part(ctx, document.TableOf("reporting", found.Reporters))},
+	}, err
+}
+
+// part keeps the rows that were asked for, of one table among several.
+func (a pageArgs) part(ctx context.Context, table document.Table) document.Table {
+	total := len(table.Rows)
+	start := min(max(a.Offset, 0), total)
+	end := min(start+cmp.Or(a.Limit, rowsPerTable), total)
+	if table.Rows = table.Rows[start:end]; end < total {
+		caveat.Add(ctx, caveat.Cut.About(table.Name, "%s has %d rows; offset %d gives the next.", table.Name, total, end))
+	}
+	return table
+}
