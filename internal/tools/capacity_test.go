@@ -112,10 +112,22 @@ func TestForecastSeesThroughRestartsAndWeekends(t *testing.T) {
 		story.Shifts = append(story.Shifts, demo.Shift{Metric: demo.CPU, From: from, To: from.Add(2 * wholeDay), By: -25})
 	}
 	c.Tenant.Script(office.ID, story)
+	// Both are level at 50 but for such weekends, and two days ago one began to gain 4 a day and the other stepped up.
+	leaking, stepped := c.polled[2], c.polled[3]
+	for device, change := range map[demo.Ref]demo.Shift{leaking: {PerDay: 4}, stepped: {By: 8}} {
+		change.Metric, change.From = demo.Memory, c.ago(2*wholeDay)
+		story := demo.Story{Ramps: []demo.Ramp{{Metric: demo.Memory, From: c.ago(30 * wholeDay), Start: 50, Noise: 0.3}}, Shifts: []demo.Shift{change}}
+		for weeks := range 3 {
+			from := c.ago(time.Duration(7*weeks+5) * wholeDay)
+			story.Shifts = append(story.Shifts, demo.Shift{Metric: demo.Memory, From: from, To: from.Add(2 * wholeDay), By: -25})
+		}
+		c.Tenant.Script(device.ID, story)
+	}
 	result := c.JSON("forecast_capacity", object{"itemType": "device"})
-	expectItems(t, result, "heading", sawtooth.Name+" memory", office.Name+" cpu")
+	expectItems(t, result, "heading", sawtooth.Name+" memory", leaking.Name+" memory", office.Name+" cpu")
 	expectCrossing(t, result.Get("data.heading.0"), 7, 5)
-	expectCrossing(t, result.Get("data.heading.1"), 20, 1)
+	expectCrossing(t, result.Get("data.heading.1"), 8, 4)
+	expectCrossing(t, result.Get("data.heading.2"), 20, 1)
 }
 
 func TestForecastSaysWhatItCouldNotConfirm(t *testing.T) {

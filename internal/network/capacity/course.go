@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -65,7 +66,7 @@ func courseOf(samples []stats.Sample, window metrics.Window) (c course) {
 	c.heard, c.last = true, median(latest)
 	days := dailyMeans(samples, window)
 	if weekly, cyclic := weeklyCourse(days); cyclic {
-		weekly.last, weekly.lasted = c.last, window.Length()
+		weekly.last, weekly.lasted = c.last, cmp.Or(weekly.lasted, window.Length())
 		return weekly
 	}
 	trend := stats.Analyze(samples, stats.Span{Start: window.From, End: window.To}).Trend
@@ -118,8 +119,9 @@ func weeklyCourse(days []float64) (_ course, cyclic bool) {
 	c := course{heard: true, known: true, perDay: median(weekly), unsure: twoErrors(weekly)}
 	var unlike, size float64
 	for ago := range len(steps) - 7 {
-		unlike += math.Pow(steps[ago]-steps[ago+7], 2)
-		size += math.Pow(steps[ago]-c.perDay, 2) + math.Pow(steps[ago+7]-c.perDay, 2)
+		this, last := steps[ago]-c.perDay, steps[ago+7]-c.perDay
+		unlike += (this - last) * (this - last)
+		size += this*this + last*last
 	}
 	if slices.Min(weekly)*slices.Max(weekly) <= 0 {
 		c.perDay = 0
@@ -127,8 +129,21 @@ func weeklyCourse(days []float64) (_ course, cyclic bool) {
 	for ago, mean := range days[:7] {
 		c.level = max(c.level, mean+c.perDay*(float64(ago)+0.5))
 	}
+	if gain, began := newGain(weekly); began {
+		c.perDay += gain
+		c.level, c.lasted, c.changed = days[0]+c.perDay/2, 2*day, true
+	}
 	// Unrelated weeks make the two about equal.
 	return c, unlike < size/10
+}
+
+// newGain finds a rise of the last two or three days on top of a weekly cycle, given the paces between the same weekdays.
+// Both days must be clear of the earlier ones, and the last must add much to the one before.
+func newGain(weekly []float64) (perDay float64, began bool) {
+	before := weekly[3:]
+	usual, scatter := median(before), slices.Max(before)-slices.Min(before)
+	last, previous := weekly[0]-usual, weekly[1]-usual
+	return 7 * (last - previous), previous > scatter && last-previous > max(3*scatter, previous/2)
 }
 
 func (c course) crossing(label Label, threshold float64, end time.Time) (_ Crossing, foreseen bool) {

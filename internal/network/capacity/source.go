@@ -94,10 +94,10 @@ func (s Subject) sources(ctx context.Context, company *estate.Company, scope *pa
 	}
 	for _, given := range asked {
 		var err error
-		switch word := subjectWords[strings.ToLower(given)]; {
-		case word == volumes || word == links:
+		switch word := subjectWords[strings.ToLower(given)]; word {
+		case volumes, links:
 			c.addFamily(ctx, word, usual)
-		case word == "":
+		case "":
 			err = c.addNamed(ctx, given)
 		default:
 			err = c.addLoad(ctx, map[string]string{memory: metrics.Memory, cpu: metrics.CPU}[word], usual)
