@@ -136,11 +136,24 @@ func (c *chooser) addLoad(ctx context.Context, property string, usual bool) erro
 
 var familyRoles = map[string][]role.Role{volumes: {role.Used}, links: {role.TrafficIn, role.TrafficOut}}
 
+// manyDevices may have more components of a type than can be listed.
+const manyDevices = 3000
+
+// discover reads a large company's other models too, since only they show that its components are too many to list.
+func (c *chooser) discover(ctx context.Context) (*metrics.Vocabulary, error) {
+	if all, err := c.company.OwnedDevices(ctx); err == nil && len(all) > max(manyDevices, len(c.scope.Devices)) {
+		if _, err := metrics.Discover(ctx, c.company, metrics.SNMP, nil); err != nil {
+			return nil, err
+		}
+	}
+	return metrics.Discover(ctx, c.company, metrics.SNMP, c.scope.Watched(metrics.SNMP))
+}
+
 func (c *chooser) addFamily(ctx context.Context, family string, usual bool) {
 	if c.itemType == estate.DeviceItem {
 		return
 	}
-	v, err := metrics.Discover(ctx, c.company, metrics.SNMP, c.scope.Watched(metrics.SNMP))
+	v, err := c.discover(ctx)
 	if err != nil {
 		caveat.Add(ctx, caveat.Unjudged.About(family, "Not judged: %s, since the metric names could not be read (%s).", family, fault.From(err).Code))
 		return

@@ -69,22 +69,28 @@ func TestCapacityQuestionsTakeOneCall(t *testing.T) {
 func BenchmarkCapacity(b *testing.B) {
 	for _, devices := range []int{2000, 20_000} {
 		b.Run(fmt.Sprint(devices), func(b *testing.B) {
-			for b.Loop() {
-				tenant := demo.New(demo.Options{Devices: devices, Latency: liveLatency, Record: true})
-				for _, q := range capacityQuestions(tenant, devices == 2000) {
-					cmd := newMachine(b).signedIn(tenant).with("LUMICS_OUTPUT_FORMAT=json").command(binary)
-					session := connect(b, cmd, servertest.Modern)
-					tenant.ResetRequests()
-					started := time.Now()
-					result := callText(b, session, q.tool, q.args)
-					took, requests := time.Since(started), len(tenant.Requests())
-					fmt.Printf("| %s | `%s` | %d | %d | %.1f | %.0f MB | complete: %s |\n", q.text, q.tool, len(result), requests, took.Seconds(), memoryMB(b, cmd.Process.Pid, "VmHWM"), gjson.Get(result, "complete"))
-					if wrong := q.mistakes(result); wrong != nil || requests > maxCapacityRequests {
-						b.Errorf("%s %q\n%s", q.text, wrong, result)
+			tenant := demo.New(demo.Options{Devices: devices, Latency: liveLatency, Record: true})
+			for i, q := range capacityQuestions(tenant, devices == 2000) {
+				b.Run(fmt.Sprint(i+1), func(b *testing.B) {
+					for b.Loop() {
+						timeCapacityQuestion(b, tenant, q)
 					}
-					_ = session.Close()
-				}
+				})
 			}
 		})
+	}
+}
+
+func timeCapacityQuestion(b *testing.B, tenant *demo.Tenant, q question) {
+	cmd := newMachine(b).signedIn(tenant).with("LUMICS_OUTPUT_FORMAT=json").command(binary)
+	session := connect(b, cmd, servertest.Modern)
+	defer session.Close()
+	tenant.ResetRequests()
+	started := time.Now()
+	result := callText(b, session, q.tool, q.args)
+	took, requests := time.Since(started), len(tenant.Requests())
+	fmt.Printf("| %s | `%s` | %d | %d | %.1f | %.0f MB | complete: %s |\n", q.text, q.tool, len(result), requests, took.Seconds(), memoryMB(b, cmd.Process.Pid, "VmHWM"), gjson.Get(result, "complete"))
+	if wrong := q.mistakes(result); wrong != nil || requests > maxCapacityRequests {
+		b.Errorf("%s %q\n%s", q.text, wrong, result)
 	}
 }
