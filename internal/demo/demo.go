@@ -24,7 +24,7 @@ const (
 
 const (
 	DefaultDevices = 120
-	MaxDevices     = 50000
+	MaxDevices     = 200_000
 )
 
 const (
@@ -37,6 +37,8 @@ const (
 type Options struct {
 	// Devices is the exact device count, 1 to MaxDevices; 0 means DefaultDevices.
 	Devices int
+	// Addresses is the least count of addresses. Subnets of clients, 200 to each, make up what the devices leave.
+	Addresses int
 	// Seed determines ids, curves and the key that signs tokens.
 	Seed uint64
 	// Now is the clock; nil means time.Now. It is called concurrently.
@@ -70,7 +72,7 @@ type Tenant struct {
 	created   int
 }
 
-// New generates a tenant. It panics if Options.Devices or Behaviour.PollEvery is out of range.
+// New generates a tenant. It panics if Options.Devices, Options.Addresses or Behaviour.PollEvery is out of range.
 func New(opts Options) *Tenant {
 	opts.Devices = cmp.Or(opts.Devices, DefaultDevices)
 	if opts.Devices < 1 || opts.Devices > MaxDevices {

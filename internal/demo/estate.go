@@ -16,7 +16,11 @@ type site struct {
 
 var otherSites = []site{{200, "osl", "Oslo"}}
 
-const otherDevices = 4
+const (
+	otherDevices = 4
+	// maxSiteDevices keeps a site's devices within its blocks.
+	maxSiteDevices = 2500
+)
 
 func mainSites(deviceCount int) []site {
 	names := []string{
@@ -25,9 +29,12 @@ func mainSites(deviceCount int) []site {
 		"tor Toronto", "par Paris", "mad Madrid", "dub Dublin", "mum Mumbai",
 		"den Denver", "atl Atlanta", "sto Stockholm", "mil Milan", "seo Seoul",
 	}
-	sites := make([]site, min(deviceCount, max(5, 4+deviceCount/1250), len(names)))
+	sites := make([]site, max(min(deviceCount, max(5, 4+deviceCount/1250), len(names)), (deviceCount+maxSiteDevices-1)/maxSiteDevices))
 	for i := range sites {
-		code, city, _ := strings.Cut(names[i], " ")
+		code, city, _ := strings.Cut(names[i%len(names)], " ")
+		if round := i/len(names) + 1; round > 1 {
+			code, city = fmt.Sprint(code, round), fmt.Sprint(city, " ", round)
+		}
 		sites[i] = site{i + 1, code, city}
 	}
 	return sites
@@ -141,6 +148,9 @@ func (t *Tenant) generate(companyID string, sites []site, deviceCount int) *comp
 	e.planIPAM()
 	if troubled {
 		e.plantIPAM(&t.planted)
+	}
+	if companyID == CompanyID {
+		e.addClients(t.opts.Addresses)
 	}
 	e.avoidRoundCounts()
 

@@ -97,6 +97,23 @@ func (e *estate) planClientSubnet(at, third int, purpose, host string, count int
 	return s
 }
 
+// addClients adds subnets of clients, site by site, until there are so many addresses in all.
+func (e *estate) addClients(total int) {
+	const firstThird, lastThird, perSubnet = 129, 199, 200
+	for _, s := range e.subnets {
+		total -= len(s.addresses)
+	}
+	for n := 0; total > 0; n++ {
+		at, third := n%len(e.sites), firstThird+n/len(e.sites)
+		if third > lastThird {
+			panic(fmt.Sprintf("demo: Addresses is %d more than %d sites hold", total, len(e.sites)))
+		}
+		s := e.addVLAN(at, third, 24, fmt.Sprint("clients ", third))
+		e.addHosts(s, e.sites[at].addr(third, 20), fmt.Sprintf("%s-client%d", e.sites[at].code, third), min(total, perSubnet)-1)
+		total -= len(s.addresses)
+	}
+}
+
 // planOddSubnets adds the legitimate shapes that address arithmetic gets wrong.
 func (e *estate) planOddSubnets() {
 	add := func(prefix, purpose, first, host string, count int) *subnetPlan {

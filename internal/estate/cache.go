@@ -23,9 +23,10 @@ const (
 // fetched is one reply from Lumics.
 type fetched struct {
 	records []record.Record
-	// limit is the limit that was sent, or 0.
-	limit int
-	at    time.Time
+	extent
+	// abridged is nil if the records are whole.
+	abridged *abridgement
+	at       time.Time
 }
 
 // cacheKey keeps one credential's replies apart from another's.

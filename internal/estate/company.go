@@ -14,15 +14,19 @@ type Company struct {
 	id     string
 	estate *Estate
 	fresh  bool
+	// kept are the paths that an abridged list must have.
+	kept []string
 }
 
 func (c *Company) ID() string { return c.id }
 
 // Fresh returns a reader whose every read goes to Lumics.
-func (c *Company) Fresh() *Company { return &Company{id: c.id, estate: c.estate, fresh: true} }
+func (c *Company) Fresh() *Company {
+	return &Company{id: c.id, estate: c.estate, fresh: true, kept: c.kept}
+}
 
 // Cached returns a reader that may answer from recent replies.
-func (c *Company) Cached() *Company { return c.estate.open(c.id) }
+func (c *Company) Cached() *Company { return c.estate.open(c.id).Keeping(c.kept...) }
 
 // Pin returns the id of the company that calls are confined to.
 func (e *Estate) Pin(ctx context.Context) (string, error) {

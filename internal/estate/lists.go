@@ -3,7 +3,6 @@ package estate
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -12,15 +11,10 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
 
-var (
-	// listLimits are tried in turn while Lumics refuses them.
-	listLimits = []int{100_000, 50_000, 25_000, 10_000, 5000, 1000, 500, 100}
-	// usualCeilings are lengths at which a server may cut a list without saying so.
-	usualCeilings = []int{100, 500, 1000, 5000, 10_000}
-)
+// usualCeilings are lengths at which a server may cut a list without saying so.
+var usualCeilings = []int{100, 500, 1000, 5000, 10_000}
 
 // usedCountLag is how far a subnet's usedCount may be from its addresses.
 const usedCountLag = 5
@@ -30,7 +24,9 @@ type List struct {
 	Records []record.Record
 	// Doubt says why records may be missing, or is empty.
 	Doubt string
-	at    time.Time
+	// Abridged means that the records were too large to hold, and have only mainDeviceFields and what Keeping named. Whole gives the rest.
+	Abridged bool
+	at       time.Time
 }
 
 // List reads a whole set. Any doubt that it is whole joins the call's caveats.
@@ -62,58 +58,29 @@ func (c *Company) ListOrRefuse(ctx context.Context, set Set) ([]record.Record, e
 // ListWithDoubt is List for a caller that deals with the doubt itself. It adds no caveat.
 func (c *Company) ListWithDoubt(ctx context.Context, set Set) (List, error) {
 	route := c.Route(set)
-	reply, err := c.estate.load(ctx, route.Path(), listLife, c.fresh, func() (fetched, error) { return c.estate.fetchWhole(ctx, set.Kind, route) })
+	fetch := func() (fetched, error) { return c.estate.fetchWhole(ctx, set.Kind, route, c.kept...) }
+	reply, err := c.estate.load(ctx, route.Path(), listLife, c.fresh, fetch)
+	for err == nil && slices.ContainsFunc(c.kept, reply.abridged.lacks) {
+		reply, err = c.estate.load(ctx, route.Path(), listLife, true, fetch)
+	}
 	if err != nil {
 		return List{}, err
 	}
 	if set.Kind == Component {
 		reply.records = c.NameComponents(ctx, set, reply.records...)
 	}
-	return List{Records: reply.records, Doubt: c.doubt(ctx, set, reply), at: reply.at}, nil
+	return List{Records: reply.records, Doubt: c.doubt(ctx, set, reply.extent), Abridged: reply.abridged != nil, at: reply.at}, nil
 }
 
-func (e *Estate) fetchWhole(ctx context.Context, kind *Kind, route lumics.Collection) (fetched, error) {
-	if !route.Limited {
-		records, err := e.client.List(ctx, route.List(0))
-		return fetched{records: records}, err
-	}
-	remembered, _ := e.limitSteps.Load(kind)
-	step, _ := remembered.(int)
-	reply, err := e.fetchFrom(ctx, kind, route, step)
-	// The refusals may have passed, so a lowered limit is trusted only while it cuts nothing.
-	if err == nil && step > 0 && len(reply.records) == reply.limit {
-		return e.fetchFrom(ctx, kind, route, 0)
-	}
-	return reply, err
-}
-
-// fetchFrom reads a list with the first of listLimits, from step on, that Lumics accepts.
-func (e *Estate) fetchFrom(ctx context.Context, kind *Kind, route lumics.Collection, step int) (fetched, error) {
-	for ; ; step++ {
-		records, err := e.client.List(ctx, route.List(listLimits[step]))
-		if err == nil {
-			e.limitSteps.Store(kind, step)
-			for longest := e.longestList.Load(); int64(len(records)) > longest; longest = e.longestList.Load() {
-				e.longestList.CompareAndSwap(longest, int64(len(records)))
-			}
-			return fetched{records: records, limit: listLimits[step]}, nil
-		}
-		refusals := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
-		if step == len(listLimits)-1 || !slices.Contains(refusals, fault.From(err).Status) {
-			return fetched{}, err
-		}
-	}
-}
-
-func (c *Company) doubt(ctx context.Context, set Set, reply fetched) string {
-	length := len(reply.records)
+func (c *Company) doubt(ctx context.Context, set Set, read extent) string {
+	length := read.length
 	if used := set.Subnet.Get("usedCount"); used.Raw != "" && used.Raw != "null" {
 		count := int(used.Int())
 		if count > length+usedCountLag {
 			return fmt.Sprintf("Lumics gave %d %s but counts %d in use, so some may be missing.", length, set, count)
 		}
 		// usedCount may leave out reserved addresses, so it says little about a list that is mostly those.
-		listed := inUse(reply.records)
+		listed := read.inUse
 		allUsedListed := 2*listed > length && max(count-listed, listed-count) <= usedCountLag
 		if count <= length && (length-count <= usedCountLag || allUsedListed) {
 			return ""
@@ -122,21 +89,12 @@ func (c *Company) doubt(ctx context.Context, set Set, reply fetched) string {
 	switch {
 	case length == 0 && set.Kind != Address && c.unseen(ctx):
 		return fmt.Sprintf("Company %s is not this user's own, and Lumics may answer with empty lists for a company that a user cannot see. Check the company id.", c.id)
-	case length > 0 && length == reply.limit:
+	case length > 0 && length == read.limit:
 		return fmt.Sprintf("Lumics gave exactly %d %s, the most that it would take as a limit, so the list may be cut and more may exist.", length, set)
 	case slices.Contains(usualCeilings, length) && c.estate.longestList.Load() <= int64(length):
 		return fmt.Sprintf("Lumics gave exactly %d %s, a usual ceiling, so the list may be cut and more may exist.", length, set)
 	}
 	return ""
-}
-
-func inUse(addresses []record.Record) (count int) {
-	for _, address := range addresses {
-		if address.Text("state") == "used" {
-			count++
-		}
-	}
-	return count
 }
 
 // unseen reports whether nothing shows that the user can see this company.

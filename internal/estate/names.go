@@ -29,11 +29,11 @@ func (c *Company) Get(ctx context.Context, set Set, reference string) (record.Re
 		if recalled := c.recall(ctx, set, reference); !recalled.IsZero() {
 			return recalled, nil
 		}
-		listed, err := c.Find(ctx, set, reference)
+		listed, _, err := c.findListed(ctx, set, []string{reference})
 		if err != nil {
 			return record.Record{}, err
 		}
-		id = listed.ID()
+		id = listed[0].ID()
 	}
 	found, err := c.estate.loadRecord(ctx, c.Route(set).Get(id), 0, c.fresh)
 	if err != nil {
@@ -48,7 +48,7 @@ func (c *Company) Get(ctx context.Context, set Set, reference string) (record.Re
 	return found, nil
 }
 
-// Find is Get from the set's list alone.
+// Find is Get from the set's list alone, unless that is abridged.
 func (c *Company) Find(ctx context.Context, set Set, reference string) (record.Record, error) {
 	found, err := c.FindAll(ctx, set, []string{reference})
 	if err != nil {
@@ -59,12 +59,21 @@ func (c *Company) Find(ctx context.Context, set Set, reference string) (record.R
 
 // FindAll finds several records in one read of the list, and gives each once.
 func (c *Company) FindAll(ctx context.Context, set Set, references []string) ([]record.Record, error) {
-	list, err := c.ListWithDoubt(ctx, set)
+	found, list, err := c.findListed(ctx, set, references)
 	if err != nil {
 		return nil, err
 	}
+	return c.Whole(ctx, set, list, found)
+}
+
+// findListed is FindAll with the records as the list has them, which may be abridged.
+func (c *Company) findListed(ctx context.Context, set Set, references []string) ([]record.Record, List, error) {
+	list, err := c.ListWithDoubt(ctx, set)
+	if err != nil {
+		return nil, list, err
+	}
 	stale := !c.fresh && time.Since(list.at) > staleMiss
-	index := indexOf(set.Kind, list.Records)
+	index := indexOf(set.Kind, list.Records, references...)
 	var found []record.Record
 	for _, reference := range references {
 		reference = strings.TrimSpace(reference)
@@ -75,22 +84,22 @@ func (c *Company) FindAll(ctx context.Context, set Set, references []string) ([]
 		}
 		switch {
 		case len(matches) > 1:
-			return nil, ambiguous(set, reference, matches)
+			return nil, list, ambiguous(set, reference, matches)
 		case len(matches) == 0 && list.Doubt != "" && isID:
 			unlisted, err := c.Get(ctx, set, reference)
 			if err != nil {
-				return nil, err
+				return nil, list, err
 			}
 			matches = []record.Record{unlisted}
 		case len(matches) == 0 && stale:
 			if _, err := c.Fresh().ListWithDoubt(ctx, set); err != nil {
-				return nil, err
+				return nil, list, err
 			}
-			return c.FindAll(ctx, set, references)
+			return c.findListed(ctx, set, references)
 		case len(matches) == 0:
-			return nil, missing(set, reference, list)
+			return nil, list, missing(set, reference, list)
 		case list.Doubt != "" && !isID && c.fresh:
-			return nil, fault.New(fault.Ambiguous, "%s So %q may not be unique, and a change never guesses. If you mean %s, give its id.", list.Doubt, reference, candidate(set.Kind, matches[0]))
+			return nil, list, fault.New(fault.Ambiguous, "%s So %q may not be unique, and a change never guesses. If you mean %s, give its id.", list.Doubt, reference, candidate(set.Kind, matches[0]))
 		case list.Doubt != "" && !isID:
 			caveat.Add(ctx, caveat.Cut.About(set.String(), "%s Another may also be called %q.", list.Doubt, reference))
 		}
@@ -98,7 +107,7 @@ func (c *Company) FindAll(ctx context.Context, set Set, references []string) ([]
 			found = append(found, matches[0])
 		}
 	}
-	return found, nil
+	return found, list, nil
 }
 
 // lookupKey gives every spelling of a name, an address or a CIDR the same text.
@@ -112,8 +121,12 @@ func lookupKey(text string) string {
 	return text
 }
 
-func indexOf(kind *Kind, records []record.Record) map[string][]record.Record {
-	index := make(map[string][]record.Record, len(records))
+// indexOf gives the records that each reference stands for, by its lookupKey.
+func indexOf(kind *Kind, records []record.Record, references ...string) map[string][]record.Record {
+	index := map[string][]record.Record{}
+	for _, reference := range references {
+		index[lookupKey(reference)] = nil
+	}
 	for _, r := range records {
 		names := []string{r.ID(), r.Text("name"), r.Text("ipAddress")}
 		switch kind {
@@ -124,7 +137,7 @@ func indexOf(kind *Kind, records []record.Record) map[string][]record.Record {
 		}
 		for i, name := range names {
 			names[i] = lookupKey(name)
-			if names[i] != "" && !slices.Contains(names[:i], names[i]) {
+			if _, wanted := index[names[i]]; wanted && names[i] != "" && !slices.Contains(names[:i], names[i]) {
 				index[names[i]] = append(index[names[i]], r)
 			}
 		}

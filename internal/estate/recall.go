@@ -22,7 +22,7 @@ func (c *Company) recall(ctx context.Context, set Set, reference string) record.
 		}
 		return fetched{records: list.Records}, err
 	})
-	matches := indexOf(set.Kind, recent.records)[lookupKey(reference)]
+	matches := indexOf(set.Kind, recent.records, reference)[lookupKey(reference)]
 	if err != nil || len(matches) != 1 {
 		return record.Record{}
 	}

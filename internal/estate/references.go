@@ -92,9 +92,12 @@ func (n Names) Add(r record.Record) record.Record {
 // cannot be read are only a note, unless the query's answer depends on them.
 func (c *Company) ListNamed(ctx context.Context, set Set, q query.Query) ([]record.Record, Names, error) {
 	awaitNames := c.Names(ctx, set)
-	list, err := c.List(ctx, set)
+	list, err := c.Keeping(q.Mentions()...).List(ctx, set)
 	if err != nil {
 		return nil, Names{}, err
+	}
+	if list.Abridged && q.ShowsWholeRecords() {
+		caveat.Add(ctx, caveat.Cut.About("fields", "The %s are too many to hold whole, so these have only their main fields. Name any others in fields, or get one by its id.", set))
 	}
 	names := awaitNames()
 	for field, unread := range names.Unread {

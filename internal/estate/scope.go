@@ -28,7 +28,7 @@ func (c *Company) DevicesIn(ctx context.Context, scope Scope) (devices []Owned, 
 	}
 	var chosen []record.Record
 	if named := slices.DeleteFunc(slices.Clone(scope.Devices), isBlank); len(named) > 0 {
-		if chosen, err = c.FindAll(ctx, Devices, named); err != nil {
+		if chosen, _, err = c.findListed(ctx, Devices, named); err != nil {
 			return nil, err
 		}
 	}

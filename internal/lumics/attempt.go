@@ -1,6 +1,7 @@
 package lumics
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/tidwall/gjson"
@@ -19,9 +21,10 @@ import (
 )
 
 const (
-	// MaxReplyBytes is the largest reply that is read, about 65,000 devices.
+	// MaxReplyBytes is the largest reply that is held whole.
 	MaxReplyBytes = 128 << 20
 	maxErrorBytes = 64 << 10
+	notWholeJSON  = "text that is not whole JSON"
 	demoHeader    = "X-Lumics-Demo"
 )
 
@@ -36,8 +39,10 @@ func (c *Client) attempt(call context.Context, request Request, token string) (r
 		return record.Value{}, &failure{Error: fault.From(call.Err())}
 	}
 	task.AddRequest(call)
-	ctx, cancel := context.WithTimeout(call, c.cfg.Timeout)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(call)
+	defer cancel(nil)
+	started, limit := time.Now(), time.AfterFunc(c.cfg.Timeout, func() { cancel(context.DeadlineExceeded) })
+	defer limit.Stop()
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 
@@ -51,7 +56,7 @@ func (c *Client) attempt(call context.Context, request Request, token string) (r
 	}
 	response, err := transport.RoundTrip(outgoing)
 	if err != nil {
-		return record.Value{}, c.brokenExchange(call, request, err, connected.Load())
+		return record.Value{}, c.brokenExchange(call, request, cmp.Or(context.Cause(ctx), err), connected.Load())
 	}
 	defer response.Body.Close()
 	if response.Header.Get(demoHeader) != "" {
@@ -61,12 +66,24 @@ func (c *Client) attempt(call context.Context, request Request, token string) (r
 		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // The status stands without its explanation.
 		return record.Value{}, refusedExchange(request, response, credential.Redact(string(body), token))
 	}
-	body, err := readBody(response)
+	var body string
+	switch {
+	case request.sink != nil:
+		paced := &pacedBody{body: response.Body, limit: limit, allowed: c.cfg.Timeout, left: c.cfg.Timeout - time.Since(started)}
+		var failed *failure
+		if failed, err = readList(request, paced, token); err == nil {
+			return record.Value{}, failed
+		}
+	case response.ContentLength > MaxReplyBytes:
+		err = errTooLarge
+	default:
+		body, err = readBody(response.Body)
+	}
 	if errors.Is(err, errTooLarge) {
-		return record.Value{}, &failure{Error: request.pastLimit("more than %d MiB", MaxReplyBytes>>20)}
+		return record.Value{}, &failure{Error: request.PastLimit("more than %d MiB", MaxReplyBytes>>20)}
 	}
 	if err != nil {
-		return record.Value{}, c.brokenExchange(call, request, err, true)
+		return record.Value{}, c.brokenExchange(call, request, cmp.Or(context.Cause(ctx), err), true)
 	}
 	if !request.mints {
 		body = credential.Redact(body, token)
@@ -94,11 +111,8 @@ func (c *Client) newHTTPRequest(ctx context.Context, request Request, token stri
 	return outgoing, nil
 }
 
-func readBody(response *http.Response) (string, error) {
-	if response.ContentLength > MaxReplyBytes {
-		return "", errTooLarge
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReplyBytes+1))
+func readBody(reply io.Reader) (string, error) {
+	body, err := io.ReadAll(io.LimitReader(reply, MaxReplyBytes+1))
 	if len(body) > MaxReplyBytes {
 		return "", errTooLarge
 	}
@@ -114,14 +128,14 @@ func parseReply(request Request, body string) (record.Value, *failure) {
 	case body[0] == '<':
 		return record.Value{}, &failure{Error: request.Unusable("an HTML page, as a sign-in portal, a proxy or a wrong LUMICS_BASE_URL does")}
 	case record.TooDeep(body):
-		return record.Value{}, &failure{Error: request.pastLimit("JSON nested more than %d deep", record.MaxDepth)}
+		return record.Value{}, &failure{Error: request.tooDeep()}
 	case !gjson.Valid(body):
 		// JSON that starts well and stops short was cut off on a connection with no declared length.
 		cutOff := body[0] == '[' || body[0] == '{'
 		if cutOff && request.writes() {
 			return record.Value{}, unknownOutcome(request, "the reply was cut off")
 		}
-		return record.Value{}, &failure{Error: request.Unusable("text that is not whole JSON"), retry: cutOff}
+		return record.Value{}, &failure{Error: request.Unusable(notWholeJSON), retry: cutOff}
 	}
 	return gjson.Parse(body), nil
 }

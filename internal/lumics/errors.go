@@ -36,14 +36,22 @@ func (r Request) Unusable(format string, args ...any) *fault.Error {
 	return err.Adding("That is not an empty result: try again.")
 }
 
-// pastLimit reports a 2xx reply that this server will not read, however often it is asked for.
-func (r Request) pastLimit(format string, args ...any) *fault.Error {
+// PastLimit reports a 2xx reply that this server will not read, however often it is asked for.
+func (r Request) PastLimit(format string, args ...any) *fault.Error {
 	err := fault.New(fault.InvalidResponse, "Lumics answered %s with %s, which is past the limit of what this server reads.", r, fmt.Sprintf(format, args...))
 	err.MayHaveApplied = r.writes()
 	if err.MayHaveApplied {
 		return err
 	}
 	return err.Adding("That is not an empty result, and the same request will fail again. Read single records by id, ask for a shorter window, or look in Lumics itself.")
+}
+
+func (r Request) tooDeep() *fault.Error {
+	return r.PastLimit("JSON nested more than %d deep", record.MaxDepth)
+}
+
+func (r Request) notRecords(body string) *fault.Error {
+	return r.Unusable("something other than a list of records%s", explanation(body))
 }
 
 func unknownOutcome(request Request, cause string) *failure {

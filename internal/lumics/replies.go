@@ -9,11 +9,21 @@ import (
 
 // List sends a request whose reply is an array of records.
 func (c *Client) List(ctx context.Context, request Request) ([]record.Record, error) {
-	reply, err := c.Do(ctx, request)
+	var list []record.Record
+	var size int
+	err := c.Stream(ctx, request, Sink{
+		Begin: func() { list, size = []record.Record{}, 0 },
+		Visit: func(r record.Record) error {
+			if list, size = append(list, r), size+r.Size(); size > MaxReplyBytes {
+				return request.PastLimit("more than %d MiB", MaxReplyBytes>>20)
+			}
+			return nil
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
-	return records(request, reply)
+	return list, nil
 }
 
 func records(request Request, array record.Value) ([]record.Record, error) {
@@ -27,7 +37,7 @@ func records(request Request, array record.Value) ([]record.Record, error) {
 		return allRecords
 	})
 	if !allRecords {
-		return nil, request.Unusable("something other than a list of records%s", explanation(array.Raw))
+		return nil, request.notRecords(array.Raw)
 	}
 	return list, nil
 }

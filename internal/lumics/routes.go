@@ -39,6 +39,8 @@ func (p path) String() string {
 
 // Request is one call of the API. Only this file's functions make one.
 type Request struct {
+	// sink takes the reply, record by record, if it is set.
+	sink          *Sink
 	method        string
 	path          path
 	trailingSlash bool

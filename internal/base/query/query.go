@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -41,6 +42,21 @@ func (q Query) Uses(prefix string) bool {
 	return slices.ContainsFunc(append([]string{q.SortBy, q.GroupBy}, q.Where...), func(text string) bool {
 		return strings.HasPrefix(strings.TrimSpace(text), prefix)
 	})
+}
+
+// Mentions returns every word of the query that could be a field, and so all the fields that it names.
+func (q Query) Mentions() (mentions []string) {
+	for _, text := range slices.Concat([]string{q.SortBy, q.GroupBy}, q.Where, q.Fields) {
+		mentions = append(mentions, strings.TrimSpace(text))
+		mentions = append(mentions, strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=!~<>,|()", r) })...)
+	}
+	slices.Sort(mentions)
+	return slices.DeleteFunc(slices.Compact(mentions), func(mention string) bool { return mention == "" })
+}
+
+// ShowsWholeRecords reports whether the answer has every field of its records.
+func (q Query) ShowsWholeRecords() bool {
+	return q.Fields != nil && len(q.Fields) == 0 && q.GroupBy == ""
 }
 
 // Run answers a query. It does not change records.

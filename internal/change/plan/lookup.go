@@ -22,7 +22,7 @@ type Lookup struct {
 	singles map[string]int
 }
 
-// Listing is a set as it was read.
+// Listing is a set as it was read. If it is abridged, only Record and Twins give records that a plan may rest on.
 type Listing struct {
 	estate.List
 	err        error
@@ -67,7 +67,7 @@ func (l *Lookup) Record(ctx context.Context, set estate.Set, id string) (record.
 	l.singles[path]++
 	if l.singles[path] > singleReads || l.lists[path] != nil {
 		list, err := l.List(ctx, set)
-		if found, listed := list.ByID[id]; err != nil || listed || list.Doubt == "" {
+		if found, listed := list.ByID[id]; err != nil || listed && !list.Abridged || !listed && list.Doubt == "" {
 			return found, err
 		}
 	}
@@ -84,12 +84,15 @@ func (l *Lookup) Twins(ctx context.Context, set estate.Set, r record.Record) (tw
 		return nil, nil
 	}
 	list, err := l.List(ctx, set)
+	if err != nil {
+		return nil, err
+	}
 	for _, other := range list.byIdentity[RulesOf(set.Kind).Identify(r)] {
 		if other.ID() != r.ID() {
 			twins = append(twins, other)
 		}
 	}
-	return twins, err
+	return l.company.Fresh().Whole(ctx, set, list.List, twins)
 }
 
 // IDsOf is nil for no records.
