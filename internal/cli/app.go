@@ -61,6 +61,7 @@ type App struct {
 	endpoint *lumics.Endpoint
 	source   credential.Source
 	cache    *estate.Cache
+	keeper   *estate.Keeper
 	log      *slog.Logger
 	close    func()
 }
@@ -68,13 +69,14 @@ type App struct {
 // Open wires the parts together for cfg. Logs go to stderr. It reads no keyring and sends nothing.
 func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	redacting := redactingWriter{stderr, []string{cfg.Token, cfg.Password, cfg.HTTP.AuthToken}}
-	a := &App{log: slog.New(slog.NewTextHandler(redacting, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}}
+	a := &App{log: slog.New(slog.NewTextHandler(redacting, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}, keeper: estate.NewKeeper()}
 	if cfg.Demo {
 		tenant := demo.New(demo.Options{})
 		listening, err := tenant.Listen("")
 		if err != nil {
 			return nil, err
 		}
+		a.keeper.Past = demoPast(tenant)
 		// The tenant ends with this process, and so does all that is kept about it.
 		cfg.ConfigDir = config.Folder(filepath.Join(os.TempDir(), "lumics-mcp-demo-"+rand.Text()))
 		a.close = func() { _, _ = listening.Close(), os.RemoveAll(string(cfg.ConfigDir)) }
@@ -85,6 +87,7 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	}
 	a.source, a.cache = newSource(cfg, a.endpoint.SignIn), estate.NewCache(estate.CacheBytes)
 	records, writer := estate.NewWritable(cfg, a.endpoint, a.source, a.cache)
+	records.KeepCopies(a.keeper)
 	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL}}
 	return a, nil
 }
@@ -94,8 +97,9 @@ func (a *App) Server() *mcp.Server { return mcpserver.New(a.env, a.log) }
 // Invoker returns a way to call the app's tools without MCP.
 func (a *App) Invoker() *tools.Invoker { return tools.NewInvoker(a.env, a.log) }
 
-// Close closes the journal, and stops the demo tenant if there is one.
+// Close closes the journal and the local copies, and stops the demo tenant if there is one.
 func (a *App) Close() {
+	a.keeper.Close()
 	if folder := a.env.Changes.Folder; folder != "" {
 		database.CloseUnder(string(folder))
 	}

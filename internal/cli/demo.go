@@ -18,6 +18,7 @@ var tour = []struct {
 	{"How is the network?", []string{"get_overview"}},
 	{"Which links in Frankfurt are in trouble?", []string{"check_health", "area=interfaces", "where=location=Frankfurt", "limit=4"}},
 	{"What happened in Dallas in the last two days?", []string{"find_events", "where=location=Dallas", "lookback=2d"}},
+	{"What changed since yesterday?", []string{"diff_inventory"}},
 	{"Who has the MAC 024C.DC00.00AD?", []string{"search", "query=024C.DC00.00AD"}},
 	{"Did chi-core-sw-01 or sin-edge-rtr-01 do anything odd today?", []string{"analyze_metric", "deviceIds=chi-core-sw-01,sin-edge-rtr-01", "property=Calculated.cpu"}},
 	{"What runs out first?", []string{"forecast_capacity"}},

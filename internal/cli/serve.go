@@ -65,6 +65,7 @@ func (a *App) serverFor(ctx context.Context, caller httpserver.Identity) (_ *mcp
 		source = credential.Fixed{Value: caller.LumicsToken, Origin: httpserver.TokenHeader, Remedy: "Send a new Lumics token in " + httpserver.TokenHeader + "."}
 	}
 	env.Estate, env.Changes.Writer = estate.NewWritable(env.Config, a.endpoint, source, a.cache)
+	env.Estate.KeepCopies(a.keeper)
 	env.Changes.Estate = env.Estate
 	env.Changes.Caller = caller.Subject
 	env.Changes.Private = env.Config.HTTP.ClientTokens || env.Config.HTTP.Issuer != ""

@@ -68,6 +68,7 @@ type Config struct {
 	MaxConcurrency int
 
 	MetricRoles role.Overrides
+	HistoryDays int
 
 	MaxOutputChars int
 	OutputFormat   Format

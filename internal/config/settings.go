@@ -91,6 +91,8 @@ var commonSettings = []Setting{
 	setting("MAX_CONCURRENCY", "4", "Requests to Lumics at once, from 1 to 64.",
 		integer(1, 64), func(c *Config) *int { return &c.MaxConcurrency }),
 
+	setting("HISTORY_DAYS", "90", "How long the [local copy](history.md) keeps changes, up to 3650. `0` keeps no copy.",
+		integer(0, 3650), func(c *Config) *int { return &c.HistoryDays }),
 	setting("METRIC_ROLES", "", "What this tenant's own metric names mean, such as `Calculated.rx=trafficIn:bits/s,Rate.lost=loss`. See [Health](health.md#what-the-names-mean).",
 		role.ParseOverrides, func(c *Config) *role.Overrides { return &c.MetricRoles }),
 

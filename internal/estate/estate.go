@@ -29,6 +29,8 @@ type Estate struct {
 	companySeries breaker
 	// learned holds the bytes of each file that Learn was given, by path.
 	learned sync.Map
+	// keeper is nil if no local copy is kept.
+	keeper *Keeper
 }
 
 func New(cfg config.Config, endpoint *lumics.Endpoint, source credential.Source, cache *Cache) *Estate {
@@ -73,4 +75,13 @@ func (e *Estate) Me(ctx context.Context) (record.Record, error) {
 // User is Me, from the cache where possible.
 func (e *Estate) User(ctx context.Context) (record.Record, error) {
 	return e.loadRecord(ctx, lumics.Me(), catalogLife, false)
+}
+
+// userSince reports whether Lumics has said who is signed in since a time.
+func (e *Estate) userSince(ctx context.Context, since time.Time) bool {
+	reply, err := e.load(ctx, lumics.Me().Target(), catalogLife, false, func() (fetched, error) {
+		r, err := e.client.Record(ctx, lumics.Me())
+		return fetched{records: []record.Record{r}}, err
+	})
+	return err == nil && reply.at.After(since)
 }

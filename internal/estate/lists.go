@@ -58,7 +58,11 @@ func (c *Company) ListOrRefuse(ctx context.Context, set Set) ([]record.Record, e
 // ListWithDoubt is List for a caller that deals with the doubt itself. It adds no caveat.
 func (c *Company) ListWithDoubt(ctx context.Context, set Set) (List, error) {
 	route := c.Route(set)
-	fetch := func() (fetched, error) { return c.estate.fetchWhole(ctx, set.Kind, route, c.kept...) }
+	var began time.Time
+	fetch := func() (fetched, error) {
+		began = time.Now()
+		return c.estate.fetchWhole(ctx, set.Kind, route, c.kept...)
+	}
 	reply, err := c.estate.load(ctx, route.Path(), listLife, c.fresh, fetch)
 	for err == nil && slices.ContainsFunc(c.kept, reply.abridged.lacks) {
 		reply, err = c.estate.load(ctx, route.Path(), listLife, true, fetch)
@@ -69,7 +73,11 @@ func (c *Company) ListWithDoubt(ctx context.Context, set Set) (List, error) {
 	if set.Kind == Component {
 		reply.records = c.NameComponents(ctx, set, reply.records...)
 	}
-	return List{Records: reply.records, Doubt: c.doubt(ctx, set, reply.extent), Abridged: reply.abridged != nil, at: reply.at}, nil
+	list := List{Records: reply.records, Doubt: c.doubt(ctx, set, reply.extent), Abridged: reply.abridged != nil, at: reply.at}
+	if !began.IsZero() && !list.Abridged {
+		c.keep(ctx, set, list, began)
+	}
+	return list, nil
 }
 
 func (c *Company) doubt(ctx context.Context, set Set, read extent) string {

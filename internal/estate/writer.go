@@ -24,6 +24,7 @@ func NewWritable(cfg config.Config, endpoint *lumics.Endpoint, source credential
 // Write sends a write, and drops what it may outdate, whatever comes of it.
 func (w Writer) Write(ctx context.Context, company *Company, set Set, request lumics.Request) ([]record.Record, error) {
 	defer func() {
+		company.outdate(ctx, set)
 		w.estate.cache.drop(company.Route(set).Path())
 		for _, path := range set.Kind.outdates {
 			w.estate.cache.drop(lumics.Records(company.id, "").Path() + path)

@@ -8,21 +8,28 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
+// dayArgs are windowArgs whose usual window is a day.
+type dayArgs struct {
+	Lookback string `json:"lookback" doc:"Default 24h"`
+	From     string `json:"from" doc:"Or now-3h, yesterday, ISO time"`
+	To       string `json:"to"`
+}
+
+func (a dayArgs) window(ctx context.Context, company *estate.Company) (metrics.Window, error) {
+	return metrics.NewWindow(a.Lookback, a.From, a.To, 24*time.Hour, company.Clock(ctx))
+}
+
 type eventsArgs struct {
 	scopeArgs
-	Lookback string   `json:"lookback" doc:"Default 24h"`
-	From     string   `json:"from" doc:"Or now-3h, yesterday, ISO time"`
-	To       string   `json:"to"`
-	Kinds    []string `json:"kinds" doc:"Of reboot, gap, spike, link, loss, change"`
+	dayArgs
+	Kinds []string `json:"kinds" doc:"Of reboot, gap, spike, link, loss, change"`
 	pageArgs
 }
 
@@ -45,7 +52,7 @@ func findEvents(ctx context.Context, env Env, company *estate.Company, args even
 	if q.Kinds, err = args.kinds(); err != nil {
 		return nil, err
 	}
-	if q.Window, err = metrics.NewWindow(args.Lookback, args.From, args.To, 24*time.Hour, company.Clock(ctx)); err != nil {
+	if q.Window, err = args.window(ctx, company); err != nil {
 		return nil, err
 	}
 	entries, err := timeline(ctx, env, company, args.scope(), q)
@@ -58,7 +65,7 @@ func timeline(ctx context.Context, env Env, company *estate.Company, scope estat
 	if q.Devices, err = company.DevicesIn(ctx, scope); err != nil {
 		return nil, err
 	}
-	q.Changes = changesIn(ctx, env, company, q.Window)
+	q.Changes = changesIn(ctx, env, company, q.Window, "")
 	incidents, err := q.Timeline(ctx, company)
 	zone, known, _ := company.Zone(ctx)
 	if !known || zone.String() == "UTC" {
@@ -74,25 +81,4 @@ func timeline(ctx context.Context, env Env, company *estate.Company, scope estat
 		caveat.Add(ctx, caveat.Method.About("incidents", "Incidents come first, each timed from a few of its devices. What those share need not be the cause."))
 	}
 	return entries, err
-}
-
-// changesIn gives the journal's changes in and around a window.
-func changesIn(ctx context.Context, env Env, company *estate.Company, window metrics.Window) (changes []events.Change) {
-	applied, _ := gather.Part(ctx, "the changes made through this server", func() ([]change.Applied, error) {
-		return env.Changes.AppliedBetween(ctx, company, window.From.Add(-events.LeastGap), window.To.Add(events.LeastGap))
-	})()
-	for _, a := range applied {
-		c := events.Change{At: a.Time, Text: a.Summary + " (by " + a.User + ", changeId " + a.ID + ")", Maintenance: map[string]bool{}}
-		for _, step := range a.Steps {
-			if step.RecordKind() != estate.Device {
-				continue
-			}
-			c.Devices = append(c.Devices, step.ID)
-			if mode := step.After.Get("maintenanceMode"); mode.Exists() {
-				c.Maintenance[step.ID] = mode.Bool()
-			}
-		}
-		changes = append(changes, c)
-	}
-	return changes
 }

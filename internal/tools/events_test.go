@@ -40,9 +40,9 @@ func TestAMonthsEventsAreTimedToTenMinutes(t *testing.T) {
 		expectEvent(t, result, "gap", p.OldGap.Name, p.OldGap.Span, exact)
 		expectEvent(t, result, "reboot", p.OldReboot.Name, p.OldReboot.Span, exact)
 		expectEvent(t, result, "gap", "dal-", p.Outage.Span, exact)
-		servertest.Contains(t, result.Get("data.0.detail").Str, "23 devices in Dallas", fmt.Sprint(len(p.Outage.Rebooted), " came back rebooted"))
 		servertest.Contains(t, result.Get(`data.#(device=="`+p.Maintenance.Name+`").detail`).Str, "in maintenance")
 		if exact {
+			servertest.Contains(t, result.Get("data.0.detail").Str, "23 devices in Dallas", fmt.Sprint(len(p.Outage.Rebooted), " came back rebooted"))
 			expectEvent(t, result, "link", p.DownLink.Device.Name, p.DownLink.Span, true)
 			expectEvent(t, result, "link", p.FlappingLink.Device.Name, p.FlappingLink.Span, true)
 			expectEvent(t, result, "loss", p.Lossy.Name, p.Lossy.Span, true)

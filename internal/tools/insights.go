@@ -35,7 +35,8 @@ func insightTools() []Tool {
 		read("get_overview", "Answer \"how is the network?\": silent, rebooted and overloaded devices, the worst links, volumes and hardware, collector problems, full subnets, top CPU and memory, counts by type and site.", getOverview),
 		read("check_health", "Find links that are saturated, down or erroring, devices losing pings, full volumes and failed hardware, worst first. With area, rank all its items.", checkHealth),
 		readWithEnv("find_events", "Answer \"what happened?\": a timeline of outages, reboots, polling gaps, spikes, links going down, packet loss and changes.", findEvents),
-		read("inspect_device", "Troubleshoot one device: identity, collector, modules, components with the troubled first, IPAM record, uptime, and CPU and memory against its peers.", inspectDevice),
+		readWithEnv("diff_inventory", "Answer \"what changed?\": records added, removed or edited, field by field, and whether through this server.", diffInventory),
+		readWithEnv("inspect_device", "Troubleshoot one device: identity, collector, modules, components with the troubled first, IPAM record, uptime, and CPU and memory against its peers.", inspectDevice),
 	}
 }
 
@@ -46,7 +47,7 @@ func searchRecords(ctx context.Context, company *estate.Company, args searchArgs
 	return document.List(fmt.Sprintf("%s for %q", words.Count(found.Total, "result"), words.Clip(args.Query, 60)), table), err
 }
 
-func inspectDevice(ctx context.Context, company *estate.Company, args inspectArgs) (*document.Document, error) {
+func inspectDevice(ctx context.Context, env Env, company *estate.Company, args inspectArgs) (*document.Document, error) {
 	window, err := args.window(ctx, company)
 	if err != nil {
 		return nil, err
@@ -56,13 +57,16 @@ func inspectDevice(ctx context.Context, company *estate.Company, args inspectArg
 		return nil, err
 	}
 	facts := in.Device.Select(strings.Fields("id name ipAddress deviceType location description model version priority enabled maintenanceMode maintenanceType")...)
-	var happened []events.Entry
+	all := events.ChangesTo(in.Device.ID(), changesIn(ctx, env, company, window, in.Device.ID()), window)
 	if in.Past != nil {
-		for _, e := range slices.Backward(in.Past.Events) {
-			e.Device = record.Record{}
-			happened = append(happened, events.Incident{Event: e}.Entry(nil, nil))
-		}
+		all = append(all, in.Past.Events...)
 		facts = facts.With(pastFacts(*in.Past, window)...)
+	}
+	slices.SortStableFunc(all, func(a, b events.Event) int { return b.End.Compare(a.End) })
+	var happened []events.Entry
+	for _, e := range all {
+		e.Device = record.Record{}
+		happened = append(happened, events.Incident{Event: e}.Entry(nil, nil))
 	}
 	return &document.Document{
 		Summary: "device " + estate.Device.Label(in.Device) + ", " + window.String(),

@@ -106,8 +106,9 @@ func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, erro
 		return nil, fault.New(fault.Declined, "The client accepted the question, but nobody set its approve field, so nothing was sent. %s", UnattendedAdvice)
 	}
 	env.Approve = in.approver(call)
-	ctx, cancel := context.WithTimeout(task.WithWidth(ctx, env.Config.MaxConcurrency), env.Config.CallTimeout)
+	ctx, cancel := context.WithTimeout(task.WithWidth(task.Begin(ctx), env.Config.MaxConcurrency), env.Config.CallTimeout)
 	defer cancel()
+	defer env.Estate.BeginCall()()
 	ctx, collected := caveat.Collect(ctx)
 	doc, err := call.Tool.run(ctx, env, call.Arguments)
 	if err != nil {

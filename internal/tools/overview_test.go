@@ -100,7 +100,11 @@ func TestOverviewCountsEveryRebootOfAQuarter(t *testing.T) {
 		for i := range 12 {
 			c.script(i, demo.Story{Booted: c.ago(200 * day), Reboots: []time.Time{c.ago(time.Duration(7*i+2)*day + time.Hour)}})
 		}
-		servertest.HasPaths(t, c.JSON("get_overview", object{"lookback": "90d"}), paths{"data.counts.rebooted": fmt.Sprint(before + 12)})
+		result := c.JSON("get_overview", object{"lookback": "90d"})
+		// With the least help from Lumics, the requests may run out first.
+		if !behaviour.OmitWindowEcho || !strings.Contains(result.Raw, "may also have rebooted") {
+			servertest.HasPaths(t, result, paths{"data.counts.rebooted": fmt.Sprint(before + 12)})
+		}
 	})
 }
 

@@ -4,7 +4,9 @@ package database
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -21,8 +23,13 @@ const options = "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=foreign_k
 
 var opened = struct {
 	sync.Mutex
-	byPath map[string]*sql.DB
-}{byPath: map[string]*sql.DB{}}
+	byPath map[string]openFile
+}{byPath: map[string]openFile{}}
+
+type openFile struct {
+	*sql.DB
+	identity os.FileInfo
+}
 
 // Open returns this process's handle on a file, which it creates if need be. Callers do not close it.
 // versions[i] is the SQL that takes the file from version i to the next, so a released one must never change.
@@ -40,11 +47,11 @@ func OpenShared(path string, versions ...string) (*sql.DB, error) {
 func handle(path, options string, connections int, versions []string) (*sql.DB, error) {
 	opened.Lock()
 	defer opened.Unlock()
-	if db := opened.byPath[path]; db != nil {
-		if _, err := os.Stat(path); err == nil {
-			return db, nil
+	if db, known := opened.byPath[path]; known {
+		if now, err := os.Stat(path); err == nil && os.SameFile(now, db.identity) {
+			return db.DB, nil
 		}
-		// What is written to a file that was removed is lost.
+		// What is written to a file that was removed or replaced is lost.
 		_ = db.Close()
 		delete(opened.byPath, path)
 	}
@@ -53,7 +60,8 @@ func handle(path, options string, connections int, versions []string) (*sql.DB, 
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	db.SetMaxOpenConns(connections)
-	opened.byPath[path] = db
+	identity, _ := os.Stat(path) // Without it, the next use opens the file again.
+	opened.byPath[path] = openFile{db, identity}
 	return db, nil
 }
 
@@ -139,4 +147,24 @@ func CloseUnder(folder string) {
 			delete(opened.byPath, path)
 		}
 	}
+}
+
+// SetAside renames a damaged file, in place of any earlier one, so that the next Open makes a new one.
+func SetAside(path string) error {
+	opened.Lock()
+	defer opened.Unlock()
+	if db, known := opened.byPath[path]; known {
+		_ = db.Close()
+		delete(opened.byPath, path)
+		if now, err := os.Stat(path); err != nil || !os.SameFile(now, db.identity) {
+			return nil // Another process was first.
+		}
+	}
+	for _, side := range []string{"-wal", "-shm"} {
+		_ = os.Remove(path + side)
+	}
+	if err := os.Rename(path, path+".damaged"); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

@@ -76,6 +76,11 @@ func Run(schema Schema, records []record.Record, q Query) (Answer, error) {
 	return answer, err
 }
 
+// Filter keeps the records that meet every condition, in their order. If none does, hint says why.
+func Filter(schema Schema, records []record.Record, where []string, clock when.Clock) (matches []record.Record, hint string, err error) {
+	return filter(fieldChecker{schema, records}, where, clock)
+}
+
 // filter returns the records that meet every condition. If none does, hint lists values that the failing field has.
 func filter(checker fieldChecker, where []string, clock when.Clock) (matches []record.Record, hint string, err error) {
 	matches = checker.records

@@ -34,6 +34,9 @@ func Parse(object string) Record {
 	if id := r.Get("id"); id.Exists() {
 		return r
 	}
+	if rest, leads := strings.CutPrefix(object, `{"_id":`); leads {
+		return Record{own: `{"id":` + rest}
+	}
 	if id := r.Get("_id"); id.Exists() {
 		return Of(append([]Field{{"id", id}}, r.Without("_id").Fields()...)...)
 	}
@@ -209,12 +212,15 @@ func (r Record) Select(paths ...string) Record {
 // Size is about the bytes that r holds.
 func (r Record) Size() int { return len(r.own) + len(r.added) }
 
-func (r Record) MarshalJSON() ([]byte, error) {
+// Raw is the record as JSON, which for one that Lumics sent is as it was sent.
+func (r Record) Raw() string {
 	if r.added == "" && r.own != "" {
-		return []byte(r.own), nil
+		return r.own
 	}
-	return []byte(Of(r.Fields()...).own), nil
+	return Of(r.Fields()...).own
 }
+
+func (r Record) MarshalJSON() ([]byte, error) { return []byte(r.Raw()), nil }
 
 func (r *Record) UnmarshalJSON(object []byte) error {
 	*r = Record{own: string(object)}

@@ -63,3 +63,18 @@ func AddRequest(ctx context.Context) {
 		count.Add(1)
 	}
 }
+
+type beganKey struct{}
+
+// Begin marks the start of a call.
+func Begin(ctx context.Context) context.Context {
+	return context.WithValue(ctx, beganKey{}, time.Now())
+}
+
+// Began is when the call that ctx belongs to began, or else now.
+func Began(ctx context.Context) time.Time {
+	if began, marked := ctx.Value(beganKey{}).(time.Time); marked {
+		return began
+	}
+	return time.Now()
+}

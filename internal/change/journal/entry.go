@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 // Version is the format that is written.
@@ -175,4 +176,16 @@ func overall(has map[Outcome]bool) Outcome {
 		}
 	}
 	return NotSent
+}
+
+// withoutSecrets returns a copy, since the step itself must still be sent whole.
+func (s *Step) withoutSecrets() *Step {
+	step := *s
+	step.Before, _ = credential.WithoutSecrets(step.Before)
+	step.After, _ = credential.WithoutSecrets(step.After)
+	step.Contents = slices.Clone(step.Contents)
+	for i, held := range step.Contents {
+		step.Contents[i].Record, _ = credential.WithoutSecrets(held.Record)
+	}
+	return &step
 }

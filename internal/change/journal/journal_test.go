@@ -14,6 +14,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 func scratch(t *testing.T) Journal {
@@ -152,14 +153,14 @@ func TestFormat1Opens(t *testing.T) {
 }
 
 func TestWithoutSecrets(t *testing.T) {
-	kept, dropped := WithoutSecrets(record.Parse(`{"id":"1","snmp":{"credential":"2","authPassword":"a","users":[{"privKey":"b","name":"n"}]},"ntp":["x"],"big":12345678901234567890}`))
+	kept, dropped := credential.WithoutSecrets(record.Parse(`{"id":"1","snmp":{"credential":"2","authPassword":"a","users":[{"privKey":"b","name":"n"}]},"ntp":["x"],"big":12345678901234567890}`))
 	if kept.String() != `{"id":"1","snmp":{"credential":"2","users":[{"name":"n"}]},"ntp":["x"],"big":12345678901234567890}` || !slices.Equal(dropped, []string{"snmp.authPassword", "snmp.users.privKey"}) {
 		t.Errorf("kept %s, dropped %v", kept, dropped)
 	}
 }
 
 func TestSecretsAreFoundInAnyShape(t *testing.T) {
-	kept, dropped := WithoutSecrets(record.Parse(`{"v3":["x",{"authPass":"a"},[{"pwd":"b","psk":"c"}]],"bypass":true,"note":"use eyJhbGciOi.eyJpZCI.sig"}`))
+	kept, dropped := credential.WithoutSecrets(record.Parse(`{"v3":["x",{"authPass":"a"},[{"pwd":"b","psk":"c"}]],"bypass":true,"note":"use eyJhbGciOi.eyJpZCI.sig"}`))
 	if kept.String() != `{"v3":["x",{},[{}]],"bypass":true,"note":"use [redacted]"}` || !slices.Equal(dropped, []string{"v3.authPass", "v3.pwd", "v3.psk", "note"}) {
 		t.Errorf("kept %s, dropped %v", kept, dropped)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 type Revoke struct{}
@@ -51,7 +52,7 @@ func (d *Draft) AddDelete(ctx context.Context, set estate.Set, target record.Rec
 	d.Add(&journal.Step{Op: journal.Delete, Place: journal.PlaceOf(set), Before: target, Twins: IDsOf(twins), Contents: contents}, target)
 	d.deleted[target.ID()] = true
 	d.Warn("Undo can create the %s again, but not with %s. That needs the right to create, which some Lumics roles lack.", set.Kind.Noun, RulesOf(set.Kind).LostWith)
-	if _, secrets := journal.WithoutSecrets(target); secrets != nil {
+	if _, secrets := credential.WithoutSecrets(target); secrets != nil {
 		d.Warn("The journal keeps no secrets, so undo cannot restore %s.", words.Some(secrets, 5))
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/values"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 const (
@@ -71,8 +72,8 @@ func DescribeStep(step *journal.Step, names estate.Names) string {
 		}
 		return words.Clip(record.JSON(value.Value()), 100)
 	}
-	before, _ := journal.WithoutSecrets(step.Before)
-	after, _ := journal.WithoutSecrets(step.After)
+	before, _ := credential.WithoutSecrets(step.Before)
+	after, _ := credential.WithoutSecrets(step.After)
 	var changes []string
 	for _, field := range after.Fields() {
 		if step.Op == journal.Update && values.Same(before.Get(field.Name), field.Value) && step.Outcome == journal.NotSent {

@@ -17,6 +17,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/values"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 type Change struct{ ID string }
@@ -158,7 +159,7 @@ func (u *undoing) untouched(set estate.Set, current record.Record, given record.
 	if values.Has(u.ids.References(set.Kind, current), wanted) {
 		return true
 	}
-	shown, _ := journal.WithoutSecrets(current)
+	shown, _ := credential.WithoutSecrets(current)
 	was := "left empty"
 	if !values.Blank(given.Value) {
 		was = "set to " + words.Clip(given.Value.Raw, 200)

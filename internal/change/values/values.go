@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 // Null is the value that empties a field.
@@ -69,8 +69,8 @@ func Difference(current, wanted record.Record) (before, after record.Record) {
 
 // Has reports whether a record has the fields, leaving aside the secrets that the journal does not keep.
 func Has(r, fields record.Record) bool {
-	r, _ = journal.WithoutSecrets(r)
-	fields, _ = journal.WithoutSecrets(fields)
+	r, _ = credential.WithoutSecrets(r)
+	fields, _ = credential.WithoutSecrets(fields)
 	_, differing := Difference(r, fields)
 	return len(differing.Fields()) == 0
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
 )
 
@@ -19,12 +20,28 @@ type Change struct {
 	Maintenance map[string]bool
 }
 
+// eventIn counts a change of the last seconds as inside a window that ends now.
+func (c Change) eventIn(window metrics.Window) (e Event, inside bool) {
+	e = Event{Kind: Changed, Start: c.At, End: c.At.Add(c.Precision), Precision: c.Precision, Text: c.Text}
+	return e, !e.End.Before(window.From) && !e.Start.After(window.To.Add(time.Second))
+}
+
+// ChangesTo gives one device's changes in a window.
+func ChangesTo(device string, changes []Change, window metrics.Window) (found []Event) {
+	for _, change := range changes {
+		if e, inside := change.eventIn(window); inside && slices.Contains(change.Devices, device) {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
 func (q Query) changesInScope(scope *parts.Scope) (found []Incident) {
 	for _, change := range q.Changes {
-		if change.At.Add(change.Precision).Before(q.Window.From) || change.At.After(q.Window.To) {
+		e, inside := change.eventIn(q.Window)
+		if !inside {
 			continue
 		}
-		e := Event{Kind: Changed, Start: change.At, End: change.At.Add(change.Precision), Precision: change.Precision, Text: change.Text}
 		inScope := slices.DeleteFunc(slices.Clone(change.Devices), func(id string) bool { _, known := scope.Device(id); return !known })
 		if len(change.Devices) == 1 && len(inScope) == 1 {
 			device, _ := scope.Device(inScope[0])

@@ -24,6 +24,8 @@ const (
 	modelsPerCall = 16
 	// triesPerModel is how many devices are asked while they turn out to be silent.
 	triesPerModel = 3
+	// usualLinks is assumed of a model that was not read.
+	usualLinks = 25
 )
 
 // modelOf stands for the devices that can be expected to have the same types of component.
@@ -71,9 +73,13 @@ func Discover(ctx context.Context, company *estate.Company, module string, first
 		}
 	}
 	v.Items = map[string]int{}
+	linkTypes := v.TypesWith(role.TrafficIn)
 	for model, devices := range byModel {
 		if v.Models[model] == nil {
 			v.Unsampled += wanted[model]
+			for _, itemType := range linkTypes {
+				v.Items[itemType] += usualLinks * len(devices)
+			}
 		}
 		for itemType, count := range v.Models[model] {
 			v.Items[itemType] += count * len(devices)

@@ -2,7 +2,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"net/netip"
 	"slices"
@@ -11,9 +10,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
@@ -72,51 +71,34 @@ func Find(ctx context.Context, company *estate.Company, text string) (Found, err
 	if fromTo.MatchString(t.text) {
 		caveat.Add(ctx, caveat.Method.About("query", "This was sought as text. For the addresses in a range, give a CIDR such as 10.4.2.0/28."))
 	}
-	var reads []func() ([]record.Record, error)
-	for _, of := range searched {
-		reads = append(reads, company.StartList(ctx, of))
+	recall, err := company.Recall(ctx)
+	if err != nil {
+		return Found{}, err
+	}
+	s := &seeker{term: t, recall: recall, byKind: map[*estate.Kind]int{}, owners: map[netip.Addr]record.Record{}}
+	var reads []func() (string, error)
+	for _, set := range searched {
+		reads = append(reads, gather.Part(ctx, "the "+set.String(), func() (string, error) { return s.seekIn(ctx, set) }))
 	}
 	// The addresses wait only for the subnets, so that another list that hangs cannot use up their time.
-	awaitAddresses := task.Start(func() ([]estate.AddressList, error) {
-		subnets, err := reads[slices.IndexFunc(searched, func(of estate.Set) bool { return of.Kind == estate.Subnet })]()
-		if err != nil {
-			return nil, err
-		}
-		return company.AddressLists(ctx, t.subnetsToRead(ctx, subnets)), nil
-	})
-	var hits []match
-	var failures []error
-	lists := map[*estate.Kind][]record.Record{}
-	consider := func(kind *estate.Kind, records []record.Record, subnet record.Record) {
-		for _, r := range records {
-			if rank := t.rank(kind, r); rank != noMatch {
-				hits = append(hits, match{rank, kind, r, subnet, kind.Label(r)})
-			}
-		}
-	}
-	for i, of := range searched {
-		records, err := reads[i]()
-		lists[of.Kind] = records
-		if err != nil {
-			failures = append(failures, err)
-		}
-		consider(of.Kind, records, record.Record{})
-	}
-	if len(failures) == len(searched) {
-		return Found{}, failures[0]
-	}
-	addresses, err := awaitAddresses()
+	_, err = reads[slices.IndexFunc(searched, func(set estate.Set) bool { return set.Kind == estate.Subnet })]()
 	if err != nil {
 		caveat.Add(ctx, caveat.Unread.About("addresses", "Missing: the addresses, which are read by subnet."))
+	} else {
+		s.seekAddresses(ctx)
 	}
-	for _, read := range addresses {
-		consider(estate.Address, read.Records, read.Subnet)
+	if !slices.ContainsFunc(reads, func(await func() (string, error)) bool { _, err := await(); return err == nil }) {
+		return Found{}, err
 	}
-	slices.SortFunc(hits, func(a, b match) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), slices.Index(kindOrder, a.kind)-slices.Index(kindOrder, b.kind),
-			cmp.Compare(b.record.Get("cidr").Int(), a.record.Get("cidr").Int()), cmp.Compare(a.label, b.label), cmp.Compare(a.record.ID(), b.record.ID()))
-	})
-	return t.present(ctx, hits, lists), nil
+	for _, await := range reads {
+		_, _ = await()
+	}
+	s.confirm(ctx)
+	if _, err := reads[0](); err == nil {
+		s.findOwners(ctx)
+	}
+	recall.Note(ctx, len(s.hits) == 0)
+	return s.present(ctx), nil
 }
 
 // subnetsToRead narrows a search for an address to the subnets that should hold it, since each costs a request.
@@ -132,50 +114,39 @@ func (t term) subnetsToRead(ctx context.Context, subnets []record.Record) []reco
 	return subnets
 }
 
-func (t term) present(ctx context.Context, hits []match, lists map[*estate.Kind][]record.Record) Found {
-	found := Found{Total: len(hits)}
-	if len(hits) > maxHits {
-		byKind := map[*estate.Kind]int{}
-		for _, h := range hits {
-			byKind[h.kind]++
-		}
+func (s *seeker) present(ctx context.Context) (found Found) {
+	for _, count := range s.byKind {
+		found.Total += count
+	}
+	if found.Total > maxHits {
 		var counts []string
 		for _, kind := range kindOrder {
-			if n := byKind[kind]; n > 0 {
+			if n := s.byKind[kind]; n > 0 {
 				counts = append(counts, words.Count(n, kind.Noun))
 			}
 		}
 		caveat.Add(ctx, caveat.Cut.About("results", "These are the best %d of %s. Narrow the query, or page through a list tool with where.", maxHits, strings.Join(counts, ", ")))
-		hits = hits[:maxHits]
 	}
-	devices := map[netip.Addr][]record.Record{}
-	for _, device := range lists[estate.Device] {
-		if addr, ok := estate.Addr(device); ok {
-			devices[addr] = append(devices[addr], device)
-		}
-	}
-	for _, h := range hits {
+	for _, h := range s.hits[:min(len(s.hits), maxHits)] {
 		addr, _ := estate.Addr(h.record)
 		hit := Hit{
 			Kind: h.kind.Noun, Match: rankNames[h.rank], ID: h.record.ID(), Name: h.record.Get("name"),
 			Address: h.record.Get("ipAddress"), DeviceType: h.record.Get("deviceType"), Location: h.record.Get("location"),
 		}
 		for _, value := range h.record.Get("customProperties.value").Array() {
-			if strings.Contains(strings.ToLower(value.String()), t.text) {
+			if strings.Contains(strings.ToLower(value.String()), s.text) {
 				hit.Custom = words.Clip(value.String(), 100)
 			}
 		}
 		switch h.kind {
 		case estate.Address:
 			hit.AddressFacts = ipam.FactsOf(h.record)
-			if owners := devices[addr]; len(owners) > 0 {
-				hit.Device, hit.DeviceID = owners[0].Text("name"), owners[0].ID()
-			}
+			hit.Device, hit.DeviceID = s.owners[addr].Text("name"), s.owners[addr].ID()
 		case estate.Subnet:
 			h.subnet = h.record
 			hit.Description = h.record.Get("description")
 		default:
-			if holding := ipam.SubnetsHolding(lists[estate.Subnet], addr); len(holding) > 0 {
+			if holding := ipam.SubnetsHolding(s.subnets, addr); len(holding) > 0 {
 				h.subnet = holding[0]
 			}
 		}

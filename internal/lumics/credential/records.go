@@ -1,4 +1,4 @@
-package journal
+package credential
 
 import (
 	"encoding/json"
@@ -7,15 +7,14 @@ import (
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 // Lumics is known to keep only ids of credentials in records, but records are open.
 var secretName = regexp.MustCompile(`(?i)passw|passphrase|(auth|priv)_?pass|pwd|psk|secret|community|token|key$`)
 
-// WithoutSecrets returns a record that is fit for the journal, and the paths of the fields left out of it or redacted.
+// WithoutSecrets returns a record that is fit to be stored, and the paths of the fields left out of it or redacted.
 func WithoutSecrets(r record.Record) (_ record.Record, dropped []string) {
-	if r.IsZero() {
+	if !mayHoldSecret(r.Raw()) {
 		return r, nil
 	}
 	var scrub func(value record.Value, path string) record.Value
@@ -38,7 +37,7 @@ func WithoutSecrets(r record.Record) (_ record.Record, dropped []string) {
 			}
 			return record.ValueOf(record.Of(kept...))
 		}
-		if text := credential.Redact(value.Str); text != value.Str {
+		if text := Redact(value.Str); text != value.Str {
 			dropped = append(dropped, strings.TrimSuffix(path, "."))
 			return record.ValueOf(text)
 		}
@@ -47,14 +46,8 @@ func WithoutSecrets(r record.Record) (_ record.Record, dropped []string) {
 	return record.Of(record.Members(scrub(record.ValueOf(r), ""))...), dropped
 }
 
-// withoutSecrets returns a copy, since the step itself must still be sent whole.
-func (s *Step) withoutSecrets() *Step {
-	step := *s
-	step.Before, _ = WithoutSecrets(step.Before)
-	step.After, _ = WithoutSecrets(step.After)
-	step.Contents = slices.Clone(step.Contents)
-	for i, held := range step.Contents {
-		step.Contents[i].Record, _ = WithoutSecrets(held.Record)
-	}
-	return &step
+// mayHoldSecret spares most records the search. An escape could spell anything.
+func mayHoldSecret(object string) bool {
+	object = strings.ToLower(object)
+	return slices.ContainsFunc([]string{"pass", "pwd", "psk", "secret", "community", "token", `key"`, "eyj", `\u`}, func(hint string) bool { return strings.Contains(object, hint) })
 }
