@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -16,6 +17,8 @@ import (
 const (
 	// wholeDeviceBytes is the most of a device list that is held whole, about 27,000 devices.
 	wholeDeviceBytes = 48 << 20
+	// wholeDevices is a count of devices that is likely to be past that.
+	wholeDevices = 30_000
 	// abridgedDeviceBytes is the most of one that is held abridged, about 500,000.
 	abridgedDeviceBytes = 256 << 20
 )
@@ -40,8 +43,7 @@ type abridgement struct {
 }
 
 func (a *abridgement) of(r record.Record) record.Record {
-	whole, _ := r.MarshalJSON() // It cannot fail.
-	a.scratch = appendKept(a.scratch[:0], gjson.ParseBytes(whole), a.kept, a.cut)
+	a.scratch = appendKept(a.scratch[:0], gjson.Parse(r.Raw()), a.kept, a.cut)
 	return record.Parse(string(a.scratch))
 }
 
@@ -129,6 +131,32 @@ func (e *Estate) fetchWhole(ctx context.Context, kind *Kind, route lumics.Collec
 	}
 	reply.extent = read
 	return reply, nil
+}
+
+// eachWhole visits each of a set's records once and with every field, streaming them if they are too many to hold.
+// expected is how many there were at an earlier look, or 0. Any doubt joins the call's caveats, and is returned.
+func (c *Company) eachWhole(ctx context.Context, set Set, expected int, visit func(record.Record)) (doubt string, _ error) {
+	if set.Kind != Device || max(int64(expected), c.estate.longestList.Load()) < wholeDevices {
+		if list, err := c.List(ctx, set); !list.Abridged {
+			for _, r := range list.Records {
+				visit(r)
+			}
+			return list.Doubt, err
+		}
+	}
+	// A visit cannot be taken back, so a read that begins again skips what it has passed.
+	visited := map[string]bool{}
+	doubt, err := c.stream(ctx, set, func() {}, func(r record.Record) error {
+		if id := r.ID(); !visited[id] {
+			visited[strings.Clone(id)] = true
+			visit(r)
+		}
+		return nil
+	})
+	if doubt != "" {
+		caveat.Add(ctx, caveat.Cut.About(set.String(), "%s", doubt))
+	}
+	return doubt, err
 }
 
 // Whole gives some of a list's records with every field, which takes a request for each if the list is abridged.

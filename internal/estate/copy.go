@@ -102,7 +102,8 @@ func (r *Recall) Copied(set Set) bool {
 	return r.used[set.key()]
 }
 
-// Each visits a set other than addresses. It may skip the records that hold none of some texts: see history.Store.Containing.
+// Each visits the whole records of a set other than addresses, and visit must not ask Lumics anything.
+// It may skip the records that hold none of some texts: see history.Store.Containing.
 // Any doubt that the set is whole joins the call's caveats, and is returned.
 func (r *Recall) Each(ctx context.Context, set Set, containing []string, visit func(record.Record)) (doubt string, _ error) {
 	if r.holds(set) && r.lists[Devices.key()].Size > liveDevices {
@@ -116,14 +117,15 @@ func (r *Recall) Each(ctx context.Context, set Set, containing []string, visit f
 			return r.lists[set.key()].Doubt, err
 		}
 	}
-	list, err := r.company.List(ctx, set)
-	if len(list.Records) > liveDevices {
+	count := 0
+	doubt, err := r.company.eachWhole(ctx, set, r.lists[set.key()].Size, func(found record.Record) {
+		count++
+		visit(found)
+	})
+	if count > liveDevices {
 		r.lack()
 	}
-	for _, found := range list.Records {
-		visit(found)
-	}
-	return list.Doubt, err
+	return doubt, err
 }
 
 // EachAddress visits the addresses of some subnets, never concurrently, and may skip those that hold none of some texts.

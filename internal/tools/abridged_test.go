@@ -12,7 +12,7 @@ import (
 
 func TestNothingRestsOnAFieldThatAnAbridgedListDropped(t *testing.T) {
 	t.Parallel()
-	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 6}, Settings: config.Values{"ENABLE_BATCH_UPDATE": "1"}})
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 6}, Settings: config.Values{"ENABLE_BATCH_UPDATE": "1", "HISTORY_DAYS": "0"}})
 	devices := f.Tenant.Records("devices")
 	for i := range 4 {
 		f.Tenant.Put("devices", map[string]any{"name": fmt.Sprint("large-", i), "notes": strings.Repeat("x", 13<<20)})
@@ -26,6 +26,10 @@ func TestNothingRestsOnAFieldThatAnAbridgedListDropped(t *testing.T) {
 		t.Errorf("got %s", found.Raw)
 	}
 	servertest.Contains(t, f.Text("inspect_device", servertest.Args{"deviceId": first["name"]}), first["description"].(string))
+
+	if hits := f.JSON("search", servertest.Args{"query": first["serialNumber"]}); hits.Get("data.#.id").Raw != fmt.Sprintf("[%q]", first["id"]) {
+		t.Errorf("a search by serial number gave %s", hits.Raw)
+	}
 
 	var ids []string
 	for _, device := range devices {
