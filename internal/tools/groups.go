@@ -7,6 +7,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
@@ -36,9 +37,34 @@ type updateGroupArgs struct {
 	groupFields
 }
 
+type listGroupsArgs struct {
+	childrenArgs
+	Tree bool `json:"tree" doc:"The hierarchy, with address use added up"`
+}
+
+func listGroups(ctx context.Context, company *estate.Company, args listGroupsArgs) (*document.Document, error) {
+	if !args.Tree {
+		return childrenOf(estate.Groups)(ctx, company, args.childrenArgs)
+	}
+	var top string
+	if args.Parent != nil && *args.Parent != "" {
+		group, err := company.Find(ctx, estate.Groups, *args.Parent)
+		if err != nil {
+			return nil, err
+		}
+		top = group.ID()
+	}
+	branches, err := ipam.Tree(ctx, company, top)
+	if err != nil {
+		return nil, err
+	}
+	args.clock = company.Clock(ctx)
+	return args.run(ipam.TreeSchema, document.TableOf("", branches).Rows)
+}
+
 func groupTools() []Tool {
 	return []Tool{
-		read("list_ipgroups", "List IPAM groups, the folders that hold subnets and other groups.", childrenOf(estate.Groups)),
+		read("list_ipgroups", "List IPAM groups, the folders that hold subnets and other groups.", listGroups),
 		read("get_ipgroup", "Get one IPAM group's record.",
 			func(ctx context.Context, company *estate.Company, args getGroupArgs) (*document.Document, error) {
 				return get(ctx, company, estate.Groups, args.GroupID, args.Fields)

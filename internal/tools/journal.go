@@ -37,12 +37,12 @@ func listChanges(ctx context.Context, env Env, args listChangesArgs) (*document.
 	if err != nil {
 		return nil, err
 	}
-	if args.SortBy == "" && args.GroupBy == "" {
+	if args.SortBy == "" && len(args.GroupBy) == 0 {
 		args.SortDirection = cmp.Or(args.SortDirection, "desc")
 	}
 	showsSteps := args.Fields != nil && (len(args.Fields) == 0 || slices.ContainsFunc(args.Fields, mentionsSteps))
-	wanted := change.Selection{Limit: -1, Steps: showsSteps || slices.ContainsFunc(append([]string{args.SortBy, args.GroupBy}, args.Where...), mentionsSteps)}
-	plain := len(args.Where) == 0 && args.SortBy == "" && args.GroupBy == ""
+	wanted := change.Selection{Limit: -1, Steps: showsSteps || slices.ContainsFunc(slices.Concat([]string{args.SortBy}, args.GroupBy, args.Where), mentionsSteps)}
+	plain := len(args.Where) == 0 && args.SortBy == "" && len(args.GroupBy) == 0
 	if plain {
 		wanted.Offset, wanted.Limit, wanted.OldestFirst = args.Offset, cmp.Or(args.Limit, defaultLimit), args.SortDirection == "asc"
 	}

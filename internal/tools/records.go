@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -14,11 +15,11 @@ import (
 )
 
 type listArgs struct {
-	Where         []string `json:"where" arg:"whole" doc:"All must hold: field=value; also != ~ (contains) > >= < <= 'in CIDR'"`
+	Where         []string `json:"where" arg:"whole" doc:"All must hold: field=value; also != ~ (contains) > >= < <= 'in CIDR' 'in a,b' 'like a*'"`
 	Fields        []string `json:"fields" doc:"Dotted paths; [] for all"`
 	SortBy        string   `json:"sortBy"`
 	SortDirection string   `json:"sortDirection" arg:"enum=asc|desc"`
-	GroupBy       string   `json:"groupBy" doc:"Count by this field"`
+	GroupBy       []string `json:"groupBy" arg:"text" doc:"Count by these fields"`
 	Limit         int      `json:"limit" arg:"min=1,max=1000" doc:"Default 100"`
 	Offset        int      `json:"offset"`
 	// clock is the company's, for a list that belongs to one.
@@ -26,7 +27,7 @@ type listArgs struct {
 }
 
 func (a listArgs) query() query.Query {
-	return query.Query{Where: a.Where, Fields: a.Fields, SortBy: a.SortBy, Direction: a.SortDirection, GroupBy: a.GroupBy, Clock: a.clock}
+	return query.Query{Where: a.Where, Fields: a.Fields, SortBy: a.SortBy, Direction: a.SortDirection, GroupBy: strings.Join(a.GroupBy, ","), Clock: a.clock}
 }
 
 // run answers the arguments about some records.

@@ -6,18 +6,14 @@ import (
 	"fmt"
 	"math/big"
 	"net/netip"
-	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
-
-const findingsPerPage = 50
 
 type countArg struct {
 	Count int `json:"count" arg:"min=1,max=256" doc:"Default 1"`
@@ -46,11 +42,6 @@ type freeSubnetsArgs struct {
 	PrefixLength int    `json:"prefixLength" arg:"required,min=1,max=128" doc:"24 for a /24"`
 	countArg
 	VRF *string `json:"vrf" doc:"Omit for blocks free in every VRF; empty for no VRF"`
-}
-
-type auditArgs struct {
-	SubnetID string `json:"ipSubnetId" doc:"Id or CIDR; omit for all"`
-	Offset   int    `json:"offset"`
 }
 
 func spaceTools() []Tool {
@@ -115,23 +106,4 @@ func oneColumn[T netip.Addr | netip.Prefix](name, column string, values []T) []d
 		table.Rows = append(table.Rows, record.Of(record.Set(column, value)))
 	}
 	return []document.Table{table}
-}
-
-func auditIPAM(ctx context.Context, company *estate.Company, args auditArgs) (*document.Document, error) {
-	reference := strings.TrimSpace(args.SubnetID)
-	findings, err := ipam.Audit(ctx, company, reference)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([]ipam.Row, len(findings))
-	for i, finding := range findings {
-		rows[i] = finding.Row()
-	}
-	table := document.TableOf("", rows)
-	table.Page = &document.Page{Noun: "finding", Offset: args.Offset, Limit: findingsPerPage}
-	if len(findings) > 0 {
-		table.Hints = []string{"By kind: " + ipam.Tally(findings) + "."}
-	}
-	table.Hints = append(table.Hints, ipam.Thresholds())
-	return document.List("in "+cmp.Or(words.Clip(reference, 60), "all subnets"), table), nil
 }

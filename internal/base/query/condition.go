@@ -18,9 +18,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
-type Condition struct {
-	Field string
-	// operator is one of = ~ > >= < <= and "in"; negated makes != and !~ of the first two.
+type condition struct {
+	field string
+	// operator is one of = ~ > >= < <=, "in" and "like"; negated makes != and !~ of the first two.
 	operator string
 	negated  bool
 	// value is as it was written, and text the same in lower case.
@@ -28,6 +28,7 @@ type Condition struct {
 	operand     key
 	mac         string
 	within      netip.Prefix
+	pattern     *regexp.Regexp
 	// until ends the day or month that operand starts.
 	until time.Time
 	// named is the field to match in a name's other spellings, which for a host needs anyDomain.
@@ -37,11 +38,11 @@ type Condition struct {
 
 var conditionForm = regexp.MustCompile(`(?is)^\s*([^\s=!~<>]+)\s*(==|!=|!~|>=|<=|=|~|>|<|\sin\s)(.*)$`)
 
-// ParseCondition reads "field operator value". The value runs to the end of the text.
-func ParseCondition(text string) (Condition, error) {
+// parseCondition reads "field operator value". The value runs to the end of the text.
+func parseCondition(text string) (condition, error) {
 	parts := conditionForm.FindStringSubmatch(text)
 	if parts == nil {
-		return Condition{}, fault.Invalid("The condition %q is not a field, an operator and a value. Write it like location=Dallas, name~core, priority>=5 or ipAddress in 10.0.0.0/8.", words.Clip(text, 100))
+		return condition{}, fault.Invalid("The condition %q is not a field, an operator and a value. Write it like location=Dallas, name~core, priority>=5, name like core-* or ipAddress in 10.0.0.0/8.", words.Clip(text, 100))
 	}
 	operator, negated := strings.CutPrefix(strings.ToLower(strings.TrimSpace(parts[2])), "!")
 	if operator == "==" {
@@ -49,33 +50,38 @@ func ParseCondition(text string) (Condition, error) {
 	}
 	value := strings.TrimSpace(parts[3])
 	if (operator == "=" || operator == "<") && parts[3] != "" && strings.ContainsAny(parts[3][:1], "<>~=") {
-		return Condition{}, fault.Invalid("The condition %q has no known operator. Use =, !=, ~, !~, >, >=, <, <= or in, and quote a value that starts with one.", words.Clip(text, 100))
+		return condition{}, fault.Invalid("The condition %q has no known operator. Use =, !=, ~, !~, >, >=, <, <= or in, and quote a value that starts with one.", words.Clip(text, 100))
 	}
-	if len(value) >= 2 && value[0] == value[len(value)-1] && strings.ContainsAny(value[:1], `"'`) {
-		value = value[1 : len(value)-1]
-	}
-	c := Condition{Field: parts[1], operator: operator, negated: negated, text: strings.ToLower(value), operand: keyOfText(value)}
+	value = unquoted(value)
+	c := condition{field: parts[1], operator: operator, negated: negated, text: strings.ToLower(value), operand: keyOfText(value)}
 	c.value = value
 	if mac := address.MACDigits(value); len(mac) == address.WholeMAC {
 		c.mac = mac
 	}
 	if operator == "in" {
 		if err := address.Check(value); err != nil {
-			return Condition{}, err
+			return condition{}, err
 		}
 		form := address.Read(value)
 		c.within = cmp.Or(form.Range, netip.PrefixFrom(form.Addr, form.Addr.BitLen()))
 		if !c.within.IsValid() {
-			return Condition{}, fault.Invalid("In the condition %q, \"in\" needs a range such as 10.0.0.0/8. For several values, ask once for each, or use groupBy.", words.Clip(text, 100))
+			return condition{}, fault.Invalid("In the condition %q, \"in\" needs a range such as 10.0.0.0/8, or several with commas between.", words.Clip(text, 100))
 		}
 	}
 	if value == "" && operator != "=" {
-		return Condition{}, fault.Invalid("The condition %q has no value after its operator. Add one; field= alone finds records without that field.", words.Clip(text, 100))
+		return condition{}, fault.Invalid("The condition %q has no value after its operator. Add one; field= alone finds records without that field.", words.Clip(text, 100))
 	}
 	return c, nil
 }
 
-func (c Condition) matches(value record.Value) bool {
+func unquoted(value string) string {
+	if len(value) >= 2 && value[0] == value[len(value)-1] && strings.ContainsAny(value[:1], `"'`) {
+		return value[1 : len(value)-1]
+	}
+	return value
+}
+
+func (c condition) matches(value record.Value) bool {
 	if isBlank(value) {
 		return c.operator == "=" && (c.text == "" || c.text == "null")
 	}
@@ -87,6 +93,8 @@ func (c Condition) matches(value record.Value) bool {
 		return c.equals(value)
 	case "~":
 		return strings.Contains(strings.ToLower(value.String()), c.text)
+	case "like":
+		return c.pattern.MatchString(strings.TrimSpace(value.String()))
 	case "in":
 		have := keyOf(value)
 		return have.class == addressClass && c.within.Contains(have.addr)
@@ -98,7 +106,7 @@ func (c Condition) matches(value record.Value) bool {
 	return comparable && (order < 0 && c.operator[0] == '<' || order > 0 && c.operator[0] == '>' || order == 0 && strings.HasSuffix(c.operator, "="))
 }
 
-func (c Condition) equals(value record.Value) bool {
+func (c condition) equals(value record.Value) bool {
 	if strings.ToLower(strings.TrimSpace(value.String())) == c.text {
 		return true
 	}
@@ -123,7 +131,7 @@ func (c Condition) equals(value record.Value) bool {
 }
 
 // inStretch reports whether a value is a time in the day or month that the condition names.
-func (c Condition) inStretch(value record.Value) bool {
+func (c condition) inStretch(value record.Value) bool {
 	if c.until.IsZero() {
 		return false
 	}
@@ -132,7 +140,7 @@ func (c Condition) inStretch(value record.Value) bool {
 }
 
 // order compares a value with the operand, and reports whether the two can be compared.
-func (c Condition) order(value record.Value) (int, bool) {
+func (c condition) order(value record.Value) (int, bool) {
 	have := keyOf(value)
 	want := c.operand
 	if value.Type == gjson.Number {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -21,7 +20,8 @@ type Query struct {
 	SortBy string
 	// Direction is "asc", "desc" or, for the usual one, "".
 	Direction string
-	GroupBy   string
+	// GroupBy is a field, or several with commas between.
+	GroupBy string
 	// Clock reads the times in Where.
 	Clock when.Clock
 }
@@ -39,7 +39,8 @@ type Answer struct {
 
 // Uses reports whether the answer depends on a field whose name starts with this text.
 func (q Query) Uses(prefix string) bool {
-	return slices.ContainsFunc(append([]string{q.SortBy, q.GroupBy}, q.Where...), func(text string) bool {
+	tested, _ := FieldsOf(q.Where) // Run reports a condition that does not parse.
+	return slices.ContainsFunc(slices.Concat([]string{q.SortBy}, strings.Split(q.GroupBy, ","), tested), func(text string) bool {
 		return strings.HasPrefix(strings.TrimSpace(text), prefix)
 	})
 }
@@ -88,31 +89,26 @@ func filter(checker fieldChecker, where []string, clock when.Clock) (matches []r
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		condition, err := ParseCondition(text)
+		c, err := parseClause(text)
 		if err != nil {
 			return nil, "", err
 		}
-		field, err := checker.check("where", condition.Field)
+		notes, err := c.readFor(checker, clock)
 		if err != nil {
 			return nil, "", err
 		}
-		alias := checker.schema.nameField(field)
-		condition, note, err := condition.readFor(field, alias, checker.records, clock)
-		if err != nil {
-			return nil, "", err
-		}
-		if note != "" {
+		for _, note := range notes {
 			hint += note + " "
 		}
 		var kept []record.Record
 		for _, r := range matches {
-			if condition.holdsFor(r, field, alias) {
+			if c.holdsFor(r, checker.schema) {
 				kept = append(kept, r)
 			}
 		}
 		if len(kept) == 0 && len(matches) > 0 {
 			hint += fmt.Sprintf("Nothing matches %q. Among the %s before that condition, %s.", words.Clip(text, 100),
-				words.Count(len(matches), checker.schema.Noun), someValues(matches, cmp.Or(alias, field), condition.text))
+				words.Count(len(matches), checker.schema.Noun), someValues(matches, cmp.Or(checker.schema.nameField(c[0].field), c[0].field), c[0].options[0].text))
 		}
 		matches = kept
 	}
@@ -153,53 +149,4 @@ func ordered(checker fieldChecker, matches []record.Record, q Query) (rows []rec
 		}
 	}
 	return Sorted(matches, cmp.Or(checker.schema.nameField(sortBy), sortBy), q.Direction == "desc"), columns, nil
-}
-
-func grouped(checker fieldChecker, matches []record.Record, q Query) (rows []record.Record, columns []string, err error) {
-	field, err := checker.check("groupBy", q.GroupBy)
-	if err != nil {
-		return nil, nil, err
-	}
-	if _, err := checker.columns(slices.DeleteFunc(slices.Clone(q.Fields), func(f string) bool { return f == "count" })); err != nil {
-		return nil, nil, err
-	}
-	columns = slices.DeleteFunc([]string{field, checker.schema.nameField(field), "count"}, func(c string) bool { return c == "" })
-	rows = Count(matches, columns[:len(columns)-1]...)
-	switch {
-	case q.SortBy == "" || q.SortBy == "count":
-		return Sorted(rows, "count", q.Direction != "asc"), columns, nil
-	case slices.Contains(columns, q.SortBy):
-		return Sorted(rows, cmp.Or(checker.schema.nameField(q.SortBy), q.SortBy), q.Direction == "desc"), columns, nil
-	}
-	return nil, nil, fault.Invalid("With groupBy, sortBy can only be %s.", strings.Join(columns, " or "))
-}
-
-// Count gives a row for each value of the first field, ignoring case, with the other fields and a count, largest first.
-func Count(records []record.Record, fields ...string) []record.Record {
-	counts := map[string]int{}
-	samples := map[string]record.Record{}
-	for _, r := range records {
-		value := r.Get(fields[0])
-		group := ""
-		if !isBlank(value) {
-			group = strings.ToLower(strings.TrimSpace(value.String()))
-		}
-		counts[group]++
-		// The spelling that sorts first stands for the group, whatever order Lumics sent.
-		if counts[group] == 1 || value.Raw < samples[group].Get(fields[0]).Raw {
-			samples[group] = r
-		}
-	}
-	var rows []record.Record
-	for group, sample := range samples {
-		row := sample.Select(fields...)
-		if group == "" {
-			row = record.Of(record.Set(fields[0], nil))
-		}
-		rows = append(rows, row.With(record.Set("count", counts[group])))
-	}
-	slices.SortFunc(rows, func(a, b record.Record) int {
-		return cmp.Or(cmp.Compare(b.Get("count").Int(), a.Get("count").Int()), strings.Compare(a.Text(fields[0]), b.Text(fields[0])))
-	})
-	return rows
 }

@@ -39,6 +39,13 @@ var conditions = map[string]string{
 	"createdAt<=2026-07-01": "ab", "createdAt<=30 Jun 2026": "b", "createdAt<=2026-06": "b", "createdAt<=2026-06-29": "", "createdAt<=2026-07-01T08:00Z": "b",
 	"enabled=no": "b", "enabled=ON": "a", "enabled=1": "a", "enabled!=no": "acd", "enabled=maybe": "", "name=core*": "",
 	"tags=y": "c", "modules.snmp.port=161": "b", "_id=d": "d", "description=x": "",
+	"name like CORE*": "ab", "name like core": "", "name like ??": "d", "name not like *-?": "cd", "name LIKE 'e%', f*": "cd", "name like c.re*": "",
+	"ipAddress like 10.0.0.*": "ab", "collector like *st": "ab", "collector like k*": "", "location like *": "abc", "tags like y": "c",
+	"name in fw, EDGE": "cd", "name in (fw,edge)": "cd", `name in ["fw","edge"]`: "cd", "name in fw|edge": "cd", "name not in fw, edge": "ab", "priority in 9, 10": "ab",
+	`location in "Dallas, TX", Austin`: "abc", "collector in West, k2": "ab", "version in 4.9, 4.12": "ab", "location in Austin, null": "bcd",
+	"ipAddress in 192.168.0.0/16, 2001:db8::/32": "cd", "ipAddress not in 10.0.0.0/8": "cd", "createdAt in 2026-06-30, 2026-07-01": "ab",
+	"either priority>9 or name=fw": "ad", "EITHER name like e* OR location= OR collector in East": "bcd",
+	"name=fw|edge": "", "name=fw or name=edge": "", "name=fw,edge": "",
 }
 
 // paged is a query, and the page of its answer that the writer is asked for.
@@ -84,6 +91,59 @@ func TestAStarIsSaidToBeNoWildcard(t *testing.T) {
 	}
 }
 
+func TestAnAlternativeThatNothingMeetsIsNamed(t *testing.T) {
+	for condition, phrase := range map[string]string{
+		"name in fw, egde": "egde", "name not in egde": "egde", `either name="a or b" or name=fw`: "a or b", "name!=fw|edge": "sought as one value",
+	} {
+		if page, ids := run(t, devices, paged{Query: query.Query{Where: []string{condition}}}); ids == "" || !strings.Contains(page.Get("notes").Raw, phrase) {
+			t.Errorf("%s: got %s", condition, page.Raw)
+		}
+	}
+}
+
+// The expected matches are worked out by plain string comparison, which is what these operators have always meant.
+func TestKeywordsAndWildcardsInAPlainValueStayText(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"a", "b", "*", "?", "%", "|", ",", " or ", " in ", " like ", " not ", "either ", "(", ")", " x=y"}
+	phrase := func() (text string) {
+		for range 1 + random.IntN(3) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		return strings.TrimSpace(text)
+	}
+	for range 500 {
+		field, value := []string{"location", "either", "like", "not"}[random.IntN(4)], phrase()
+		var records []record.Record
+		for i, text := range []string{value, "a" + value, "a", "b", "ab", phrase(), phrase()} {
+			records = append(records, record.Of(record.Set("id", fmt.Sprint(i)), record.Set(field, text)))
+		}
+		for operator, holds := range map[string]func(have, want string) bool{
+			"=": func(a, b string) bool { return a == b }, " != ": func(a, b string) bool { return a != b },
+			" ~": strings.Contains, "!~": func(a, b string) bool { return !strings.Contains(a, b) }, " > ": func(a, b string) bool { return a > b },
+		} {
+			var want string
+			for _, r := range records {
+				if holds(r.Text(field), value) {
+					want += r.ID()
+				}
+			}
+			if _, got := run(t, records, paged{Query: query.Query{Where: []string{field + operator + value}}}); got != want {
+				t.Fatalf("%q over %v: got %q, want %q", field+operator+value, records, got, want)
+			}
+		}
+	}
+}
+
+func TestEveryFieldOfAConditionIsSeen(t *testing.T) {
+	const condition = "either name like n* or collector not in a, b"
+	if !(query.Query{Where: []string{condition}}).Uses("collector") || !(query.Query{GroupBy: "name, collectorName"}).Uses("collector") {
+		t.Error("the collector is used")
+	}
+	if got, err := query.Renamed(condition, strings.ToUpper); got != "either NAME like n* or COLLECTOR not in a, b" {
+		t.Error(got, err)
+	}
+}
+
 func TestOrder(t *testing.T) {
 	for want, q := range map[string]paged{
 		"abcd": {}, "badc": {Query: query.Query{SortBy: "ipAddress"}}, "dbac": {Query: query.Query{SortBy: "priority"}}, "abdc": {Query: query.Query{SortBy: "priority", Direction: "desc"}},
@@ -98,10 +158,12 @@ func TestOrder(t *testing.T) {
 
 func TestGroupsAndFields(t *testing.T) {
 	for want, q := range map[string]paged{
-		`[{"location":"Austin","count":2},{"location":null,"count":1},{"location":"Dallas, TX","count":1}]`: {Query: query.Query{GroupBy: "location"}},
-		`[{"collector":"k2","collectorName":"East","count":1}]`:                                             {Query: query.Query{GroupBy: "collector", SortBy: "collector"}, Limit: 1},
-		`[{"id":"b","modules.snmp.port":161}]`:                                                              {Query: query.Query{Fields: []string{"modules.snmp.port"}}, Offset: 1, Limit: 1},
-		`[{"id":"d","name":"fw","ipAddress":"192.168.0.1","priority":0}]`:                                   {Query: query.Query{Fields: []string{}}, Offset: 3},
+		`[{"location":"Austin","count":2},{"location":null,"count":1},{"location":"Dallas, TX","count":1}]`:                          {Query: query.Query{GroupBy: "location"}},
+		`[{"collector":"k2","collectorName":"East","count":1}]`:                                                                      {Query: query.Query{GroupBy: "collector", SortBy: "collector"}, Limit: 1},
+		`[{"location":"Austin","collector":"k2","collectorName":"East","count":1},{"location":"austin","collector":null,"count":1}]`: {Query: query.Query{GroupBy: "location, collector", Where: []string{"location=austin"}}},
+		`[{"location":"Austin","model":null,"count":2}]`:                                                                             {Query: query.Query{GroupBy: "location,model,"}, Limit: 1},
+		`[{"id":"b","modules.snmp.port":161}]`:                                                                                       {Query: query.Query{Fields: []string{"modules.snmp.port"}}, Offset: 1, Limit: 1},
+		`[{"id":"d","name":"fw","ipAddress":"192.168.0.1","priority":0}]`:                                                            {Query: query.Query{Fields: []string{}}, Offset: 3},
 	} {
 		if page, _ := run(t, devices, q); page.Get("data").Raw != want {
 			t.Errorf("%+v: got %s, want %s", q, page.Get("data").Raw, want)
@@ -135,7 +197,9 @@ func TestRefusals(t *testing.T) {
 	where := func(condition string) query.Query { return query.Query{Where: []string{condition}} }
 	for phrase, q := range map[string]query.Query{
 		"nearest are: location": where("locaton=x"), "not a field, an operator": where("Dallas"), "no known operator": where("priority=>5"),
-		"needs a range": where("location in a,b"), "no value": where("priority>"), "sortBy: no device": {SortBy: "nope"},
+		"needs a range": where("ipAddress in a,b"), "no value": where("priority>"), "sortBy: no device": {SortBy: "nope"},
+		`has no "or"`: where("either name=a"), "has no value. Write": where("name like ,"), "not an IP address": where("nat in 10.0.0.0/8, 10.1.0.0/33"),
+		"at most 200": where("name in " + strings.Repeat("a,", 201)), `field "nope"`: {GroupBy: "location,nope"}, `a field "nam"`: where("either name=a or nam=b"),
 		"groupBy: no device": {GroupBy: "nope"}, "fields: no device": {Fields: []string{"nope"}}, "With groupBy": {GroupBy: "location", SortBy: "name"},
 	} {
 		if _, err := query.Run(estate.Device.Schema(), devices, q); !fault.Is(err, fault.InvalidInput) || !strings.Contains(err.Error(), phrase) {
@@ -149,15 +213,15 @@ func FuzzParseCondition(f *testing.F) {
 		f.Add(condition)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		condition, err := query.ParseCondition(text)
+		fields, err := query.FieldsOf([]string{text})
 		if err != nil {
 			if !fault.Is(err, fault.InvalidInput) {
 				t.Fatal(err)
 			}
 			return
 		}
-		if condition.Field == "" || !strings.Contains(text, condition.Field) {
-			t.Errorf("%q has the field %q", text, condition.Field)
+		if slices.ContainsFunc(fields, func(field string) bool { return field == "" || !strings.Contains(text, field) }) {
+			t.Errorf("%q has the fields %q", text, fields)
 		}
 		if _, err := query.Run(estate.Device.Schema(), devices, query.Query{Where: []string{text}}); err != nil && !fault.Is(err, fault.InvalidInput) {
 			t.Error(err)

@@ -24,9 +24,12 @@ var (
 )
 
 // readFor reads the condition's value as what the field holds: a time, an address or a name. note states a reading that may surprise.
-func (c Condition) readFor(field, alias string, records []record.Record, clock when.Clock) (_ Condition, note string, err error) {
+func (c condition) readFor(field, alias string, records []record.Record, clock when.Clock) (_ condition, note string, err error) {
+	if c.operator == "like" {
+		return c, "", nil
+	}
 	if c.isWildcard(field, alias, records) && !timeField.MatchString(field) {
-		return c, "A * is not a wildcard, and was sought as it stands. Use ~ for a part of the text, as in name~core, or a range, as in ipAddress in 10.4.0.0/16.", nil
+		return c, "Here a * is not a wildcard, and was sought as it stands. It is one after like, as in name like core-* or name not like *-lab. For a range, write ipAddress in 10.4.0.0/16.", nil
 	}
 	if c.operator == "~" || c.operator == "in" || c.operator == "=" && slices.Contains([]string{"", "null", "true", "false"}, c.text) {
 		return c, "", nil
@@ -57,13 +60,22 @@ func (c Condition) readFor(field, alias string, records []record.Record, clock w
 }
 
 // isWildcard reports a * that no record has in that field. With != it keeps every record, which looks like an answer.
-func (c Condition) isWildcard(field, alias string, records []record.Record) bool {
+func (c condition) isWildcard(field, alias string, records []record.Record) bool {
 	return strings.Contains(c.value, "*") && len(records) > 0 && !slices.ContainsFunc(records, func(r record.Record) bool {
 		return strings.Contains(r.Get(field).String(), "*") || alias != "" && strings.Contains(r.Text(alias), "*")
 	})
 }
 
-func (c Condition) readTime(field string, clock when.Clock) (_ Condition, note string, err error) {
+// alternativesNote warns of a value that looks like several, and that no record has.
+func (c condition) alternativesNote(field, alias string, records []record.Record) string {
+	if c.operator != "=" && c.operator != "~" || !strings.ContainsAny(c.text, "|,") && !strings.Contains(c.text, " or ") ||
+		slices.ContainsFunc(records, func(r record.Record) bool { return c.holdsFor(r, field, alias) != c.negated }) {
+		return ""
+	}
+	return fmt.Sprintf("%q was sought as one value. For several, write: location in Dallas, Austin (or not in); or: either location=Dallas or priority>=9.", words.Clip(c.value, 60))
+}
+
+func (c condition) readTime(field string, clock when.Clock) (_ condition, note string, err error) {
 	moment, err := clock.Read("where: "+field, c.value)
 	if err != nil {
 		// Records show their times in UTC, so one copied without its zone is in that.
@@ -113,7 +125,11 @@ func holdsTimes(records []record.Record, field string) (holds bool) {
 }
 
 // holdsFor tests a record's field, or else its alias: a reference is also known by its name.
-func (c Condition) holdsFor(r record.Record, field, alias string) bool {
+func (c condition) holdsFor(r record.Record, field, alias string) bool {
+	if c.operator == "like" && alias != "" && r.Get(alias).Exists() {
+		// A short pattern would match some ids by chance.
+		return c.matches(r.Get(alias))
+	}
 	matches := c.matches(r.Get(field)) || alias != "" && r.Get(alias).Exists() && c.matches(r.Get(alias))
 	if c.operator == "=" && c.within.IsValid() {
 		matches = matches && r.Get("cidr").Int() == int64(c.within.Bits())

@@ -1,9 +1,7 @@
 package ipam
 
 import (
-	"cmp"
 	"context"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -14,60 +12,95 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
-// ledger is a subnet with as much of its address list as was read.
-type ledger struct {
-	network
-	entries []entry
-	// whole means that entries are all of the list.
-	whole bool
+// FindingsPerPage is how many findings are shown at once.
+const FindingsPerPage = 50
+
+// Query is what to audit.
+type Query struct {
+	// Subnet is a reference to one, or empty for all.
+	Subnet string
+	// Kinds are some of Kinds(), or none for all.
+	Kinds []string
+	// Offset is where the page to be shown starts, whose first findings are confirmed.
+	Offset int
 }
 
-// entry is an address's record. addr is invalid if the record gives none.
-type entry struct {
-	record.Record
-	addr netip.Addr
-	in   *ledger
+func (q Query) wants(kinds ...problem) bool {
+	return len(q.Kinds) == 0 || slices.ContainsFunc(kinds, func(kind problem) bool { return slices.Contains(q.Kinds, problems[kind].name) })
 }
 
-// Audit finds what is wrong with all subnets, or with the one that a reference
-// names, worst first. What it could not read becomes a doubt on company.
-func Audit(ctx context.Context, company *estate.Company, reference string) ([]Finding, error) {
-	waitDevices := task.Start(func() (estate.List, error) { return company.List(ctx, estate.Devices) })
-	var scope network
-	if reference != "" {
-		subnet, err := company.Find(ctx, estate.Subnets, reference)
-		if err != nil {
-			return nil, err
-		}
-		scope = networkOf(subnet)
-	}
-	subnets, err := company.List(ctx, estate.Subnets)
-	if err != nil {
+type audit struct {
+	Query
+	recall  *estate.Recall
+	now     time.Time
+	scope   network
+	ledgers []*ledger
+	// hosts is nil if devices are not to be judged.
+	hosts []host
+}
+
+// Audit finds what is wrong, worst first. It reads only what the kinds need, and what it could not read becomes a caveat.
+func Audit(ctx context.Context, company *estate.Company, q Query) (_ []Finding, err error) {
+	a := audit{Query: q, now: time.Now()}
+	if a.recall, err = company.Recall(ctx); err != nil {
 		return nil, err
 	}
-	ledgers := ledgersOf(subnets.Records, scope)
-	readLedgers(ctx, company, ledgers, scope)
-
-	now := time.Now()
-	findings := slices.Concat(overlaps(ledgers), duplicateAddresses(ledgers))
-	for _, l := range ledgers {
-		findings = append(findings, l.findings(now)...)
+	if err := a.read(ctx, company); err != nil {
+		return nil, err
 	}
-	switch devices, err := waitDevices(); {
+	findings := a.judge()
+	if a.confirm(ctx, company, findings[min(q.Offset, len(findings)):]) {
+		findings = a.judge()
+	}
+	a.recall.Note(ctx, len(findings) == 0)
+	return findings, nil
+}
+
+func (a *audit) read(ctx context.Context, company *estate.Company) error {
+	waitHosts := task.Start(func() (hosts []host, err error) {
+		if a.wants(missingDevice) {
+			_, err = a.recall.Each(ctx, estate.Devices, nil, func(r record.Record) { hosts = append(hosts, hostOf(r)) })
+		}
+		return hosts, err
+	})
+	if a.Subnet != "" {
+		subnet, err := company.Find(ctx, estate.Subnets, a.Subnet)
+		if err != nil {
+			return err
+		}
+		a.scope = networkOf(subnet)
+	}
+	var subnets []record.Record
+	doubt, err := a.recall.Each(ctx, estate.Subnets, nil, func(r record.Record) { subnets = append(subnets, r) })
+	if err != nil {
+		return err
+	}
+	a.ledgers = ledgersOf(subnets, a.scope)
+	if a.wants(duplicateAddress, overlap, outsideSubnet, duplicateMAC, nearlyFull, missingDevice, deadAddress) {
+		a.readAddresses(ctx)
+	}
+	switch hosts, err := waitHosts(); {
 	case err != nil:
 		caveat.Add(ctx, caveat.Unread.About("devices", "The devices were not read, so none was checked for an IPAM record: %v", fault.From(err)))
-	case subnets.Doubt != "":
+	case doubt != "" && a.wants(missingDevice):
 		caveat.Add(ctx, caveat.Unjudged.About("devices", "No device was checked for an IPAM record, since a subnet that is not listed may hold it."))
 	default:
-		findings = append(findings, missingDevices(devices.Records, ledgers)...)
+		a.hosts = hosts
 	}
-	if !scope.IsZero() {
-		findings = slices.DeleteFunc(findings, func(f Finding) bool {
-			return !slices.ContainsFunc(f.subnets, func(l *ledger) bool { return l.ID() == scope.ID() })
-		})
+	return nil
+}
+
+func (a *audit) judge() []Finding {
+	entries := inAddressOrder(a.ledgers)
+	findings := slices.Concat(overlaps(a.ledgers), duplicateAddresses(entries), missingDevices(a.hosts, a.ledgers, entries))
+	for _, l := range a.ledgers {
+		findings = append(findings, l.findings(a.now)...)
 	}
+	findings = slices.DeleteFunc(findings, func(f Finding) bool {
+		return !a.wants(f.problem) || !a.scope.IsZero() && !slices.ContainsFunc(f.subnets, func(l *ledger) bool { return l.ID() == a.scope.ID() })
+	})
 	slices.SortFunc(findings, worstFirst)
-	return findings, nil
+	return findings
 }
 
 // ledgersOf returns, in address order, the subnets that bear on a scope: those
@@ -84,31 +117,17 @@ func ledgersOf(subnets []record.Record, scope network) (ledgers []*ledger) {
 	return ledgers
 }
 
-// readLedgers reads as many address lists as the limit and the time allow, the scope's first.
-func readLedgers(ctx context.Context, company *estate.Company, ledgers []*ledger, scope network) {
-	queue := slices.Clone(ledgers)
-	if i := slices.IndexFunc(queue, func(l *ledger) bool { return l.ID() == scope.ID() }); i > 0 {
+// readAddresses reads as many lists as the copy holds or the limit and the time allow, the scope's first.
+func (a *audit) readAddresses(ctx context.Context) {
+	queue := slices.Clone(a.ledgers)
+	if i := slices.IndexFunc(queue, func(l *ledger) bool { return l.ID() == a.scope.ID() }); i > 0 {
 		queue[0], queue[i] = queue[i], queue[0]
 	}
-	subnets := make([]record.Record, len(queue))
+	subnets, ledgerOf := make([]record.Record, len(queue)), map[record.Record]*ledger{}
 	for i, l := range queue {
-		subnets[i] = l.Record
+		subnets[i], ledgerOf[l.Record] = l.Record, l
 	}
-	for i, list := range company.AddressLists(ctx, subnets) {
-		queue[i].load(list)
+	for i, list := range a.recall.EachAddress(ctx, subnets, nil, func(subnet, address record.Record) { ledgerOf[subnet].add(address, a.now) }) {
+		queue[i].finish(list.Complete)
 	}
-}
-
-func (l *ledger) load(list estate.AddressList) {
-	l.whole = list.Complete
-	for _, r := range list.Records {
-		addr, _ := estate.Addr(r)
-		l.entries = append(l.entries, entry{r, addr, l})
-	}
-	slices.SortFunc(l.entries, func(a, b entry) int {
-		if a.addr != b.addr {
-			return a.addr.Compare(b.addr)
-		}
-		return cmp.Compare(a.ID(), b.ID())
-	})
 }

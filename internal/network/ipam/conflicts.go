@@ -6,9 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
 // overlaps pairs each subnet with the nearest in its VRF that repeats its range, or encloses it and has
@@ -36,64 +34,60 @@ func overlaps(ledgers []*ledger) (findings []Finding) {
 	return findings
 }
 
-// duplicateAddresses finds addresses that have several records in one VRF.
-func duplicateAddresses(ledgers []*ledger) (findings []Finding) {
-	type place struct {
-		vrf  string
-		addr netip.Addr
-	}
-	holders := map[place][]entry{}
+// inAddressOrder returns all entries that have an address, by address and then by VRF.
+func inAddressOrder(ledgers []*ledger) (entries []*entry) {
 	for _, l := range ledgers {
-		for _, e := range l.entries {
-			if at := (place{l.vrf, e.addr}); e.addr.IsValid() {
-				holders[at] = append(holders[at], e)
-			}
-		}
+		entries = append(entries, l.entries...)
 	}
-	for _, entries := range holders {
-		if len(entries) > 1 {
-			findings = append(findings, shared(duplicateAddress, fmt.Sprintf("Recorded %d times: ", len(entries)), entries, func(e entry) string {
-				if e.in != entries[0].in {
-					return e.name() + " in " + e.in.cidr()
+	entries = slices.DeleteFunc(entries, func(e *entry) bool { return !e.addr.IsValid() })
+	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Or(a.addr.Compare(b.addr), cmp.Compare(a.in.vrf, b.in.vrf)) })
+	return entries
+}
+
+// duplicateAddresses finds addresses that have several records in one VRF.
+func duplicateAddresses(ordered []*entry) (findings []Finding) {
+	for len(ordered) > 0 {
+		first, n := ordered[0], 1
+		for n < len(ordered) && ordered[n].addr == first.addr && ordered[n].in.vrf == first.in.vrf {
+			n++
+		}
+		if n > 1 {
+			findings = append(findings, shared(duplicateAddress, fmt.Sprintf("Recorded %d times: ", n), ordered[:n], func(e *entry) string {
+				if e.in != first.in {
+					return e.name + " in " + e.in.cidr()
 				}
-				return e.name()
+				return e.name
 			}))
 		}
+		ordered = ordered[n:]
 	}
 	return findings
 }
 
 // shared is a finding about several entries, each of which is described after the lead.
-func shared(kind problem, lead string, entries []entry, describe func(entry) string) Finding {
+func shared(kind problem, lead string, entries []*entry, describe func(*entry) string) Finding {
 	f := Finding{problem: kind, weight: float64(len(entries)), addr: entries[0].addr}
 	var names []string
 	for _, e := range entries {
-		names, f.ids, f.subnets = append(names, describe(e)), append(f.ids, e.ID()), append(f.subnets, e.in)
+		names, f.ids, f.subnets = append(names, describe(e)), append(f.ids, e.id), append(f.subnets, e.in)
 	}
 	f.detail = lead + words.Some(names, maxListed)
 	return f
 }
 
-func (e entry) name() string {
-	return words.Clip(cmp.Or(e.Text("name"), e.Text("dnsName"), "unnamed"), 60)
-}
-
 // missingDevices finds devices whose address has no record in any VRF. It passes
 // over one whose record could be in a list that was not read whole.
-func missingDevices(devices []record.Record, ledgers []*ledger) (findings []Finding) {
-	recorded, byRange := map[netip.Addr]bool{}, map[netip.Prefix][]*ledger{}
+func missingDevices(devices []host, ledgers []*ledger, ordered []*entry) (findings []Finding) {
+	byRange := map[netip.Prefix][]*ledger{}
 	for _, l := range ledgers {
 		if !l.prefix.IsValid() && !l.whole {
 			return nil
 		}
 		byRange[l.prefix] = append(byRange[l.prefix], l)
-		for _, e := range l.entries {
-			recorded[e.addr] = true
-		}
 	}
 	for _, device := range devices {
-		addr, ok := estate.Addr(device)
-		if !ok || recorded[addr] {
+		addr := device.addr
+		if _, recorded := slices.BinarySearchFunc(ordered, addr, func(e *entry, addr netip.Addr) int { return e.addr.Compare(addr) }); recorded || !addr.IsValid() {
 			continue
 		}
 		var homes []*ledger
@@ -108,8 +102,8 @@ func missingDevices(devices []record.Record, ledgers []*ledger) (findings []Find
 			detail = " is in no recorded subnet"
 		}
 		findings = append(findings, Finding{
-			problem: missingDevice, subnets: homes, addr: addr, ids: []string{device.ID()},
-			detail: "Device " + words.Clip(estate.Device.Label(device), 60) + detail,
+			problem: missingDevice, subnets: homes, addr: addr, ids: []string{device.id},
+			detail: "Device " + device.name + detail,
 		})
 	}
 	return findings

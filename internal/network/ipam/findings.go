@@ -51,6 +51,14 @@ var problems = [...]struct{ name, severity string }{
 	deadAddress:      {"dead_address", "low"},
 }
 
+// Kinds names the kinds of finding, worst first.
+func Kinds() (names []string) {
+	for _, p := range problems {
+		names = append(names, p.name)
+	}
+	return names
+}
+
 type Finding struct {
 	problem problem
 	// weight orders findings of a kind, the greatest first.

@@ -3,10 +3,12 @@ package ipam
 import (
 	"fmt"
 	"math"
+	"net"
 	"net/netip"
+	"strings"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
 // findings are those that one subnet shows by itself.
@@ -34,12 +36,13 @@ func (l *ledger) findings(now time.Time) (findings []Finding) {
 	}
 	for _, e := range l.entries {
 		if !e.addr.IsValid() {
-			about(outsideSubnet, e.ID(), e.addr, 0, "%s has %q, which is not an address", e.name(), words.Clip(e.Text("ipAddress"), 60))
+			about(outsideSubnet, e.id, e.addr, 0, "%s has %q, which is not an address", e.name, e.odd.written)
 		} else if !l.prefix.Contains(e.addr) {
-			about(outsideSubnet, e.ID(), e.addr, 0, "%s is recorded in a subnet that does not contain it", e.name())
+			about(outsideSubnet, e.id, e.addr, 0, "%s is recorded in a subnet that does not contain it", e.name)
 		}
-		if since, down := e.downtime(now); down >= LongDead {
-			about(deadAddress, e.ID(), e.addr, -float64(since.Unix()), "%s has been down since %s (%s)", e.name(), since.UTC().Format(time.DateOnly), age(now.Sub(since)))
+		if e.odd != nil && !e.odd.deadSince.IsZero() {
+			since := e.odd.deadSince
+			about(deadAddress, e.id, e.addr, -float64(since.Unix()), "%s has been down since %s (%s)", e.name, since.UTC().Format(time.DateOnly), age(now.Sub(since)))
 		}
 	}
 	return append(findings, l.duplicateMACs()...)
@@ -61,12 +64,12 @@ func (l *ledger) fill() (used, usable float64) {
 }
 
 // downtime is when a used address went down, and for how long scans have seen it so.
-func (e entry) downtime(now time.Time) (since time.Time, down time.Duration) {
-	if e.Text("scanHistory.lastStatus") != "down" || e.Text("state") == "reserved" {
+func downtime(r record.Record, now time.Time) (since time.Time, down time.Duration) {
+	if r.Text("scanHistory.lastStatus") != "down" || r.Text("state") == "reserved" {
 		return since, 0
 	}
 	var status string
-	for _, change := range e.Get("scanHistory.statusChanges").Array() {
+	for _, change := range r.Get("scanHistory.statusChanges").Array() {
 		if at, err := time.Parse(time.RFC3339, change.Get("time").Str); err == nil && at.After(since) {
 			since, status = at, change.Get("newStatus").Str
 		}
@@ -74,7 +77,7 @@ func (e entry) downtime(now time.Time) (since time.Time, down time.Duration) {
 	if status != "down" {
 		return since, 0
 	}
-	if scanned, ok := e.Time("scanHistory.lastScan"); ok {
+	if scanned, ok := r.Time("scanHistory.lastScan"); ok {
 		now = scanned
 	}
 	return since, now.Sub(since)
@@ -82,18 +85,15 @@ func (e entry) downtime(now time.Time) (since time.Time, down time.Duration) {
 
 // duplicateMACs looks within the subnet only, since a router rightly shows one MAC in many.
 func (l *ledger) duplicateMACs() (findings []Finding) {
-	holders := map[string][]entry{}
+	holders := map[string][]*entry{}
 	for _, e := range l.entries {
-		if text := e.Text("macAddress"); text != "" {
-			if mac, err := ParseMAC(text); err == nil {
-				holders[mac.String()] = append(holders[mac.String()], e)
-			}
+		if strings.Trim(e.mac, "\x00") != "" {
+			holders[e.mac] = append(holders[e.mac], e)
 		}
 	}
-	delete(holders, "00:00:00:00:00:00")
 	for mac, entries := range holders {
 		if entries[0].addr != entries[len(entries)-1].addr {
-			findings = append(findings, shared(duplicateMAC, mac+" is on ", entries, func(e entry) string { return fmt.Sprintf("%s (%s)", e.addr, e.name()) }))
+			findings = append(findings, shared(duplicateMAC, net.HardwareAddr(mac).String()+" is on ", entries, func(e *entry) string { return fmt.Sprintf("%s (%s)", e.addr, e.name) }))
 		}
 	}
 	return findings

@@ -42,13 +42,15 @@ func networksOf(subnets []record.Record) []network {
 	for i, subnet := range subnets {
 		networks[i] = networkOf(subnet)
 	}
-	slices.SortFunc(networks, func(a, b network) int {
-		if a.prefix != b.prefix {
-			return cmp.Or(a.prefix.Addr().Compare(b.prefix.Addr()), cmp.Compare(a.prefix.Bits(), b.prefix.Bits()))
-		}
-		return cmp.Or(cmp.Compare(a.vrf, b.vrf), cmp.Compare(a.ID(), b.ID()))
-	})
+	slices.SortFunc(networks, byAddress)
 	return networks
+}
+
+func byAddress(a, b network) int {
+	if a.prefix != b.prefix {
+		return cmp.Or(a.prefix.Addr().Compare(b.prefix.Addr()), cmp.Compare(a.prefix.Bits(), b.prefix.Bits()))
+	}
+	return cmp.Or(cmp.Compare(a.vrf, b.vrf), cmp.Compare(a.ID(), b.ID()))
 }
 
 func (n network) cidr() string {

@@ -86,11 +86,11 @@ func (s Summary) respell(q query.Query) (_ query.Query, used []string, err error
 	}
 	q.Where = slices.DeleteFunc(slices.Clone(q.Where), func(text string) bool { return strings.TrimSpace(text) == "" })
 	for i, text := range q.Where {
-		condition, err := query.ParseCondition(text)
+		renamed, err := query.Renamed(text, column)
 		if err != nil {
 			return q, nil, err
 		}
-		q.Where[i] = strings.Replace(text, condition.Field, column(condition.Field), 1)
+		q.Where[i] = renamed
 	}
 	if len(q.Fields) > 0 {
 		var fields []string
