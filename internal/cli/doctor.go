@@ -17,6 +17,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/install/apicheck"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/doctor"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/schedule"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/tui"
 )
@@ -43,7 +44,11 @@ func newDoctor(flags *globalFlags) *cobra.Command {
 				return checkAPI(cmd, a, asJSON)
 			}
 			checks := doctor.Server(cmd.Context(), a.env.Config, a.source, a.env.Estate)
-			if machine, err := clients.ThisMachine(); err == nil && !flags.demo {
+			machine, err := clients.ThisMachine()
+			if !cfg.Demo && !slices.ContainsFunc(checks, failed) {
+				checks = append(checks, doctor.Sync(cmd.Context(), cfg, a.env.Estate, err == nil && schedule.Installed(cmd.Context(), machine, cfg)))
+			}
+			if err == nil && !flags.demo {
 				checks = append(checks, doctor.Clients(cmd.Context(), cfg, machine)...)
 			}
 			return printChecks(cmd, checks, asJSON)
@@ -60,8 +65,10 @@ func printJSON(out io.Writer, report any) error {
 	return encoder.Encode(report)
 }
 
+func failed(c doctor.Check) bool { return c.Status == doctor.Failed }
+
 func printChecks(cmd *cobra.Command, checks []doctor.Check, asJSON bool) error {
-	healthy := !slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Status == doctor.Failed })
+	healthy := !slices.ContainsFunc(checks, failed)
 	if asJSON {
 		if err := printJSON(cmd.OutOrStdout(), map[string]any{"version": version.String(), "ok": healthy, "checks": checks}); err != nil || healthy {
 			return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -19,9 +18,9 @@ import (
 
 type setupFlags struct {
 	signInFlags
-	yes, allowWrites, dryRun, remove bool
-	clients                          []string
-	toolsets                         string
+	yes, allowWrites, dryRun, remove, sync bool
+	clients                                []string
+	toolsets                               string
 }
 
 func clientIDs() (ids []string) {
@@ -50,6 +49,7 @@ func newSetup(global *globalFlags) *cobra.Command {
 	cmd.Flags().StringSliceVar(&flags.clients, "client", nil, "a client to set up; repeat it, or give other for a snippet (default: those installed)")
 	cmd.Flags().BoolVar(&flags.allowWrites, "allow-writes", false, "let the assistant make changes")
 	cmd.Flags().StringVar(&flags.toolsets, "toolsets", "", "the groups of tools to list (default: all)")
+	cmd.Flags().BoolVar(&flags.sync, "sync", false, "have the OS keep the local copy fresh, as sync --install does")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show the changes and make none")
 	cmd.Flags().BoolVar(&flags.remove, "remove", false, "take this profile's entry out of the clients")
 	_ = cmd.RegisterFlagCompletionFunc("client", cobra.FixedCompletions(clientIDs(), cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
@@ -94,14 +94,11 @@ func (f setupFlags) run(cmd *cobra.Command, global globalFlags) (setup.Outcome, 
 	if f.remove {
 		return f.removeEntries(cmd, run, chosen, unattended)
 	}
-	executable, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	if run.Command, err = clients.StableCommand(run.Machine, executable); err != nil {
+	if run.Command, err = stableProgram(run.Machine); err != nil {
 		return nil, err
 	}
 	answers := run.Defaults(given)
+	answers.Sync = f.sync
 	if f.clients != nil {
 		answers.Clients = chosen
 		answers.Snippet = snippet

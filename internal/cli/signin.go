@@ -157,24 +157,3 @@ func newLogin(global *globalFlags) *cobra.Command {
 	flags.register(cmd)
 	return cmd
 }
-
-func newLogout(global *globalFlags) *cobra.Command {
-	return &cobra.Command{
-		Use:   "logout",
-		Short: "Forget a profile's credential, without revoking it",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			run, err := newRun(global.given())
-			if err != nil {
-				return err
-			}
-			had, err := run.Logout(cmd.Context())
-			if err == nil && had {
-				fmt.Fprintf(cmd.OutOrStdout(), "The profile %s has forgotten its credential. Nothing was revoked: a token works until it expires.\n", run.Config.Profile)
-			} else if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "The profile %s has no credential.\n", run.Config.Profile)
-			}
-			return err
-		},
-	}
-}

@@ -45,7 +45,7 @@ var conditions = map[string]string{
 	`location in "Dallas, TX", Austin`: "abc", "collector in West, k2": "ab", "version in 4.9, 4.12": "ab", "location in Austin, null": "bcd",
 	"ipAddress in 192.168.0.0/16, 2001:db8::/32": "cd", "ipAddress not in 10.0.0.0/8": "cd", "createdAt in 2026-06-30, 2026-07-01": "ab",
 	"either priority>9 or name=fw": "ad", "EITHER name like e* OR location= OR collector in East": "bcd",
-	"name=fw|edge": "", "name=fw or name=edge": "", "name=fw,edge": "",
+	"ipAddress in 10.0.0.9,10.0.0.10": "ab", "ipAddress in 10.0.0.9, 192.168.0.1": "bd", "name=fw|edge": "", "name=fw or name=edge": "", "name=fw,edge": "",
 }
 
 // paged is a query, and the page of its answer that the writer is asked for.

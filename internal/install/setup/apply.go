@@ -86,6 +86,12 @@ func (s Setup) Apply(ctx context.Context, a Answers, identity Identity, changes 
 	} else {
 		outcome.Add(Done, "The server starts, lists %d tools, with changes allowed, and answers get_me", listed)
 	}
+	if a.Sync {
+		scheduled, err := ScheduleSync(ctx, s.Machine, s.configOf(a), s.Command)
+		if outcome = append(outcome, scheduled...); err != nil {
+			outcome.Add(Failed, "The sync was not scheduled: %v", err)
+		}
+	}
 	if warning := a.OverLimit(); warning != "" {
 		outcome.Add(Warning, "%s Choose fewer with: %s --toolsets devices,metrics", warning, s.Config.Command("setup"))
 	}

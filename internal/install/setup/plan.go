@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/schedule"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
@@ -68,6 +70,9 @@ func (s Setup) DescribeProfile(a Answers) string {
 		lines = append(lines, "+ your password, in the system keyring")
 	default:
 		lines = append(lines, "+ the token, in the system keyring")
+	}
+	if a.Sync {
+		lines = append(lines, "+ a sync every "+words.Span(schedule.Every)+", run by the OS")
 	}
 	if len(lines) == 1 {
 		lines = append(lines, "  no change")

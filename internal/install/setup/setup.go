@@ -39,6 +39,8 @@ type Answers struct {
 	Clients  []clients.Client
 	// Snippet asks for an entry to paste into an unlisted client.
 	Snippet bool
+	// Sync asks for a scheduled sync.
+	Sync bool
 	// Replaces are the TypeScript server's entries that were imported.
 	Replaces []Legacy
 }

@@ -9,8 +9,10 @@ import (
 
 	"charm.land/huh/v2"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/schedule"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
@@ -51,7 +53,7 @@ func (w *wizard) askClients() (step, error) {
 func (w *wizard) askToolsets() (step, error) {
 	warning := w.answers.OverLimit()
 	if warning == "" {
-		return w.chooseStore, nil
+		return w.askSync, nil
 	}
 	cfg, _, _ := w.answers.Config() // Signing in has checked them.
 	var options []huh.Option[config.Toolset]
@@ -62,7 +64,16 @@ func (w *wizard) askToolsets() (step, error) {
 	if len(cfg.Toolsets) > 0 && len(cfg.Toolsets) < len(config.AllToolsets) {
 		w.answers.Settings["TOOLSETS"] = config.Join(cfg.Toolsets, ",")
 	}
-	return w.chooseStore, err
+	return w.askSync, err
+}
+
+func (w *wizard) askSync() (step, error) {
+	if !w.setup.CanSchedule(w.ctx, w.answers) {
+		return w.chooseStore, nil
+	}
+	return w.chooseStore, w.ask(clientsStage, choose("Keep the local copy fresh?", &w.answers.Sync,
+		huh.NewOption("No, only when a question needs it", false), huh.NewOption("Yes, have this computer sync every "+words.Span(schedule.Every), true),
+	).withText("A copy of your inventory on this computer makes searches quick, and shows what changed and when."))
 }
 
 func (w *wizard) chooseStore() (step, error) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 
+	"charm.land/huh/v2"
+
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
@@ -104,4 +106,12 @@ func Confirm(ctx context.Context, title, text string, accessible bool) error {
 		return ErrCancelled
 	}
 	return nil
+}
+
+// Offer asks a question whose answer is no unless the person chooses yes.
+func Offer(ctx context.Context, title, question, text string) (agreed bool) {
+	ctx, terminal := open(ctx, title, false, false)
+	defer terminal.close()
+	err := terminal.ask(ctx, choose(question, &agreed, huh.NewOption("No", false), huh.NewOption("Yes", true)).withText(text))
+	return err == nil && agreed
 }

@@ -139,7 +139,7 @@ func TestOverlapsMatchBruteForce(t *testing.T) {
 		for _, l := range ledgers {
 			l.whole = true
 			if subnets[l.ID()].occupied {
-				l.entries = []entry{{in: l}}
+				l.entries = []*entry{{in: l}}
 			}
 		}
 		// Both map a subnet to the range of the smallest that it conflicts with.

@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/schedule"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/tui"
+)
+
+func newSync(flags *globalFlags) *cobra.Command {
+	var watch, install, uninstall bool
+	cmd := &cobra.Command{
+		Use:   "sync",
+		Short: "Refresh the local copy of Lumics",
+		Long:  "Refresh the local copy of Lumics, which makes searches and audits quick and shows what changed. It goes on from where an interrupted run stopped.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := flags.settings(nil)
+			if err != nil {
+				return err
+			}
+			if install || uninstall {
+				outcome, err := changeSchedule(cmd.Context(), cfg, install)
+				return finish(cmd, outcome, err)
+			}
+			if cfg.HistoryDays == 0 {
+				return errors.New("LUMICS_HISTORY_DAYS is 0, so no local copy is kept: unset it, or raise it")
+			}
+			a, err := Open(cfg, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			defer a.Close()
+			if watch {
+				a.watch(cmd)
+				return nil
+			}
+			return finish(cmd, a.sync(cmd), nil)
+		},
+	}
+	every := words.Span(schedule.Every)
+	cmd.Flags().BoolVar(&watch, "watch", false, "keep running, and sync again every "+every)
+	cmd.Flags().BoolVar(&install, "install", false, "have the OS sync this profile every "+every)
+	cmd.Flags().BoolVar(&uninstall, "uninstall", false, "remove what --install made")
+	cmd.MarkFlagsMutuallyExclusive("watch", "install", "uninstall")
+	return cmd
+}
+
+// watch outlasts failures, since Lumics may come back and a login may renew the credential.
+func (a *App) watch(cmd *cobra.Command) {
+	for cmd.Context().Err() == nil {
+		outcome := a.sync(cmd)
+		if cmd.Context().Err() == nil {
+			outcome.Add(setup.Plain, "The next sync is at %s.", record.Stamp(time.Now().Add(schedule.Every)))
+		}
+		tui.Print(cmd.OutOrStdout(), outcome)
+		select {
+		case <-time.After(schedule.Every):
+		case <-cmd.Context().Done():
+		}
+	}
+}
+
+func (a *App) sync(cmd *cobra.Command) (outcome setup.Outcome) {
+	ctx, started := cmd.Context(), time.Now()
+	bar := progressBar{out: cmd.ErrOrStderr(), redraws: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && os.Getenv("ACCESSIBLE") == ""}
+	var synced estate.Synced
+	company, err := a.env.Estate.Company(ctx, "")
+	if err == nil {
+		bar.draw("Reading the subnets...")
+		synced, err = company.Sync(ctx, bar.show)
+		bar.draw("")
+	}
+	if synced.Rebuilt {
+		outcome.Add(setup.Warning, "The local copy was damaged. It was set aside, so its earlier changes are lost.")
+	}
+	switch {
+	case ctx.Err() != nil:
+		outcome.Add(setup.Failed, "Interrupted. What was read is kept, and the next sync goes on from there.")
+		return outcome
+	case err != nil:
+		outcome.Add(setup.Failed, "The sync failed: %s", setup.Explain(err))
+		return outcome
+	}
+	if synced.Resumed > 0 {
+		outcome.Add(setup.Plain, "An interrupted sync had already read %s.", words.Count(synced.Resumed, "list"))
+	}
+	if len(synced.Doubts) > 0 {
+		outcome.Add(setup.Warning, "%s may be cut. %s", words.Count(len(synced.Doubts), "list"), synced.Doubts[0])
+	}
+	mark := setup.Done
+	if len(synced.Failures) > 0 {
+		mark = setup.Plain
+		outcome.Add(setup.Failed, "%s could not be read, so the copy is only partly up to date. The first failure: %s", words.Count(len(synced.Failures), "list"), setup.Explain(synced.Failures[0]))
+	}
+	outcome.Add(mark, "The local copy has %s, %s and %s. This sync found %s, in %s.", words.Count(synced.Devices, "device"), words.Count(synced.Subnets, "subnet"),
+		words.Count(synced.Addresses, "address"), words.Count(synced.Changes, "change"), time.Since(started).Round(time.Second))
+	if a.env.Config.Demo {
+		outcome.Add(setup.Plain, "Demo data, from a simulated tenant. Its copy is not kept.")
+	}
+	return outcome
+}
+
+// progressBar redraws one line on a terminal, and elsewhere writes a line for each quarter.
+type progressBar struct {
+	out     io.Writer
+	redraws bool
+	// width is that of the line on the terminal, and quarters how many have been written.
+	width, quarters int
+}
+
+func (p *progressBar) show(done, total int) {
+	const cells = 30
+	filled := cells * done / total
+	p.draw(fmt.Sprintf("[%s%s] %d of %d lists", strings.Repeat("#", filled), strings.Repeat("-", cells-filled), done, total))
+	if quarters := 4 * done / total; !p.redraws && quarters > p.quarters {
+		p.quarters = quarters
+		fmt.Fprintf(p.out, "Looked at %d of %d lists\n", done, total)
+	}
+}
+
+// draw covers the last line with spaces, which needs no escape code.
+func (p *progressBar) draw(line string) {
+	if p.redraws {
+		fmt.Fprintf(p.out, "\r%-*s\r", p.width, line)
+		p.width = len(line)
+	}
+}
+
+func changeSchedule(ctx context.Context, cfg config.Config, install bool) (outcome setup.Outcome, _ error) {
+	machine, err := clients.ThisMachine()
+	if err != nil {
+		return nil, err
+	}
+	if install {
+		program, err := stableProgram(machine)
+		if err != nil {
+			return nil, err
+		}
+		return setup.ScheduleSync(ctx, machine, cfg, program)
+	}
+	what, err := schedule.Uninstall(ctx, machine, cfg)
+	if err == nil && what == "" {
+		outcome.Add(setup.Plain, "No sync is scheduled for the profile %s.", cfg.Profile)
+	} else if err == nil {
+		outcome.Add(setup.Done, "Removed %s. The local copy stays.", what)
+	}
+	return outcome, err
+}
+
+// stableProgram is the path by which others can start this program, even after an upgrade.
+func stableProgram(machine clients.Machine) (string, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	return clients.StableCommand(machine, executable)
+}

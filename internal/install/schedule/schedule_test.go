@@ -1,0 +1,147 @@
+package schedule_test
+
+import (
+	"context"
+	"encoding/xml"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
+	"github.com/lumics-mcp/lumics-mcp/internal/install/schedule"
+)
+
+const awkward = "R&D 100% $HOME <é>"
+
+// scheduler is a machine whose scheduler only remembers whether it has the job.
+type scheduler struct {
+	clients.Machine
+	cfg            config.Config
+	loaded, broken bool
+}
+
+func newScheduler(t *testing.T, system, folder string) *scheduler {
+	s := &scheduler{}
+	s.Machine = clients.Machine{
+		OS: system, Home: t.TempDir(), Getenv: func(string) string { return "" }, LookPath: func(name string) (string, error) { return name, nil },
+		Run: func(_ context.Context, _ string, args ...string) ([]byte, error) {
+			has := func(verbs ...string) bool {
+				return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(verbs, arg) })
+			}
+			if s.broken || has("is-active", "print", "/Query", "bootout") && !s.loaded || has("bootstrap") && s.loaded {
+				return nil, errors.New("refused")
+			}
+			s.loaded = has("enable", "bootstrap", "/Create") || s.loaded && !has("disable", "bootout", "/Delete")
+			return nil, nil
+		},
+	}
+	dir := config.Folder(filepath.Join(s.Home, folder))
+	_, err := dir.Update(t.Context(), "acme", func(p *config.Profile) {
+		p.Settings["BASE_URL"], p.Credential = "http://127.0.0.1:1/api/v1", config.Credential{ID: "x", Store: config.File}
+	})
+	if err == nil {
+		s.cfg, err = config.Load(config.Values{"PROFILE": "acme", "CONFIG_DIR": string(dir)})
+	}
+	if err != nil {
+		t.Skipf("this OS takes no such folder: %v", err)
+	}
+	return s
+}
+
+// files returns the text of each file of the schedule, by its extension.
+func (s *scheduler) files() map[string]string {
+	files := map[string]string{}
+	_ = filepath.WalkDir(s.Home, func(path string, entry os.DirEntry, _ error) error {
+		if strings.HasPrefix(entry.Name(), "lumics-mcp-sync-acme-") {
+			text, _ := disk.ReadText(path, 1<<20)
+			files[filepath.Ext(path)] = string(text)
+		}
+		return nil
+	})
+	return files
+}
+
+func decode(t *testing.T, text string, into any) {
+	t.Helper()
+	decoder := xml.NewDecoder(strings.NewReader(text))
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	if err := decoder.Decode(into); err != nil {
+		t.Fatal(err, text)
+	}
+}
+
+func TestAScheduleComesAndGoesAndKeepsPathsAsText(t *testing.T) {
+	const program = "/opt/" + awkward + "/lumics-mcp"
+	for system, check := range map[string]func(files map[string]string, s *scheduler) bool{
+		"linux": func(files map[string]string, s *scheduler) bool {
+			return strings.Contains(files[".timer"], "OnCalendar=*:0/15\n") && strings.Contains(files[".service"],
+				`ExecStart="/opt/R&D 100%% $HOME <é>/lumics-mcp" "sync" "--profile" "acme" "--config-dir" "`+s.Home+`/R&D 100%% $$HOME <é>"`+"\n")
+		},
+		"darwin": func(files map[string]string, s *scheduler) bool {
+			var agent struct {
+				Arguments []string `xml:"dict>array>string"`
+				Seconds   int      `xml:"dict>integer"`
+			}
+			decode(t, files[".plist"], &agent)
+			return agent.Seconds == 900 && slices.Equal(agent.Arguments, []string{program, "sync", "--profile", "acme", "--config-dir", string(s.cfg.ConfigDir)})
+		},
+		"windows": func(files map[string]string, s *scheduler) bool {
+			var task struct {
+				Command   string `xml:"Actions>Exec>Command"`
+				Arguments string `xml:"Actions>Exec>Arguments"`
+			}
+			decode(t, files[".xml"], &task)
+			return task.Command == `"`+program+`"` && task.Arguments == `"sync" "--profile" "acme" "--config-dir" "`+string(s.cfg.ConfigDir)+`"`
+		},
+	} {
+		s := newScheduler(t, system, awkward)
+		for range 2 {
+			if _, err := schedule.Install(t.Context(), s.Machine, s.cfg, program); err != nil || !schedule.Installed(t.Context(), s.Machine, s.cfg) || !check(s.files(), s) {
+				t.Fatalf("%s: %v, %v", system, err, s.files())
+			}
+		}
+		elsewhere := s.cfg
+		if elsewhere.BaseURL = "http://127.0.0.1:2/api/v1"; schedule.Installed(t.Context(), s.Machine, elsewhere) {
+			t.Errorf("%s: the schedule counts for another Lumics", system)
+		}
+		for _, had := range []bool{true, false} {
+			if what, err := schedule.Uninstall(t.Context(), s.Machine, s.cfg); err != nil || (what != "") != had || s.loaded || len(s.files()) > 0 {
+				t.Errorf("%s: removed %q, %v, and left %v", system, what, err, s.files())
+			}
+		}
+	}
+}
+
+func TestAScheduleThatTheOSDroppedIsNotInstalled(t *testing.T) {
+	s := newScheduler(t, "linux", "config")
+	_, err := schedule.Install(t.Context(), s.Machine, s.cfg, "/bin/lumics-mcp")
+	if s.loaded = false; err != nil || schedule.Installed(t.Context(), s.Machine, s.cfg) {
+		t.Error("it counts as installed", err)
+	}
+}
+
+func TestARefusalLeavesNothing(t *testing.T) {
+	for phrase, arrange := range map[string]func(*scheduler) (program string){
+		"only in the environment": func(s *scheduler) string { s.cfg.Profile, s.cfg.Token = "other", "secret"; return "/a" },
+		"has no credential":       func(s *scheduler) string { s.cfg.Profile = "other"; return "/a" },
+		"address or company":      func(s *scheduler) string { s.cfg.CompanyID = "c"; return "/a" },
+		"the demo keeps nothing":  func(s *scheduler) string { s.cfg.Demo = true; return "/a" },
+		"Nothing is scheduled":    func(s *scheduler) string { s.broken = true; return "/a" },
+		"has no systemctl":        func(s *scheduler) string { s.Run = nil; return "/a" },
+		"no scheduler takes":      func(*scheduler) string { return "/a\nb" },
+		"a quote or a backslash":  func(*scheduler) string { return "/o'brien/a" },
+		"for a variable":          func(s *scheduler) string { s.OS = "windows"; return `C:\%TEMP%\a.exe` },
+	} {
+		s := newScheduler(t, "linux", "config")
+		program := arrange(s)
+		if _, err := schedule.Install(t.Context(), s.Machine, s.cfg, program); err == nil || !strings.Contains(err.Error(), phrase) || len(s.files()) > 0 {
+			t.Errorf("want %q, got %v and %v", phrase, err, s.files())
+		}
+	}
+}
