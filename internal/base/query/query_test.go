@@ -121,14 +121,14 @@ func TestKeywordsAndWildcardsInAPlainValueStayText(t *testing.T) {
 			"=": func(a, b string) bool { return a == b }, " != ": func(a, b string) bool { return a != b },
 			" ~": strings.Contains, "!~": func(a, b string) bool { return !strings.Contains(a, b) }, " > ": func(a, b string) bool { return a > b },
 		} {
-			var want string
+			var want strings.Builder
 			for _, r := range records {
 				if holds(r.Text(field), value) {
-					want += r.ID()
+					want.WriteString(r.ID())
 				}
 			}
-			if _, got := run(t, records, paged{Query: query.Query{Where: []string{field + operator + value}}}); got != want {
-				t.Fatalf("%q over %v: got %q, want %q", field+operator+value, records, got, want)
+			if _, got := run(t, records, paged{Query: query.Query{Where: []string{field + operator + value}}}); got != want.String() {
+				t.Fatalf("%q over %v: got %q, want %q", field+operator+value, records, got, want.String())
 			}
 		}
 	}

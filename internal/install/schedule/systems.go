@@ -54,11 +54,11 @@ func systemdTimer(m clients.Machine, name string) job {
 				return nil, fmt.Errorf("systemd cannot start %s, whose path has a quote or a backslash: move it to another folder", command[0])
 			}
 			// systemd expands specifiers in every word, but variables only in the arguments.
-			line := `"` + strings.ReplaceAll(command[0], "%", "%%") + `"`
+			escaped := []string{strings.ReplaceAll(command[0], "%", "%%")}
 			for _, word := range command[1:] {
-				line += ` "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "$", "$$").Replace(word) + `"`
+				escaped = append(escaped, strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "$", "$$").Replace(word))
 			}
-			return [][]byte{fmt.Appendf(nil, serviceUnit, line), fmt.Appendf(nil, timerUnit, minutes)}, nil
+			return [][]byte{fmt.Appendf(nil, serviceUnit, `"`+strings.Join(escaped, `" "`)+`"`), fmt.Appendf(nil, timerUnit, minutes)}, nil
 		},
 	}
 }
@@ -84,9 +84,9 @@ func launchdAgent(m clients.Machine, name string) job {
 		what: "the launchd agent " + name, program: "launchctl", paths: []string{path},
 		start: [][]string{{"bootstrap", domain, path}}, stop: []string{"bootout", domain + "/" + name}, query: []string{"print", domain + "/" + name},
 		render: func(command []string) ([][]byte, error) {
-			var arguments string
+			var arguments []byte
 			for _, word := range command {
-				arguments += "    <string>" + xmlText(word) + "</string>\n"
+				arguments = fmt.Appendf(arguments, "    <string>%s</string>\n", xmlText(word))
 			}
 			return [][]byte{fmt.Appendf(nil, agentPlist, name, arguments, 60*minutes)}, nil
 		},
