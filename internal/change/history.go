@@ -3,6 +3,7 @@ package change
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -19,9 +20,9 @@ import (
 
 var HistorySchema = query.Schema{
 	Noun: "change", Order: "id",
-	Documented: strings.Fields(`id time user userId caller company tool summary outcome undoes undoneBy
-		steps steps.op steps.kind steps.id steps.name steps.before steps.after steps.outcome`),
-	Defaults: strings.Fields("id time user tool summary outcome undoneBy"),
+	Documented: strings.Fields(`id time user userId caller company tool summary outcome progress undoes undoneBy
+		steps steps.op steps.kind steps.id steps.name steps.before steps.after steps.outcome steps.reason`),
+	Defaults: strings.Fields("id time user tool summary outcome progress undoneBy"),
 }
 
 // Selection is the part of the history that is wanted.
@@ -67,15 +68,27 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company, wanted S
 			Tool     string          `json:"tool"`
 			Summary  string          `json:"summary"`
 			Outcome  journal.Outcome `json:"outcome"`
+			Progress string          `json:"progress,omitempty"`
 			Undoes   string          `json:"undoes,omitempty"`
 			UndoneBy string          `json:"undoneBy,omitempty"`
 			Steps    []*journal.Step `json:"steps"`
-		}{entry.ID, record.Stamp(entry.Time), entry.Author, entry.Company, entry.Tool, summaryOf(entry), entry.Result, entry.Undoes, undone[entry.ID], entry.Steps}))
+		}{entry.ID, record.Stamp(entry.Time), entry.Author, entry.Company, entry.Tool, summaryOf(entry), entry.Result, progressOf(executor.Journal, entry), entry.Undoes, undone[entry.ID], entry.Steps}))
 	}
 	if unread != nil {
 		caveat.Add(ctx, caveat.Unread.About("journal", "A part of the journal is missing here: %v.", unread))
 	}
 	return rows, total, nil
+}
+
+func progressOf(changes journal.View, entry journal.Heading) string {
+	if !entry.Job {
+		return ""
+	}
+	job, err := changes.Job(entry.ID)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s: %d of %d. %s", job.State, job.Done, job.Steps, job.Reason))
 }
 
 func summaryOf(entry journal.Heading) string {

@@ -6,8 +6,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/apply"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
@@ -31,6 +34,10 @@ type Call struct {
 	DryRun   bool
 	// Approve is asked if the plan needs approval, and its error stops the call. Without it, such a plan is refused.
 	Approve func(Question) error
+	// Patient, if set, is how long a job is waited for, in place of the call's own deadline.
+	Patient context.Context
+	// Progress, if set, is told how far a job is.
+	Progress func(done, total int)
 }
 
 // Question is a plan as a person is asked to approve it.
@@ -51,6 +58,9 @@ type Pipeline struct {
 	Caller string
 	// Private hides the changes that others made.
 	Private bool
+	Jobs    *Jobs
+	// SyncInstalled, if set, reports whether the OS runs a sync that may end maintenance.
+	SyncInstalled func() bool
 }
 
 // Run carries out a call. company must be a fresh reader, or nil for a revocation.
@@ -61,18 +71,60 @@ func (p Pipeline) Run(ctx context.Context, company *estate.Company, call Call) (
 	}
 	_ = executor.Journal.Import() // A file that cannot be read is named by what lists or undoes it.
 	keys := call.Intent.Keys(executor.Journal)
+	unlock := func() {}
 	if keys.Lock != "" && !call.DryRun {
-		unlock, err := executor.Lock(ctx, keys.Lock)
-		if err != nil {
+		if unlock, err = executor.Lock(ctx, keys.Lock); err != nil {
 			return Report{}, err
 		}
+		// A job gives the lock up once it is journalled.
+		unlock = sync.OnceFunc(unlock)
 		defer unlock()
+	}
+	if id := unfinishedJob(executor.Journal, keys.Request); id != "" && !call.DryRun {
+		report, err := p.resumeJob(ctx, executor, call, id, unlock)
+		report.Many = keys.Undoes != ""
+		return report, err
+	}
+	if err := abandon(executor.Journal, keys.Undoes, true); err != nil {
+		return Report{}, err
 	}
 	planned, unsettled, err := settleAndPlan(ctx, executor, call, keys)
 	if err != nil {
 		return Report{}, err
 	}
 	if err := policy.Permit(call.Settings, planned); err != nil {
+		return Report{}, err
+	}
+	if planned.Left > 0 {
+		caveat.Add(ctx, caveat.Unapplied.About(planned.Undoes, "Not undone: %s that changed since.", words.Count(planned.Left, "record")))
+	}
+	report, err := p.carryOut(ctx, executor, call, keys, planned, unsettled, unlock)
+	if planned.Undoes != "" && err == nil && !call.DryRun && (report.Job == nil || report.Job.State == journal.Finished) && p.endEarly(ctx, executor, call.Settings, planned.Undoes) && len(planned.Steps) == 0 {
+		report.Summary = "called off the maintenance of change " + planned.Undoes
+		caveat.Add(ctx, caveat.State.About(planned.Undoes, "Its maintenance window is called off."))
+	}
+	return report, err
+}
+
+func (p Pipeline) carryOut(ctx context.Context, executor apply.Executor, call Call, keys plan.Keys, planned plan.Plan, unsettled []apply.Doubtful, unlock func()) (Report, error) {
+	company, room := executor.Company, call.Settings.MaxOutputChars/2
+	if planned.Job && planned.Undoes == "" && len(planned.Steps) == 0 && !call.DryRun {
+		noteConsequences(ctx, planned.Consequences)
+		caveat.Add(ctx, caveat.State.About("change", "Nothing was sent: all is already as asked."))
+		return Report{Summary: "Nothing to change", Job: &JobReport{State: journal.Finished, Unchanged: len(planned.Idle)}}, nil
+	}
+	if planned.Job && call.DryRun && (planned.Undoes == "" || len(planned.Steps) > 0) {
+		return previewOf(ctx, company, planned), nil
+	}
+	if len(planned.Steps) > 0 && !call.DryRun {
+		if err := apply.CheckUnsettled(planned, keys.Request, unsettled); err != nil {
+			return Report{}, err
+		}
+		if err := p.approve(ctx, executor, call, keys, planned); err != nil {
+			return Report{}, err
+		}
+	}
+	if err := abandon(executor.Journal, planned.Undoes, call.DryRun); err != nil {
 		return Report{}, err
 	}
 	if planned.Resumes != "" && len(planned.Steps) == 0 && !call.DryRun {
@@ -82,24 +134,28 @@ func (p Pipeline) Run(ctx context.Context, company *estate.Company, call Call) (
 		}
 	}
 	if call.DryRun || len(planned.Steps) == 0 {
-		return reporter{apply.Result{Plan: planned}, call.DryRun, call.Settings.MaxOutputChars / 2}.report(ctx, company)
+		return reporter{apply.Result{Plan: planned}, call.DryRun, room}.report(ctx, company)
 	}
-	if err := apply.CheckUnsettled(planned, keys.Request, unsettled); err != nil {
-		return Report{}, err
-	}
-	if policy.NeedsApproval(planned) {
-		if call.Approve == nil {
-			return Report{}, fault.New(fault.NotPermitted, "This change needs approval, and nobody can be asked, so nothing was sent.")
-		}
-		if err := call.Approve(p.question(ctx, company, executor.Journal, keys, planned)); err != nil {
-			return Report{}, err
-		}
+	if planned.Job {
+		report, err := p.beginJob(ctx, executor, call, planned, keys.Request, unlock)
+		report.Many = planned.Undoes != ""
+		return report, err
 	}
 	result, err := executor.Apply(ctx, planned, call.Tool, keys.Request)
 	if err != nil {
 		return Report{}, err
 	}
-	return reporter{result, false, call.Settings.MaxOutputChars / 2}.report(ctx, company)
+	return reporter{result, false, room}.report(ctx, company)
+}
+
+func (p Pipeline) approve(ctx context.Context, executor apply.Executor, call Call, keys plan.Keys, planned plan.Plan) error {
+	switch {
+	case !policy.NeedsApproval(planned):
+		return nil
+	case call.Approve == nil:
+		return fault.New(fault.NotPermitted, "This change needs approval, and nobody can be asked, so nothing was sent.")
+	}
+	return call.Approve(p.question(ctx, executor.Company, executor.Journal, keys, planned))
 }
 
 // settleAndPlan looks only at the earlier changes that bear on this one, so that no write waits for another's checks.
@@ -146,5 +202,9 @@ func (p Pipeline) question(ctx context.Context, company *estate.Company, changes
 		place = cmp.Or(user.Text("company.name"), place)
 	}
 	text := fmt.Sprintf("%s in Lumics (%s, as %s)?\n\n%s", action, place, changes.Author.User, plan.Describe(planned, plan.NewNamer(ctx, company)))
+	if planned.Job {
+		// Scans touch some of a job's many records at any time, and its steps carry what matters of each.
+		return Question{text, plan.Digest(changes.Company, changes.Author, keys.Request, plan.Outline(planned))}
+	}
 	return Question{text, plan.Digest(changes.Company, changes.Author, keys.Request, planned)}
 }

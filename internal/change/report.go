@@ -26,6 +26,9 @@ type Report struct {
 	Many    bool
 	// Columns is set when the records are flat and alike.
 	Columns []string
+	// Job, or for a dry run Planned, takes the place of Records.
+	Job     *JobReport
+	Planned []PlannedStep
 }
 
 // reporter words a result. That of a plan which was not sent has only the plan.
@@ -57,9 +60,7 @@ func (r reporter) report(ctx context.Context, company *estate.Company) (Report, 
 	default:
 		r.noteOutcomes(ctx)
 	}
-	for _, consequence := range r.Consequences {
-		caveat.Add(ctx, caveat.Consequence.About("change", "%s", consequence))
-	}
+	noteConsequences(ctx, r.Consequences)
 	report := Report{ChangeID: r.DoneBy, Many: r.Batch || r.Undoes != "" || r.Allocation != nil}
 	if r.sent() {
 		report.ChangeID = r.Entry.ID
@@ -164,6 +165,10 @@ func (r reporter) row(ctx context.Context, step *journal.Step, names estate.Name
 	case stored.IsZero():
 		return names.Add(step.After)
 	default:
+		// A later step may have given a new record the rest of its fields.
+		if last := r.Steps; len(last) == 2 && last[1].ID == step.ID && last[1].Outcome == journal.Applied {
+			stored = r.Replies[last[1]].Record
+		}
 		return names.Add(stored)
 	}
 	if r.Undoes != "" {

@@ -88,7 +88,8 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	a.source, a.cache = newSource(cfg, a.endpoint.SignIn), estate.NewCache(estate.CacheBytes)
 	records, writer := estate.NewWritable(cfg, a.endpoint, a.source, a.cache)
 	records.KeepCopies(a.keeper)
-	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL}}
+	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL, Jobs: change.NewJobs()}}
+	a.env.Changes.SyncInstalled = func() bool { return syncEndsMaintenance(cfg) }
 	return a, nil
 }
 
@@ -99,6 +100,7 @@ func (a *App) Invoker() *tools.Invoker { return tools.NewInvoker(a.env, a.log) }
 
 // Close closes the journal and the local copies, and stops the demo tenant if there is one.
 func (a *App) Close() {
+	a.env.Changes.Jobs.Close()
 	a.keeper.Close()
 	if folder := a.env.Changes.Folder; folder != "" {
 		database.CloseUnder(string(folder))

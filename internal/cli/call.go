@@ -112,9 +112,16 @@ func (c toolCall) invoke(cmd *cobra.Command, invoker *tools.Invoker) tools.Reply
 	if err != nil {
 		return invoker.Fail(err)
 	}
-	call, answers := tools.Call{Tool: tool, Arguments: []byte(record.JSON(c.arguments)), CanAsk: c.canAsk}, bufio.NewReader(cmd.InOrStdin())
+	call, answers := tools.Call{Tool: tool, Arguments: []byte(record.JSON(c.arguments)), CanAsk: c.canAsk, ToEnd: true}, bufio.NewReader(cmd.InOrStdin())
+	bar := newProgressBar(cmd, "Sent", "changes")
+	if bar.redraws {
+		call.Progress = bar.show
+	}
 	for {
 		reply := invoker.Invoke(cmd.Context(), call)
+		if bar.width > 0 {
+			bar.draw("")
+		}
 		if reply.Question == nil {
 			return reply
 		}

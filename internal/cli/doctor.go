@@ -43,7 +43,7 @@ func newDoctor(flags *globalFlags) *cobra.Command {
 			if api {
 				return checkAPI(cmd, a, asJSON)
 			}
-			checks := doctor.Server(cmd.Context(), a.env.Config, a.source, a.env.Estate)
+			checks := append(doctor.Maintenance(cmd.Context(), a.env.Changes), doctor.Server(cmd.Context(), a.env.Config, a.source, a.env.Estate)...)
 			machine, err := clients.ThisMachine()
 			if !cfg.Demo && !slices.ContainsFunc(checks, failed) {
 				checks = append(checks, doctor.Sync(cmd.Context(), cfg, a.env.Estate, err == nil && schedule.Installed(cmd.Context(), machine, cfg)))

@@ -30,6 +30,7 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 	}
 	defer a.Close()
 	log := a.log.With("version", version.String(), "mode", tools.Mode(cfg), "tools", len(tools.Listed(cfg)), "demo", cfg.Demo)
+	a.KeepTending()
 	if cfg.Transport == config.Stdio {
 		log.Info("serving on stdio")
 		return mcpserver.ServeStdio(cmd.Context(), a.Server(), cmd.InOrStdin(), cmd.OutOrStdout())
@@ -50,6 +51,13 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 	}
 	log.Info("serving on HTTP", "url", "http://"+listener.Addr().String()+"/mcp", "oauth", cfg.HTTP.Issuer != "", "clientTokens", cfg.HTTP.ClientTokens)
 	return server.Serve(cmd.Context(), listener)
+}
+
+// KeepTending has the app start and end maintenance windows until it is closed. With only its callers' tokens, it cannot.
+func (a *App) KeepTending() {
+	if !a.env.Config.HTTP.ClientTokens || a.env.Config.Transport == config.Stdio {
+		a.env.Changes.KeepTending(a.env.Config, func(err error) { a.log.Warn("a maintenance window is not as it should be", "cause", err) })
+	}
 }
 
 func (a *App) HTTPServer(ctx context.Context, limits httpserver.Limits) (*httpserver.Server, error) {

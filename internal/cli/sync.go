@@ -2,17 +2,14 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/policy"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
@@ -25,8 +22,8 @@ func newSync(flags *globalFlags) *cobra.Command {
 	var watch, install, uninstall bool
 	cmd := &cobra.Command{
 		Use:   "sync",
-		Short: "Refresh the local copy of Lumics",
-		Long:  "Refresh the local copy of Lumics, which makes searches and audits quick and shows what changed. It goes on from where an interrupted run stopped.",
+		Short: "Refresh the local copy of Lumics, and start or end the maintenance that is due",
+		Long:  "Refresh the local copy of Lumics, which makes searches and audits quick and shows what changed. It goes on from where an interrupted run stopped. It also starts and ends the maintenance that is due.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := flags.settings(nil)
@@ -36,9 +33,6 @@ func newSync(flags *globalFlags) *cobra.Command {
 			if install || uninstall {
 				outcome, err := changeSchedule(cmd.Context(), cfg, install)
 				return finish(cmd, outcome, err)
-			}
-			if cfg.HistoryDays == 0 {
-				return errors.New("LUMICS_HISTORY_DAYS is 0, so no local copy is kept: unset it, or raise it")
 			}
 			a, err := Open(cfg, cmd.ErrOrStderr())
 			if err != nil {
@@ -62,6 +56,7 @@ func newSync(flags *globalFlags) *cobra.Command {
 
 // watch outlasts failures, since Lumics may come back and a login may renew the credential.
 func (a *App) watch(cmd *cobra.Command) {
+	a.KeepTending()
 	for cmd.Context().Err() == nil {
 		outcome := a.sync(cmd)
 		if cmd.Context().Err() == nil {
@@ -77,7 +72,18 @@ func (a *App) watch(cmd *cobra.Command) {
 
 func (a *App) sync(cmd *cobra.Command) (outcome setup.Outcome) {
 	ctx, started := cmd.Context(), time.Now()
-	bar := progressBar{out: cmd.ErrOrStderr(), redraws: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && os.Getenv("ACCESSIBLE") == ""}
+	tended, err := a.env.Changes.Tend(ctx, a.env.Config)
+	for _, done := range tended.Done {
+		outcome.Add(setup.Done, "%s", done)
+	}
+	if err != nil {
+		outcome.Add(setup.Failed, "Maintenance that is due was not started or ended: %s", setup.Explain(err))
+	}
+	if a.env.Config.HistoryDays == 0 {
+		outcome.Add(setup.Warning, "LUMICS_HISTORY_DAYS is 0, so no local copy is kept.")
+		return outcome
+	}
+	bar := newProgressBar(cmd, "Looked at", "lists")
 	var synced estate.Synced
 	company, err := a.env.Estate.Company(ctx, "")
 	if err == nil {
@@ -115,32 +121,6 @@ func (a *App) sync(cmd *cobra.Command) (outcome setup.Outcome) {
 	return outcome
 }
 
-// progressBar redraws one line on a terminal, and elsewhere writes a line for each quarter.
-type progressBar struct {
-	out     io.Writer
-	redraws bool
-	// width is that of the line on the terminal, and quarters how many have been written.
-	width, quarters int
-}
-
-func (p *progressBar) show(done, total int) {
-	const cells = 30
-	filled := cells * done / total
-	p.draw(fmt.Sprintf("[%s%s] %d of %d lists", strings.Repeat("#", filled), strings.Repeat("-", cells-filled), done, total))
-	if quarters := 4 * done / total; !p.redraws && quarters > p.quarters {
-		p.quarters = quarters
-		fmt.Fprintf(p.out, "Looked at %d of %d lists\n", done, total)
-	}
-}
-
-// draw covers the last line with spaces, which needs no escape code.
-func (p *progressBar) draw(line string) {
-	if p.redraws {
-		fmt.Fprintf(p.out, "\r%-*s\r", p.width, line)
-		p.width = len(line)
-	}
-}
-
 func changeSchedule(ctx context.Context, cfg config.Config, install bool) (outcome setup.Outcome, _ error) {
 	machine, err := clients.ThisMachine()
 	if err != nil {
@@ -169,4 +149,14 @@ func stableProgram(machine clients.Machine) (string, error) {
 		return "", err
 	}
 	return clients.StableCommand(machine, executable)
+}
+
+// syncEndsMaintenance reports whether the OS runs a sync of this profile, with saved settings that let it write.
+func syncEndsMaintenance(cfg config.Config) bool {
+	machine, err := clients.ThisMachine()
+	if err != nil || cfg.Demo {
+		return false
+	}
+	saved, err := config.Load(config.Values{"PROFILE": cfg.Profile, "CONFIG_DIR": string(cfg.ConfigDir)})
+	return err == nil && saved.BaseURL == cfg.BaseURL && policy.MayTend(saved) && schedule.Installed(context.Background(), machine, cfg)
 }

@@ -151,6 +151,9 @@ func AddressesOf(subnet record.Record) Set { return Set{Kind: Address, Subnet: s
 func (s Set) String() string {
 	switch s.Kind {
 	case Address:
+		if s.Subnet.IsZero() {
+			return "addresses"
+		}
 		return "addresses of " + Subnet.Label(s.Subnet)
 	case Component:
 		return s.ComponentType + " components"

@@ -182,3 +182,24 @@ func missing(set Set, reference string, list List) error {
 	}
 	return err.Adding("The nearest are: %s.", strings.Join(words.Nearest(reference, labels, 5), ", "))
 }
+
+// Pick finds, among records of a kind from any lists, the one that each reference stands for, and gives each once.
+func Pick(set Set, records []record.Record, references []string) (found []record.Record, _ error) {
+	index, picked := indexOf(set.Kind, records), map[string]bool{}
+	for _, reference := range references {
+		reference = strings.TrimSpace(reference)
+		matches := index[lookupKey(reference)]
+		if len(matches) == 0 {
+			matches = set.Kind.Respelled(records, reference)
+		}
+		switch {
+		case len(matches) > 1:
+			return nil, ambiguous(set, reference, matches)
+		case len(matches) == 0:
+			return nil, missing(set, reference, List{Records: records})
+		case !picked[matches[0].ID()]:
+			picked[matches[0].ID()], found = true, append(found, matches[0])
+		}
+	}
+	return found, nil
+}

@@ -6,7 +6,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
-	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
@@ -21,10 +20,14 @@ type getDeviceArgs struct {
 }
 
 type createDeviceArgs struct {
-	Name       string `json:"name" arg:"required"`
-	IPAddress  string `json:"ipAddress" arg:"required"`
-	Collector  string `json:"collector" arg:"required" doc:"Id or name of the collector that will poll it"`
-	DeviceType string `json:"deviceType" arg:"required" doc:"Free text, e.g. switch or default"`
+	Name        string  `json:"name" arg:"required"`
+	IPAddress   string  `json:"ipAddress" arg:"required"`
+	Collector   string  `json:"collector" arg:"required" doc:"Id or name of the collector that will poll it"`
+	DeviceType  string  `json:"deviceType" arg:"required" doc:"Free text, e.g. switch or default"`
+	Description *string `json:"description,omitempty"`
+	Location    *string `json:"location,omitempty"`
+	Enabled     *bool   `json:"enabled,omitempty"`
+	Priority    *int    `json:"priority,omitempty" arg:"max=10"`
 }
 
 type deviceFields struct {
@@ -72,7 +75,7 @@ func deviceTools() []Tool {
 			intent(func(args updateDeviceArgs) change.Intent {
 				return plan.Update{Set: estate.Devices, Target: args.DeviceID, Fields: record.From(args.deviceFields)}
 			})),
-		gated(Gate{"ENABLE_BATCH_UPDATE", func(cfg config.Config) bool { return cfg.EnableBatchUpdate }},
+		gated(bulkGate,
 			write(Admin, "batch_update_devices", "Set the same field values on many devices at once.",
 				intent(updatingDevices))),
 		write(Update, "update_device_last_discovery", "Overwrite the time at which a device's module was last discovered. Runs no discovery.", setLastDiscovery),

@@ -136,16 +136,16 @@ func deleteLargeSubnet(f *servertest.Fixture, addresses int) object {
 func TestARepeatedUndoIsOneEntryAndALongEchoIsCounted(t *testing.T) {
 	t.Parallel()
 	f := startLab(t, servertest.Options{})
-	undo := deleteLargeSubnet(f, 300)
+	undo := deleteLargeSubnet(f, 250)
 	for _, status := range []int{400, 504} {
 		f.Tenant.Inject(demo.Fault{Method: "POST", Path: "ipaddresses", Status: status, Skip: 20, Times: 1})
 		servertest.HasPaths(t, f.JSON("undo_change", undo), paths{"complete": "false", "data.#": "1"})
 	}
 	last := f.JSON("undo_change", undo)
 	servertest.HasPaths(t, last, paths{"complete": "true", "data.#": "0"})
-	servertest.Contains(t, last.Get("notes").Raw, "254 applied", "0 failed")
+	servertest.Contains(t, last.Get("notes").Raw, "204 applied", "0 failed")
 	servertest.HasPaths(t, f.JSON("list_changes", nil), paths{"data.#.outcome": `["applied","applied"]`, "data.1.undoneBy": last.Get("changeId").Str})
-	servertest.HasPaths(t, stored(f, "ipaddresses", `#(ipAddress%"198.18.*")#`), paths{"#": "300"})
+	servertest.HasPaths(t, stored(f, "ipaddresses", `#(ipAddress%"198.18.*")#`), paths{"#": "250"})
 	servertest.HasPaths(t, f.JSON("list_changes", object{"offset": 1, "limit": 1}), paths{"total": "2", "data.#.tool": `["lumics_delete_ipsubnet"]`})
 	servertest.HasPaths(t, f.JSON("list_changes", object{"where": []string{"steps.op=create"}}), paths{"data.#.tool": `["lumics_undo_change"]`})
 }

@@ -34,6 +34,9 @@ type Env struct {
 	Changes change.Pipeline
 	// Approve has the person approve a plan. Invoke sets it.
 	Approve func(change.Question) error
+	// patient is set for a call that waits for its job to end.
+	patient  context.Context
+	progress func(done, total int)
 }
 
 type Call struct {
@@ -42,6 +45,10 @@ type Call struct {
 	Arguments []byte
 	// CanAsk means that a Question can be put to a person.
 	CanAsk bool
+	// ToEnd means that a job is waited for, however long it takes.
+	ToEnd bool
+	// Progress, if set, is told how far a job is.
+	Progress func(done, total int)
 	// Ticket and Answer are those of the Question that this call repeats, if it does.
 	Ticket string
 	Answer Answer
@@ -106,6 +113,9 @@ func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, erro
 		return nil, fault.New(fault.Declined, "The client accepted the question, but nobody set its approve field, so nothing was sent. %s", UnattendedAdvice)
 	}
 	env.Approve = in.approver(call)
+	if call.ToEnd {
+		env.patient, env.progress = ctx, call.Progress
+	}
 	ctx, cancel := context.WithTimeout(task.WithWidth(task.Begin(ctx), env.Config.MaxConcurrency), env.Config.CallTimeout)
 	defer cancel()
 	defer env.Estate.BeginCall()()

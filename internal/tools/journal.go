@@ -23,7 +23,7 @@ type undoArgs struct {
 func journalTools() []Tool {
 	tools := []Tool{
 		unscoped("list_changes", "List the changes made through this server, newest first, with each outcome. fields [] adds before and after.", listChanges),
-		write(Destructive, "undo_change", "Undo a change: restore its fields, delete what it created or re-create what it deleted.",
+		declareWrite(Destructive, "undo_change", "Undo a change: restore its fields, delete what it created or re-create what it deleted.", pagedWrite,
 			intent(func(args undoArgs) change.Intent { return undo.Change{ID: args.ChangeID} })),
 	}
 	for i := range tools {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -33,7 +34,7 @@ type overviewArgs struct {
 	whereArg
 }
 
-func getOverview(ctx context.Context, company *estate.Company, args overviewArgs) (*document.Document, error) {
+func getOverview(ctx context.Context, env Env, company *estate.Company, args overviewArgs) (*document.Document, error) {
 	window, err := args.window(ctx, company)
 	if err != nil {
 		return nil, err
@@ -44,7 +45,11 @@ func getOverview(ctx context.Context, company *estate.Company, args overviewArgs
 	}
 	var attention []health.Finding
 	var counts []record.Field
-	total := 0
+	overdue, _ := gather.Part(ctx, "overdue maintenance", func() ([]string, error) { return env.Changes.Overdue(ctx, company) })()
+	for _, sentence := range overdue {
+		attention = append(attention, health.Finding{Issue: health.MaintenanceOverdue, Name: "maintenance", Detail: sentence + " Undo that change, or run `lumics-mcp sync` with writes on."})
+	}
+	total := len(attention)
 	for _, issue := range health.Issues {
 		if found, checked := o.Attention[issue]; checked {
 			counts = append(counts, record.Set(string(issue), len(found)))

@@ -41,7 +41,9 @@ type Tool struct {
 	Class             Class
 	// Toolset is empty for a tool that belongs to all.
 	Toolset config.Toolset
-	Gate    *Gate
+	// AnyOf is for a tool of several toolsets.
+	AnyOf []config.Toolset
+	Gate  *Gate
 	// Charts means that hosts with MCP Apps show the result in the chart view.
 	Charts bool
 	// Journal means that the tool exists whenever writes do.
@@ -73,7 +75,8 @@ func (t Tool) HiddenBy(cfg config.Config) string {
 		return config.Prefix + "READ_ONLY"
 	case cfg.NoDelete && t.Class.NeedsConfirm() && !t.Journal:
 		return config.Prefix + "NO_DELETE"
-	case t.Toolset != "" && !slices.Contains(cfg.Toolsets, t.Toolset):
+	case t.Toolset != "" && !slices.Contains(cfg.Toolsets, t.Toolset),
+		t.AnyOf != nil && !slices.ContainsFunc(t.AnyOf, func(toolset config.Toolset) bool { return slices.Contains(cfg.Toolsets, toolset) }):
 		return config.Prefix + "TOOLSETS"
 	case t.Gate != nil && !t.Gate.open(cfg):
 		return config.Prefix + t.Gate.Setting
@@ -99,6 +102,7 @@ func init() {
 			in(config.Components, componentTools()),
 			in(config.IPAM, slices.Concat(subnetTools(), addressTools(), groupTools(), spaceTools())),
 			in(config.Metrics, slices.Concat(metricTools(), analysisTools(), capacityTools())),
+			jobTools(),
 			journalTools(),
 		)
 	})

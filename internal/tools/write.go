@@ -22,50 +22,75 @@ type writeCall[A any] struct {
 	companyArg
 	dryRunArg
 	confirmArg
+	page struct {
+		Offset int `json:"offset" doc:"Pages a dry run"`
+	}
 }
 
-func (w *writeCall[A]) targets(class Class, scoped bool) []any {
+// writeForm is which shared arguments a write has.
+type writeForm int
+
+const (
+	unscopedWrite writeForm = iota
+	scopedWrite
+	pagedWrite
+)
+
+func (w *writeCall[A]) targets(class Class, form writeForm) []any {
 	targets := []any{&w.own, &w.dryRunArg}
 	if class.NeedsConfirm() {
 		targets = append(targets, &w.confirmArg)
 	}
-	if scoped {
+	if form == pagedWrite {
+		targets = append(targets, &w.page)
+	}
+	if form != unscopedWrite {
 		targets = append(targets, &w.companyArg)
 	}
 	return targets
 }
 
+// terms refuses a call that lacks a confirm which it needs.
+func (w *writeCall[A]) terms(env Env, class Class, name string) (change.Call, error) {
+	call := change.Call{Tool: Prefix + name, Settings: env.Config, DryRun: w.DryRun || env.Config.DryRun, Patient: env.patient, Progress: env.progress}
+	if class.NeedsConfirm() && !w.Confirm && !call.DryRun {
+		return call, fault.Invalid("This needs confirm: true. Show the user what it does (dryRun: true previews it), and confirm once they agree.")
+	}
+	if w.page.Offset > 0 && !call.DryRun {
+		return call, fault.Invalid("offset pages a dry run, and a change is always whole. Leave it out.")
+	}
+	if w.Confirm {
+		call.Approve = env.Approve
+	}
+	return call, nil
+}
+
 // write declares a tool that changes a company's records.
 func write[A any](class Class, name, description string, handle writer[A]) Tool {
-	return declareWrite(class, name, description, true, handle)
+	return declareWrite(class, name, description, scopedWrite, handle)
 }
 
 // declareWrite gives the handler no company unless the tool is scoped.
-func declareWrite[A any](class Class, name, description string, scoped bool, handle writer[A]) Tool {
+func declareWrite[A any](class Class, name, description string, form writeForm, handle writer[A]) Tool {
 	run := func(ctx context.Context, env Env, raw []byte) (*document.Document, error) {
 		var call writeCall[A]
-		err := argument.Decode(raw, call.targets(class, scoped)...)
+		err := argument.Decode(raw, call.targets(class, form)...)
 		if err != nil {
 			return nil, err
 		}
-		dryRun := call.DryRun || env.Config.DryRun
-		if class.NeedsConfirm() && !call.Confirm && !dryRun {
-			return nil, fault.Invalid("This needs confirm: true. Show the user what it does (dryRun: true previews it), and confirm once they agree.")
+		request, err := call.terms(env, class, name)
+		if err != nil {
+			return nil, err
 		}
 		var company *estate.Company
-		if scoped {
+		if form != unscopedWrite {
 			if company, err = env.Estate.Company(ctx, call.CompanyID); err != nil {
 				return nil, err
 			}
 			company = company.Fresh()
 		}
-		intent, err := handle(ctx, company, call.own)
-		if err != nil {
+		if request.Intent, err = handle(ctx, company, call.own); err != nil {
 			return nil, err
-		}
-		request := change.Call{Intent: intent, Tool: Prefix + name, Settings: env.Config, DryRun: dryRun}
-		if call.Confirm {
-			request.Approve = env.Approve
 		}
 		report, err := env.Changes.Run(ctx, company, request)
 		if err != nil {
@@ -74,16 +99,22 @@ func declareWrite[A any](class Class, name, description string, scoped bool, han
 		if env.Config.DryRun {
 			caveat.Add(ctx, caveat.State.About("dry run", "LUMICS_DRY_RUN is on, so this server only previews changes."))
 		}
-		return reported(report), nil
+		return reported(ctx, report, call.page.Offset), nil
 	}
-	return Tool{Name: name, Description: description, Class: class, arguments: typesOf(new(writeCall[A]).targets(class, scoped)...), run: run}
+	return Tool{Name: name, Description: description, Class: class, arguments: typesOf(new(writeCall[A]).targets(class, form)...), run: run}
 }
 
-func reported(report change.Report) *document.Document {
+func reported(ctx context.Context, report change.Report, offset int) *document.Document {
+	switch {
+	case report.Planned != nil:
+		return plannedPage(report, offset)
+	case report.Job != nil:
+		return jobResult(ctx, report)
+	}
 	doc := &document.Document{Summary: report.Summary, ChangeID: report.ChangeID}
 	if report.Many {
 		doc.Tables = []document.Table{{Rows: report.Records, Columns: document.OpenColumns(report.Columns)}}
-	} else {
+	} else if report.Records != nil {
 		doc.Facts = report.Records[0]
 	}
 	return doc

@@ -25,6 +25,7 @@ const (
 	InspectDevice
 	ListAddresses
 	ListItems
+	ListSteps
 	LookAgain
 	NameComponents
 	NarrowScope
@@ -36,8 +37,11 @@ const (
 	ReadEarlierValues
 	ReadOtherModules
 	ReadSeries
+	ResumeJob
 	SeeAllComponentTypes
+	StopJob
 	UndoAsAnotherRole
+	WatchJob
 
 	Count
 )

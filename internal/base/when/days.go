@@ -10,7 +10,7 @@ import (
 )
 
 // namedDay captures "last", the day, the days back of Grafana's now-1d/d, and an hour, a minute and am or pm.
-var namedDay = regexp.MustCompile(`^(?:since )?(last )?(today|midnight|yesterday|(?:mon|tues|wednes|thurs|fri|satur|sun)day|now(?:-(\d{1,4})d)?/d)` +
+var namedDay = regexp.MustCompile(`^(?:since )?(last )?(today|tonight|midnight|yesterday|tomorrow|(?:mon|tues|wednes|thurs|fri|satur|sun)day|now(?:-(\d{1,4})d)?/d)` +
 	`(?:,? (?:at )?(\d\d?)(?::([0-5]\d))? ?([ap]m)?)?$`)
 
 // readNamed reads a match of namedDay. A weekday is the latest one, which is today unless it is "last".
@@ -25,12 +25,20 @@ func (c Clock) readNamed(what string, match []string) (Moment, error) {
 	if name == "yesterday" {
 		back = 1
 	}
+	if name == "tomorrow" || name == "midnight" && c.Ahead {
+		back = -1
+	}
 	for days := 1; days <= 7; days++ {
 		if strings.EqualFold(((now.Weekday()+7-time.Weekday(days))%7).String(), name) && (days < 7 || last) {
-			back = days
+			if back = days; c.Ahead && !last {
+				back = days - 7
+			}
 		}
 	}
 	date := time.Date(now.Year(), now.Month(), now.Day()-back, 0, 0, 0, 0, time.UTC)
+	if name == "tonight" && hourText == "" {
+		return Moment{}, fault.Invalid("%s %q needs its time, as in tonight 22:00.", what, match[0])
+	}
 	if hourText == "" {
 		return Moment{Start: dayStart(date, zone), End: dayStart(date.AddDate(0, 0, 1), zone), Relative: true}, nil
 	}
@@ -38,6 +46,9 @@ func (c Clock) readNamed(what string, match []string) (Moment, error) {
 	minute, _ := strconv.Atoi(minuteText)
 	if hour > 23 || half != "" && (hour < 1 || hour > 12) || half == "" && minuteText == "" {
 		return Moment{}, fault.Invalid("%s %q has no clear time of day. Write it like yesterday 14:30 or yesterday 2pm.", what, match[0])
+	}
+	if name == "tonight" && half != "pm" && hour <= 12 {
+		return Moment{}, fault.Invalid("%s %q could be on either of two days. Write it like today 22:00 or tomorrow 02:00.", what, match[0])
 	}
 	switch half {
 	case "am":

@@ -22,6 +22,8 @@ type Clock struct {
 	Now time.Time
 	// Zone is asked only for a named day, since it may cost a request.
 	Zone func() (*time.Location, error)
+	// Ahead is for planning: a weekday or a time of day is then the next one, and a bare length is from now.
+	Ahead bool
 }
 
 // Moment is an instant, or a stretch such as a day, which as an instant is its start. Its times are in UTC.
@@ -43,6 +45,11 @@ func (c Clock) Read(what, text string) (Moment, error) {
 	if strings.EqualFold(text, "now") {
 		return Moment{Start: c.Time(), Relative: true}, nil
 	}
+	if parts := fromNow.FindStringSubmatch(strings.ToLower(text)); parts != nil && (parts[1] != "" || c.Ahead) {
+		if length, err := ParseLookback(parts[2]); err == nil && !strings.ContainsAny(parts[2], "-") && !strings.Contains(parts[2], "ago") {
+			return Moment{Start: c.Time().Add(length), Relative: true}, nil
+		}
+	}
 	length, err := ParseLookback(text)
 	if err == nil {
 		return Moment{Start: c.Time().Add(-length), Relative: true}, nil
@@ -53,11 +60,19 @@ func (c Clock) Read(what, text string) (Moment, error) {
 	if named := namedDay.FindStringSubmatch(strings.ToLower(text)); named != nil {
 		return c.readNamed(what, named)
 	}
+	if named := namedDay.FindStringSubmatch("today " + strings.ToLower(text)); named != nil && c.Ahead && named[5]+named[6] != "" {
+		moment, err := c.readNamed(what, named)
+		if named[2] = "tomorrow"; err == nil && moment.Start.Before(c.Time()) {
+			return c.readNamed(what, named)
+		}
+		return moment, err
+	}
 	return readFixed(what, text)
 }
 
 var (
-	digits = regexp.MustCompile(`^\d{1,18}$`)
+	fromNow = regexp.MustCompile(`^(in |(?:now ?)?\+ ?)?(.+)$`)
+	digits  = regexp.MustCompile(`^\d{1,18}$`)
 	// timestamp captures the date, the time to the minute, the seconds and the zone.
 	timestamp   = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$`)
 	dateLayouts = []string{

@@ -89,3 +89,14 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestTimesAhead(t *testing.T) {
+	saturday := time.Date(2026, 12, 26, 20, 0, 0, 0, time.UTC)
+	for text, hours := range map[string]time.Duration{
+		"now+2h": 2, "in 2 hours": 2, "2h": 2, "now-1h": -1, "22:00": 2, "2am": 6, "tonight 11pm": 3, "tomorrow 02:00": 6, "Monday 2am": 30, "midnight": 4,
+	} {
+		if moment, err := (when.Clock{Now: saturday, Ahead: true}).Read("from", text); err != nil || !moment.Start.Equal(saturday.Add(hours*time.Hour)) {
+			t.Errorf("%s is %v, %v", text, moment.Start, err)
+		}
+	}
+}

@@ -58,10 +58,7 @@ type run struct {
 // Apply journals and sends a plan, which it leaves as it was. tool and request say in the journal how it was asked for.
 // It fails only if nothing was sent; otherwise each step has its outcome.
 func (e Executor) Apply(ctx context.Context, p plan.Plan, tool, request string) (Result, error) {
-	p.Steps, p.Targets = slices.Clone(p.Steps), maps.Clone(p.Targets)
-	for i, step := range p.Steps {
-		p.Steps[i] = new(*step)
-	}
+	p = detached(p)
 	claim, unsaved, err := e.claim(p, tool, request)
 	if err != nil {
 		return Result{}, err
@@ -72,7 +69,7 @@ func (e Executor) Apply(ctx context.Context, p plan.Plan, tool, request string) 
 	if err := r.perform(ctx, r.Steps); err != nil {
 		return Result{}, err
 	}
-	// These complete the records that were brought back. A failure shows in their outcomes.
+	// These give new records the fields that a create does not take. A failure shows in their outcomes.
 	_ = r.perform(ctx, r.Steps[len(p.Steps):])
 	if r.Allocation != nil {
 		r.secureAllocation(ctx)
@@ -85,6 +82,15 @@ func (e Executor) Apply(ctx context.Context, p plan.Plan, tool, request string) 
 		settled = r.Entry.InDoubt() == 0
 	}
 	return r.Result, nil
+}
+
+// detached is a copy of a plan that sending may change.
+func detached(p plan.Plan) plan.Plan {
+	p.Steps, p.Targets = slices.Clone(p.Steps), maps.Clone(p.Targets)
+	for i, step := range p.Steps {
+		p.Steps[i] = new(*step)
+	}
+	return p
 }
 
 // claim begins a plan's entry, or takes up the one that it resumes. unsaved are the stored steps which that changed.

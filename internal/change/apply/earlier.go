@@ -71,8 +71,8 @@ func resettle(ctx context.Context, look *plan.Lookup, entry *journal.Entry, know
 		if step.TwinOf != "" {
 			caveat.Add(ctx, caveat.Consequence.About(entry.ID, "A write of change %s landed late, so the %s %s now exists twice: %s and %s. Delete the second, %[5]s.",
 				entry.ID, step.RecordKind().Noun, plan.Quote(step.Name), step.TwinOf, step.ID))
-		} else if step.Replaces != "" && step.Outcome == journal.Applied {
-			// This leaves the undo partial, so that asking again finishes it.
+		} else if needsCompleting(step) {
+			// This leaves the change partial, so that going on with it finishes it.
 			if update := completion(step, asked, found); update != nil {
 				entry.Steps = append(entry.Steps, update)
 			}

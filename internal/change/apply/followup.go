@@ -54,10 +54,15 @@ func (r *run) yieldContested(ctx context.Context) error {
 	return r.perform(ctx, r.Steps[planned:])
 }
 
-// completeRestored plans to set the fields that a create could not, so that this is journalled along with the create's outcome.
-func (r *run) completeRestored(wave []*journal.Step) {
+// needsCompleting reports whether a create may have left some of its fields unset.
+func needsCompleting(step *journal.Step) bool {
+	return step.Op == journal.Create && step.Outcome == journal.Applied && (step.Replaces != "" || step.RecordKind() == estate.Device)
+}
+
+// completeCreated plans to set the fields that a create could not, so that this is journalled along with the create's outcome.
+func (r *run) completeCreated(wave []*journal.Step) {
 	for _, step := range wave {
-		if step.Replaces == "" || step.Outcome != journal.Applied {
+		if !needsCompleting(step) {
 			continue
 		}
 		if update := completion(step, r.Replies[step].Asked, r.Replies[step].Record); update != nil {
@@ -66,7 +71,7 @@ func (r *run) completeRestored(wave []*journal.Step) {
 	}
 }
 
-// completion is the update that gives a restored record what its create ignored, or nil.
+// completion is the update that gives a new record what its create ignored, or nil.
 func completion(create *journal.Step, asked, stored record.Record) *journal.Step {
 	before, after := values.Difference(stored, values.Lacking(stored, asked))
 	if len(after.Fields()) == 0 {

@@ -50,7 +50,7 @@ func (r *run) perform(call context.Context, steps []*journal.Step) error {
 		done += len(wave)
 		r.unsaved = append(r.unsaved, wave...)
 		r.successors.Learn(wave)
-		r.completeRestored(wave)
+		r.completeCreated(wave)
 		task.SetStatus(call, "Sent %d of %d changes", done, len(steps))
 		deadline, bounded := ctx.Deadline()
 		if ctx.Err() != nil || slices.ContainsFunc(wave, r.Halts) || bounded && time.Until(deadline) < time.Since(started) {
@@ -75,7 +75,7 @@ func (r *run) nextWave(ctx context.Context, steps []*journal.Step) []*journal.St
 		return steps[:1]
 	}
 	most := roundsPerWave * task.Width(ctx)
-	for requests := 1; size < len(steps) && steps[size].Op == first.Op && steps[size].Kind == first.Kind; size++ {
+	for requests := 1; size < len(steps) && (!r.Batch || size < batchSize) && steps[size].Op == first.Op && steps[size].Kind == first.Kind; size++ {
 		if !r.sharesRequest(steps[size-1], steps[size]) {
 			requests++
 			if requests > most {
@@ -209,7 +209,7 @@ func (r *run) request(steps []*journal.Step) lumics.Request {
 			ids[i] = member.ID
 		}
 		return route.UpdateBatch(ids, cmp.Or(r.BatchBody, step.After))
-	case step.Replaces != "" && rules.Creatable != nil:
+	case step.Op == journal.Create && (step.Replaces != "" && rules.Creatable != nil || step.RecordKind() == estate.Device):
 		return route.Create(values.Only(step.After, rules.Creatable).With(routing.Fields()...))
 	case step.Op == journal.Create:
 		return route.Create(step.After.With(routing.Fields()...))

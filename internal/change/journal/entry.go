@@ -38,9 +38,14 @@ const (
 	// NotApplied means that the reply was lost and a read did not show the change.
 	NotApplied Outcome = "not_applied"
 	Unknown    Outcome = "outcome_unknown"
+	// Skipped is a step of a job whose record was no longer as planned.
+	Skipped Outcome = "skipped"
 	// Partial is an entry of which only some steps were applied.
 	Partial Outcome = "partial"
 )
+
+// AlreadySo is the Reason of an update that was skipped since it had nothing left to do.
+const AlreadySo = "it already is as asked"
 
 // Entry is one tool call's change.
 type Entry struct {
@@ -57,6 +62,9 @@ type Entry struct {
 	Unseen int `json:"unseen,omitempty"`
 	// Batch means that updates to the same values are sent as one request.
 	Batch bool `json:"batch,omitempty"`
+	// Job means that it runs by itself, and Bulk that it needs the gate for bulk changes.
+	Job  bool `json:"job,omitempty"`
+	Bulk bool `json:"bulk,omitempty"`
 	// Unreported means that a step was applied, and the caller has heard of none that was.
 	Unreported bool `json:"untold,omitempty"`
 	// Sent is when a request of it last began or ended. Format 1 lacks it.
@@ -93,6 +101,11 @@ type Step struct {
 	// Contents are the records that depended on a deleted one, parents first.
 	Contents []Held  `json:"contents,omitempty"`
 	Outcome  Outcome `json:"outcome"`
+	// Reason says why a job's step was skipped or failed.
+	Reason string `json:"reason,omitempty"`
+	// Seen is a fingerprint of the record as a job planned it, and Needs a record whose step must be applied first.
+	Seen  string `json:"seen,omitempty"`
+	Needs string `json:"needs,omitempty"`
 	// Superseded means that the change went on without this try, which was not applied then.
 	Superseded bool `json:"superseded,omitempty"`
 	// TwinOf is the record that was made in this create's place before it landed.
@@ -150,7 +163,7 @@ func (e *Entry) Has(outcome Outcome) bool {
 }
 
 // counts reports whether the step bears on its entry's outcome.
-func (s *Step) counts() bool { return !s.Superseded || s.Outcome == Applied }
+func (s *Step) counts() bool { return !s.Superseded && s.Reason != AlreadySo || s.Outcome == Applied }
 
 // succeeds reports whether the step's record stands for a deleted one.
 func (s *Step) succeeds() bool { return s.Replaces != "" && s.Outcome == Applied && s.TwinOf == "" }
@@ -166,10 +179,10 @@ func OutcomeOf(steps []*Step) Outcome {
 }
 
 func overall(has map[Outcome]bool) Outcome {
-	for _, outcome := range []Outcome{Pending, Unknown, Applied, NotApplied, Refused} {
+	for _, outcome := range []Outcome{Pending, Unknown, Applied, NotApplied, Refused, Skipped} {
 		switch {
 		case !has[outcome]:
-		case outcome == Applied && (has[NotApplied] || has[Refused] || has[NotSent]):
+		case outcome == Applied && (has[NotApplied] || has[Refused] || has[NotSent] || has[Skipped]):
 			return Partial
 		default:
 			return outcome

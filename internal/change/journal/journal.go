@@ -38,6 +38,8 @@ CREATE TABLE steps (
 CREATE INDEX by_record ON steps (record) WHERE record != '';
 CREATE INDEX successors ON steps (change, position, replaces, record) WHERE replaces != '';
 CREATE INDEX doubtful_steps ON steps (change) WHERE in_doubt;
+CREATE TABLE jobs (id TEXT PRIMARY KEY REFERENCES changes ON DELETE CASCADE, state TEXT, done INT, steps INT, reason TEXT);
+CREATE TABLE windows (id TEXT PRIMARY KEY, ends INT, body TEXT);
 CREATE TABLE files (name TEXT PRIMARY KEY, stamp TEXT);
 CREATE TABLE totals (changes INT, size INT);
 INSERT INTO totals VALUES (0, 0);
@@ -96,6 +98,7 @@ func (j Journal) Lock(ctx context.Context, key string) (unlock func(), err error
 const prunable = `
 WITH unfinished AS MATERIALIZED (
 	SELECT id, undoes FROM changes INDEXED BY open_changes WHERE open
+	UNION SELECT id, '' FROM jobs WHERE state NOT IN ('finished', 'abandoned') UNION SELECT id, '' FROM windows
 	UNION SELECT id, undoes FROM changes u INDEXED BY unfinished_undos WHERE undoes != '' AND outcome != 'applied'
 		AND NOT EXISTS (SELECT 1 FROM changes WHERE undoes = u.undoes AND id > u.id AND outcome = 'applied'))
 SELECT id FROM changes

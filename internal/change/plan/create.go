@@ -29,7 +29,7 @@ func addressLock(set estate.Set, fields record.Record) string {
 }
 
 func (c Create) AddTo(ctx context.Context, d *Draft) error {
-	fields, err := checkFields(ctx, d.Company, c.Set, c.Fields, record.Record{})
+	fields, err := d.CheckFields(ctx, c.Set, c.Fields, record.Record{})
 	if err != nil {
 		return err
 	}

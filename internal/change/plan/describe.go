@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -19,11 +20,17 @@ const (
 	stepsByName = 200
 	// maxNamed covers the largest batch or allocation.
 	maxNamed = 256
+	// mostWarnings is how many are given at once. A job's plan has the rest in its pages.
+	mostWarnings = 20
 )
 
 // Describe is a plan for a person to read: its steps, a line each, and then its consequences.
 func Describe(p Plan, names Namer) string {
 	var lines, rest []string
+	named := stepsByName
+	if p.Job {
+		lines, named = []string{"It would " + Counts(p) + ":"}, stepsInFull
+	}
 	for i, step := range p.Steps {
 		if i < stepsInFull {
 			lines = append(lines, "- "+DescribeStep(step, names(step))+particulars(step))
@@ -32,12 +39,63 @@ func Describe(p Plan, names Namer) string {
 		}
 	}
 	if rest != nil {
-		lines = append(lines, fmt.Sprintf("- and %d more: %s", len(rest), words.Some(rest, stepsByName)))
+		lines = append(lines, fmt.Sprintf("- and %d more: %s", len(rest), words.Some(rest, named)))
 	}
 	if p.Consequences != nil {
-		lines = append(append(lines, ""), p.Consequences...)
+		lines = append(append(lines, ""), FirstWarnings(p.Consequences)...)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// FirstWarnings keeps a list of warnings short enough to read.
+func FirstWarnings(all []string) []string {
+	if len(all) <= mostWarnings {
+		return all
+	}
+	return append(all[:mostWarnings:mostWarnings], fmt.Sprintf("There are %d more warnings, which a dry run lists after the steps.", len(all)-mostWarnings))
+}
+
+// Counts words what a plan does: "delete 24 devices and delete 23 addresses".
+func Counts(p Plan) string {
+	type deed struct {
+		op   journal.Op
+		noun string
+	}
+	var deeds []deed
+	counts := map[deed]int{}
+	for _, step := range p.Steps {
+		d := deed{step.Op, step.RecordKind().Noun}
+		if counts[d]++; counts[d] == 1 {
+			deeds = append(deeds, d)
+		}
+	}
+	var phrases []string
+	for _, d := range deeds {
+		phrases = append(phrases, string(d.op)+" "+words.Count(counts[d], d.noun))
+	}
+	text := cmp.Or(strings.Join(phrases, " and "), "change nothing")
+	if len(p.Idle) > 0 {
+		text += fmt.Sprintf(", with %d already as asked", len(p.Idle))
+	}
+	return text
+}
+
+// Detail is what a step sets, or which record it deletes.
+func Detail(step *journal.Step, names estate.Names) string {
+	switch step.Op {
+	case journal.Delete:
+		return strings.Trim(particulars(step), " ()")
+	case journal.Create:
+		var fields []string
+		after, _ := credential.WithoutSecrets(step.After)
+		for _, field := range after.Fields() {
+			if text := cmp.Or(names.Of(field.Value.Str), field.Value.String()); text != step.Name && text != "" {
+				fields = append(fields, field.Name+"="+words.Clip(text, 60))
+			}
+		}
+		return strings.Join(fields, "; ")
+	}
+	return strings.TrimPrefix(DescribeStep(step, names), "update "+step.RecordKind().Noun+" "+Quote(step.Name)+": ")
 }
 
 // particulars tell a record that is to be deleted from another of its name.

@@ -16,9 +16,12 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 )
 
-// checkFields validates what was asked for and returns what to send. current is zero for a create.
-func checkFields(ctx context.Context, company *estate.Company, set estate.Set, fields, current record.Record) (_ record.Record, err error) {
-	rules := RulesOf(set.Kind)
+// CheckFields validates what was asked for and returns what to send. current is zero for a create.
+func (d *Draft) CheckFields(ctx context.Context, set estate.Set, fields, current record.Record) (_ record.Record, err error) {
+	rules, company := RulesOf(set.Kind), d.Company
+	if d.Job {
+		company = d.recentlyRead(ctx, set.Kind, fields)
+	}
 	for _, name := range rules.Indispensable {
 		if value := fields.Get(name); values.Blank(value) && current.IsZero() {
 			return fields, fault.Invalid("%s is required to create the %s.", name, set.Kind.Noun)
@@ -41,6 +44,19 @@ func checkFields(ctx context.Context, company *estate.Company, set estate.Set, f
 		err = CheckAncestry(ctx, company, current, parent)
 	}
 	return fields, err
+}
+
+// recentlyRead gives a reader that finds a job's references in lists read once for the plan, and not once for each record.
+func (d *Draft) recentlyRead(ctx context.Context, kind *estate.Kind, fields record.Record) *estate.Company {
+	for _, reference := range kind.References {
+		if values.Blank(fields.Get(reference.Field)) {
+			continue
+		}
+		if list, err := d.Look.List(ctx, reference.Set()); err != nil || list.Doubt != "" {
+			return d.Company
+		}
+	}
+	return d.Company.Cached()
 }
 
 // CheckAncestry refuses a move that would cut a group off from the top level.

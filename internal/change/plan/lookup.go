@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -28,6 +29,25 @@ type Listing struct {
 	err        error
 	ByID       map[string]record.Record
 	byIdentity map[string][]record.Record
+	// byLikeness holds the records by name and by address, and ranges the subnets', once a plan has needed them.
+	byLikeness map[string][]record.Record
+	ranges     []netip.Prefix
+}
+
+func (l *Listing) index(kind *estate.Kind) {
+	if l.byLikeness != nil {
+		return
+	}
+	l.byLikeness = map[string][]record.Record{}
+	for _, r := range l.Records {
+		for _, key := range []string{"name " + foldedName(r), "address " + address(r)} {
+			l.byLikeness[key] = append(l.byLikeness[key], r)
+		}
+		if kind == estate.Subnet {
+			prefix, _ := estate.Prefix(r)
+			l.ranges = append(l.ranges, prefix)
+		}
+	}
 }
 
 func NewLookup(company *estate.Company) *Lookup {
@@ -52,7 +72,7 @@ func (l *Lookup) List(ctx context.Context, set estate.Set) (*Listing, error) {
 }
 
 func (l *Lookup) remember(set estate.Set, list estate.List, err error) *Listing {
-	known := &Listing{list, err, map[string]record.Record{}, map[string][]record.Record{}}
+	known := &Listing{List: list, err: err, ByID: map[string]record.Record{}, byIdentity: map[string][]record.Record{}}
 	for _, r := range list.Records {
 		key := RulesOf(set.Kind).Identify(r)
 		known.ByID[r.ID()], known.byIdentity[key] = r, append(known.byIdentity[key], r)
@@ -116,30 +136,26 @@ func (d *Draft) CheckNeighbours(ctx context.Context, set estate.Set, r record.Re
 	if list.Doubt != "" {
 		d.Warn("It may duplicate a record that was not listed. %s", list.Doubt)
 	}
-	neighbours := list.Records
-	if set.Kind == estate.Address {
-		// Only its twins can resemble an address, and an undo checks thousands.
-		neighbours = list.byIdentity[address(r)]
-	}
-	warnOf := func(wording string, resembles func(other record.Record) bool) {
-		if others := values.Filter(neighbours, func(other record.Record) bool { return other.ID() != r.ID() && resembles(other) }); others != nil {
+	list.index(set.Kind)
+	warnOf := func(wording string, alike []record.Record) {
+		if others := values.Filter(alike, func(other record.Record) bool { return other.ID() != r.ID() }); others != nil {
 			d.Warn(wording, set.Kind.Noun+" "+some(set.Kind, others))
 		}
 	}
-	if name := values.Fold(r.Text("name")); name != "" && set.Kind != estate.Address {
-		warnOf("Duplicate name: it is also that of the %s.", func(other record.Record) bool { return values.Fold(other.Text("name")) == name })
+	if name := foldedName(r); name != "" && set.Kind != estate.Address {
+		warnOf("Duplicate name: it is also that of the %s.", list.byLikeness["name "+name])
 	}
-	if addr, known := estate.Addr(r); known {
-		warnOf("Duplicate address: it is also that of the %s.", func(other record.Record) bool {
-			theirs, _ := estate.Addr(other)
-			return theirs == addr
-		})
+	if _, known := estate.Addr(r); known {
+		warnOf("Duplicate address: it is also that of the %s.", list.byLikeness["address "+address(r)])
 	}
 	if prefix, known := estate.Prefix(r); known {
-		warnOf("It overlaps the %s, in the same VRF.", func(other record.Record) bool {
-			theirs, _ := estate.Prefix(other)
-			return theirs.Overlaps(prefix) && ipam.SameVRF(r, other)
-		})
+		var overlapping []record.Record
+		for i, theirs := range list.ranges {
+			if theirs.Overlaps(prefix) && ipam.SameVRF(r, list.Records[i]) {
+				overlapping = append(overlapping, list.Records[i])
+			}
+		}
+		warnOf("It overlaps the %s, in the same VRF.", overlapping)
 	}
 	return nil
 }

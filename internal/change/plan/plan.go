@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
@@ -25,13 +24,21 @@ type Plan struct {
 	// Batch lets updates to the same values share a request. With a BatchBody, one request sends that to all.
 	Batch     bool
 	BatchBody record.Record
+	// Job means that it runs by itself, checks each record again, and goes past a step that fails. Bulk puts it under the gate for bulk changes.
+	Job, Bulk bool
+	// Window is the maintenance that it starts, and Ends names the one that it ends.
+	Window *journal.Window
+	Ends   string
 	// Undoes names the change that the plan reverses, and Unseen counts the steps of it that are left because they are in doubt.
 	Undoes string
 	Unseen int
+	// Left counts the steps that an undo does not reverse, since their records have changed.
+	Left int
 	// Resumes names an unfinished change that these steps go on with, in its entry.
 	Resumes string
 	// Allocation is set when any free address will do in place of one that turns out to be taken.
 	Allocation *Allocation
+	warned     map[string]bool
 }
 
 // Planner is a request that can work out its steps.
@@ -60,7 +67,7 @@ func Make(ctx context.Context, source Source, request Planner) (Plan, error) {
 	if err := request.AddTo(ctx, draft); err != nil {
 		return Plan{}, err
 	}
-	return draft.Plan, nil
+	return draft.Plan, draft.seal()
 }
 
 // Add puts a step in the plan. current is its target, if that exists yet.
@@ -78,10 +85,21 @@ func (p *Plan) Add(step *journal.Step, current record.Record) {
 	}
 }
 
+// Drop takes back the steps from an index on.
+func (d *Draft) Drop(from int) {
+	for _, step := range d.Steps[from:] {
+		delete(d.deleted, step.ID)
+	}
+	d.Steps = d.Steps[:from]
+}
+
 // Warn adds a consequence, once.
 func (p *Plan) Warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Consequences, text) {
-		p.Consequences = append(p.Consequences, text)
+	if p.warned == nil {
+		p.warned = map[string]bool{}
+	}
+	if text := fmt.Sprintf(format, args...); !p.warned[text] {
+		p.Consequences, p.warned[text] = append(p.Consequences, text), true
 	}
 }
 

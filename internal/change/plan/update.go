@@ -37,7 +37,7 @@ func (u Update) AddTo(ctx context.Context, d *Draft) error {
 	if err != nil {
 		return err
 	}
-	fields, err := checkFields(ctx, d.Company, u.Set, u.Fields, target)
+	fields, err := d.CheckFields(ctx, u.Set, u.Fields, target)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (u UpdateDevices) AddTo(ctx context.Context, d *Draft) error {
 	if err != nil {
 		return err
 	}
-	fields, err := checkFields(ctx, d.Company, estate.Devices, u.Fields, targets[0])
+	fields, err := d.CheckFields(ctx, estate.Devices, u.Fields, targets[0])
 	if err != nil {
 		return err
 	}

@@ -37,11 +37,11 @@ func closedGate(cfg config.Config, p plan.Plan, step *journal.Step) string {
 	switch {
 	case cfg.ReadOnly:
 		return config.Prefix + "READ_ONLY"
-	case cfg.NoDelete && (p.Batch || destroys(step)):
+	case cfg.NoDelete && (p.Batch || p.Bulk || destroys(step)):
 		return config.Prefix + "NO_DELETE"
 	case step.Op != journal.Revoke && !slices.Contains(cfg.Toolsets, plan.RulesOf(step.RecordKind()).Toolset):
 		return config.Prefix + "TOOLSETS"
-	case p.Batch && !cfg.EnableBatchUpdate:
+	case (p.Batch || p.Bulk) && !cfg.EnableBatchUpdate:
 		return config.Prefix + "ENABLE_BATCH_UPDATE"
 	case step.Op == journal.Revoke && !cfg.EnableTokenRevocation:
 		return config.Prefix + "ENABLE_TOKEN_REVOCATION"
@@ -53,7 +53,12 @@ func closedGate(cfg config.Config, p plan.Plan, step *journal.Step) string {
 
 // NeedsApproval reports whether a person is to be asked before the plan is sent.
 func NeedsApproval(p plan.Plan) bool {
-	return p.Undoes != "" || p.Batch || slices.ContainsFunc(p.Steps, destroys)
+	return p.Undoes != "" || p.Batch || p.Job || slices.ContainsFunc(p.Steps, destroys)
+}
+
+// MayTend reports whether the settings let maintenance windows be started and ended, which were approved when they were scheduled.
+func MayTend(cfg config.Config) bool {
+	return !cfg.ReadOnly && !cfg.DryRun && !cfg.LacksWriteScope && slices.Contains(cfg.Toolsets, config.Devices)
 }
 
 // destroys is true of every operation that is not known to be harmless.

@@ -20,6 +20,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
+// largeUndo is the most steps of an undo that is no job.
+const largeUndo = 256
+
 type Change struct{ ID string }
 
 // Keys makes an undo that may bring addresses back take turns with whatever else takes them.
@@ -68,11 +71,27 @@ func (c Change) AddTo(ctx context.Context, d *plan.Draft) error {
 	if err := u.recall(); err != nil {
 		return unreadable(err)
 	}
-	for _, step := range slices.Backward(netEffect(original.Steps)) {
-		if err := u.reverse(ctx, step); err != nil {
+	steps := netEffect(original.Steps)
+	if len(steps) > largeUndo || original.Job {
+		var sets []estate.Set
+		for _, step := range steps {
+			sets = append(sets, u.ids.Place(step.Place).Set())
+		}
+		if err := u.Prefetch(ctx, sets); err != nil {
 			return err
 		}
 	}
+	for _, step := range slices.Backward(steps) {
+		planned := len(u.Steps)
+		err := u.reverse(ctx, step)
+		if original.Job && (fault.Is(err, fault.Conflict) || u.conflicts != nil) {
+			// One record that has moved on must not hold back the thousands of a job.
+			u.leave(step, planned, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	u.Job = original.Job || len(u.Steps) > largeUndo
 	if u.conflicts != nil {
 		return fault.New(fault.Conflict, "Nothing was sent, because of what has changed since: %s. To overrule that, make the change yourself with an update or delete.", words.Some(u.conflicts, 20))
 	}
@@ -88,6 +107,17 @@ func (c Change) AddTo(ctx context.Context, d *plan.Draft) error {
 		}
 	}
 	return nil
+}
+
+// leave drops what was planned for a step from an index on, and says why.
+func (u *undoing) leave(step *journal.Step, from int, err error) {
+	why := strings.Join(u.conflicts, "; ")
+	if err != nil {
+		why = strings.Replace(fault.From(err).Message, ", so nothing was sent", "", 1)
+	}
+	u.Drop(from)
+	u.conflicts, u.Left = nil, u.Left+1
+	u.Warn("The %s %s is left as it is: %s", step.RecordKind().Noun, plan.Quote(step.Name), why)
 }
 
 func undoable(changes journal.View, id string) (*journal.Entry, error) {

@@ -36,6 +36,7 @@ const (
 	CollectorOutdated     Issue = "collectorOutdated"
 	SubnetNearlyFull      Issue = "subnetNearlyFull"
 	Disabled              Issue = "disabled"
+	MaintenanceOverdue    Issue = "maintenanceOverdue"
 	InMaintenance         Issue = "inMaintenance"
 )
 

@@ -38,7 +38,7 @@ func TestSyncIsRunScheduledAndForgotten(t *testing.T) {
 	c := m.console("sync")
 	c.ends(0, "found 1 change,")
 	servertest.Contains(t, c.raw.String(), "["+strings.Repeat("#", 30)+"]")
-	servertest.Contains(t, m.with("LUMICS_HISTORY_DAYS=0").lumics(1, "sync"), "no local copy is kept")
+	servertest.Contains(t, m.with("LUMICS_HISTORY_DAYS=0").lumics(0, "sync"), "no local copy is kept")
 
 	servertest.Contains(t, m.lumics(0, "sync", "--install"), "systemd user timer", "fails once that expires")
 	servertest.Contains(t, readFile(t, m.home, "systemctl.log"), "--user enable --now lumics-mcp-sync-default-")

@@ -35,6 +35,8 @@ type Options struct {
 	Settings config.Values
 	Client   *mcp.ClientOptions
 	Protocol string
+	// Tending has the server start and end maintenance windows.
+	Tending bool
 }
 
 // Fixture is a client, a server and a tenant.
@@ -65,6 +67,9 @@ func Start(t testing.TB, options Options) *Fixture {
 		t.Fatal(err)
 	}
 	t.Cleanup(app.Close)
+	if options.Tending {
+		app.KeepTending()
+	}
 	serverEnd, clientEnd := mcp.NewInMemoryTransports()
 	if _, err := app.Server().Connect(t.Context(), serverEnd, nil); err != nil {
 		t.Fatal(err)

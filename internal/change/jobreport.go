@@ -1,0 +1,117 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+// JobReport is a job's counts, and the steps that did not go as planned.
+type JobReport struct {
+	State     journal.JobState `json:"state"`
+	Steps     int              `json:"steps"`
+	Applied   int              `json:"applied"`
+	Unchanged int              `json:"unchanged,omitzero"`
+	Skipped   int              `json:"skipped,omitzero"`
+	Failed    int              `json:"failed,omitzero"`
+	Waiting   int              `json:"waiting,omitzero"`
+	Starts    time.Time        `json:"starts,omitzero"`
+	Ends      time.Time        `json:"ends,omitzero"`
+
+	Exceptions []Exception
+}
+
+type Exception struct {
+	Op      journal.Op      `json:"op"`
+	Kind    string          `json:"kind"`
+	ID      string          `json:"id,omitzero"`
+	Name    string          `json:"name"`
+	Outcome journal.Outcome `json:"outcome"`
+	Reason  string          `json:"reason"`
+}
+
+// PlannedStep is a line of a job's plan: a step, or after them all a warning.
+type PlannedStep struct {
+	Op     string `json:"op"`
+	Kind   string `json:"kind,omitzero"`
+	Name   string `json:"name,omitzero"`
+	Detail string `json:"detail,omitzero"`
+}
+
+func noteConsequences(ctx context.Context, consequences []string) {
+	for _, consequence := range plan.FirstWarnings(consequences) {
+		caveat.Add(ctx, caveat.Consequence.About("change", "%s", consequence))
+	}
+}
+
+// previewOf gives all of a job's plan, for a caller to page.
+func previewOf(ctx context.Context, company *estate.Company, p plan.Plan) Report {
+	report, names := Report{Summary: "in the plan", Planned: []PlannedStep{}}, plan.NewNamer(ctx, company)
+	for _, step := range p.Steps {
+		report.Planned = append(report.Planned, PlannedStep{string(step.Op), step.RecordKind().Noun, step.Name, plan.Detail(step, names(step))})
+	}
+	if shown := plan.FirstWarnings(p.Consequences); !slices.Equal(shown, p.Consequences) {
+		for _, warning := range p.Consequences {
+			report.Planned = append(report.Planned, PlannedStep{Op: "warning", Detail: warning})
+		}
+	}
+	caveat.Add(ctx, caveat.State.About("dry run", "Dry run: nothing was sent. It would %s.", plan.Counts(p)))
+	noteConsequences(ctx, p.Consequences)
+	return report
+}
+
+// jobReport reads how a job stands, wherever it runs.
+func (p Pipeline) jobReport(ctx context.Context, changes journal.View, id string) (Report, error) {
+	job, err := changes.Job(id)
+	entry, unread := changes.Read(id)
+	if err != nil || unread != nil {
+		return Report{}, fault.New(fault.NotConfigured, "Change %s was begun, but the journal cannot be read (%v).", id, cmp.Or(err, unread))
+	}
+	r := &JobReport{State: job.State}
+	for _, step := range entry.Steps {
+		exception := Exception{step.Op, step.RecordKind().Noun, step.ID, step.Name, step.Outcome, step.Reason}
+		switch {
+		case step.TwinOf != "":
+			exception.Reason = "a write landed late, so it now exists twice; delete this one"
+			r.Exceptions, r.Failed = append(r.Exceptions, exception), r.Failed+1
+		case step.Outcome == journal.Applied:
+			r.Applied++
+		case step.Superseded:
+			continue
+		case step.Reason == journal.AlreadySo:
+			r.Unchanged++
+		case step.Outcome == journal.Skipped:
+			r.Exceptions, r.Skipped = append(r.Exceptions, exception), r.Skipped+1
+		case step.Outcome == journal.NotSent || step.InDoubt() && job.Unfinished():
+			r.Waiting++
+		default:
+			r.Exceptions, r.Failed = append(r.Exceptions, exception), r.Failed+1
+		}
+		r.Steps++
+	}
+	switch job.State {
+	case journal.Running, journal.Stopping:
+		caveat.Add(ctx, caveat.Unapplied.About(id, "It is still %s, and goes on while this server runs;", job.State).Advising(remedy.WatchJob))
+	case journal.Stopped, journal.Interrupted:
+		caveat.Add(ctx, caveat.Unapplied.About(id, "It is %s with %s left. %s", job.State, words.Count(r.Waiting, "step"), job.Reason).Advising(remedy.ResumeJob))
+	}
+	if r.Exceptions != nil {
+		caveat.Add(ctx, caveat.Unapplied.About(id, "%s not as planned.", words.Count(len(r.Exceptions), "step")+map[bool]string{true: " is", false: " are"}[len(r.Exceptions) == 1]))
+	}
+	p.addWindow(ctx, changes, id, r)
+	summary := fmt.Sprintf("job %s: %d of %s applied", job.State, r.Applied, words.Count(r.Steps, "step"))
+	if entry.Undoes != "" && job.State == journal.Finished && r.Exceptions == nil {
+		summary = fmt.Sprintf("undid change %s in %s", entry.Undoes, words.Count(r.Applied, "step"))
+	}
+	return Report{Summary: summary, ChangeID: id, Job: r}, nil
+}

@@ -1,0 +1,224 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/apply"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/policy"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/values"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+const (
+	// resumableFor is how long the same request takes up an unfinished job, and does not plan a new one.
+	resumableFor = 7 * 24 * time.Hour
+	// closingTime is how long a job's requests in flight may take once the process is to end.
+	closingTime = 5 * time.Second
+	watchEvery  = 200 * time.Millisecond
+	// waitShare is the part of a call's remaining time that it waits for its job.
+	waitShare = 0.85
+)
+
+// Jobs runs the jobs of one process, which outlast their calls.
+type Jobs struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	closing chan struct{}
+	close   sync.Once
+	running sync.WaitGroup
+	// tending means that this process starts and ends maintenance windows, and woken tells it of a new one.
+	tending atomic.Bool
+	woken   chan struct{}
+}
+
+func NewJobs() *Jobs {
+	j := &Jobs{closing: make(chan struct{}), woken: make(chan struct{}, 1)}
+	j.ctx, j.cancel = context.WithCancel(context.Background())
+	return j
+}
+
+// Close interrupts the jobs after their requests in flight, so that they can be resumed.
+func (j *Jobs) Close() {
+	j.close.Do(func() { close(j.closing) })
+	defer time.AfterFunc(closingTime, j.cancel).Stop()
+	j.running.Wait()
+	j.cancel()
+}
+
+// start returns a channel that is closed when the job has ended.
+func (j *Jobs) start(job *apply.Job, cfg config.Config) <-chan struct{} {
+	ended := make(chan struct{})
+	j.running.Add(1)
+	// A job that panics reads as interrupted, and takes no other down.
+	task.Start(func() (struct{}, error) {
+		defer j.running.Done()
+		defer close(ended)
+		job.Run(task.WithWidth(j.ctx, cfg.MaxConcurrency), j.closing, cfg.LateWriteWait)
+		return struct{}{}, nil
+	})
+	return ended
+}
+
+// await returns when a job has ended, or its call must. ended is nil for a job that runs elsewhere.
+func await(ctx context.Context, call Call, changes journal.View, id string, ended <-chan struct{}) {
+	wait, cancel := task.Share(ctx, waitShare)
+	defer cancel()
+	if call.Patient != nil {
+		wait = call.Patient
+	}
+	for {
+		job, err := changes.Job(id)
+		if call.Progress != nil && job.Steps > 0 {
+			call.Progress(min(job.Done, job.Steps), job.Steps)
+		}
+		if task.SetStatus(ctx, "Sent %d of %d changes", job.Done, job.Steps); ended == nil && (err != nil || !job.Active()) {
+			return
+		}
+		select {
+		case <-ended:
+			return
+		case <-wait.Done():
+			return
+		case <-time.After(watchEvery):
+		}
+	}
+}
+
+// beginJob journals an approved plan, calls begun, and runs it for as long as the call can wait.
+func (p Pipeline) beginJob(ctx context.Context, executor apply.Executor, call Call, planned plan.Plan, request string, begun func()) (Report, error) {
+	state := journal.Running
+	if planned.Window != nil && planned.Window.Starts.After(time.Now()) {
+		state = journal.Scheduled
+	}
+	job, err := executor.BeginJob(planned, call.Tool, request, state)
+	if begun(); err != nil {
+		return Report{}, err
+	}
+	if state == journal.Scheduled {
+		job.Release()
+	} else {
+		await(ctx, call, executor.Journal, job.ID(), p.Jobs.start(job, call.Settings))
+	}
+	p.Jobs.wake()
+	noteConsequences(ctx, planned.Consequences)
+	report, err := p.jobReport(ctx, executor.Journal, job.ID())
+	if report.Job != nil {
+		report.Job.Unchanged += len(planned.Idle)
+	}
+	return report, err
+}
+
+// unfinishedJob finds the job that a request began and that has something left to send.
+func unfinishedJob(changes journal.View, request string) string {
+	repeats, _ := changes.Repeats(request, resumableFor) // A journal that cannot be read is reported by what writes it.
+	for _, earlier := range repeats {
+		if job, err := changes.Job(earlier.ID); earlier.Job && err == nil && job.Unfinished() && changes.Sees(earlier.Author) {
+			return earlier.ID
+		}
+	}
+	return ""
+}
+
+// resumeJob goes on with a job, or watches it if it is running. One that was stopped on purpose, or by failures, is approved again.
+func (p Pipeline) resumeJob(ctx context.Context, executor apply.Executor, call Call, id string, begun func()) (Report, error) {
+	changes := executor.Journal
+	state, err := changes.Job(id)
+	entry, unread := changes.Read(id)
+	if err = errors.Join(err, unread); err != nil {
+		return Report{}, unreadable(err)
+	}
+	rest := plan.Plan{Job: true, Bulk: entry.Bulk, Batch: entry.Batch, Undoes: entry.Undoes}
+	rest.Steps = values.Filter(entry.Steps, func(s *journal.Step) bool {
+		return s.Outcome != journal.Applied && s.Outcome != journal.Skipped && !s.Superseded
+	})
+	if err := policy.Permit(call.Settings, rest); err != nil {
+		return Report{}, err
+	}
+	if call.DryRun {
+		return previewOf(ctx, executor.Company, rest), nil
+	}
+	var ended <-chan struct{}
+	if state.State == journal.Stopped && rest.Steps != nil {
+		if err := p.approve(ctx, executor, call, plan.Keys{Request: id}, rest); err != nil {
+			return Report{}, err
+		}
+	}
+	if state.State == journal.Stopped || state.State == journal.Interrupted {
+		job, err := executor.ResumeJob(id)
+		if err != nil {
+			return Report{}, err
+		}
+		if job != nil {
+			ended = p.Jobs.start(job, call.Settings)
+		}
+	}
+	begun()
+	await(ctx, call, changes, id, ended)
+	return p.jobReport(ctx, changes, id)
+}
+
+// Control stops or resumes a job. company must be a fresh reader.
+func (p Pipeline) Control(ctx context.Context, company *estate.Company, id string, stop bool, call Call) (Report, error) {
+	executor, err := p.executor(ctx, company)
+	if err != nil {
+		return Report{}, err
+	}
+	changes := executor.Journal
+	id = values.Fold(id)
+	heading, err := changes.Heading(id)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !changes.Sees(heading.Author) {
+		return Report{}, fault.New(fault.NotFound, "The journal has no change %s for this company.", plan.Quote(id)).Advising(remedy.FindChange, "")
+	}
+	job, err := changes.Job(id)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return Report{}, fault.Invalid("Change %s is no job: it ended with its call.", id)
+	case err != nil:
+		return Report{}, unreadable(err)
+	case job.State == journal.Scheduled:
+		return Report{}, fault.Invalid("Change %s is maintenance that starts by itself. Undo it to call it off.", id)
+	case !stop && job.State == journal.Abandoned:
+		return Report{}, fault.New(fault.Conflict, "The rest of change %s will not be sent. %s", id, job.Reason)
+	case !stop && job.Unfinished():
+		return p.resumeJob(ctx, executor, call, id, func() {})
+	case stop && !call.DryRun && job.Active():
+		if err := changes.AskToStop(id); err != nil {
+			return Report{}, unreadable(err)
+		}
+		await(ctx, call, changes, id, nil)
+	}
+	return p.jobReport(ctx, changes, id)
+}
+
+// abandon keeps a job that is being undone from ever going on. It refuses one that is running.
+func abandon(changes journal.View, id string, dryRun bool) error {
+	job, err := changes.Job(id)
+	switch {
+	case err != nil || !job.Unfinished():
+		return nil //nolint:nilerr // It is no job, or what reads the change reports the journal.
+	case job.Active():
+		return fault.New(fault.Locked, "Change %s is still running, so nothing was sent.", id).Advising(remedy.StopJob, id)
+	case dryRun:
+		return nil
+	}
+	job.State, job.Reason = journal.Abandoned, "It was undone."
+	if err := changes.SetJob(id, job); err != nil {
+		return unreadable(err)
+	}
+	return nil
+}
+
+func unreadable(err error) error {
+	return fault.New(fault.NotConfigured, "The journal cannot be used (%v), so nothing was sent.", err)
+}

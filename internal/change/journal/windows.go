@@ -1,0 +1,56 @@
+package journal
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+)
+
+// Window is maintenance that has yet to end. Its ID is that of the change that starts it.
+type Window struct {
+	ID     string    `json:"id"`
+	Starts time.Time `json:"starts"`
+	Ends   time.Time `json:"ends"`
+	Reason string    `json:"reason,omitempty"`
+	Author
+	// Devices are all that it is for. Inherited are those that an overlapping window left in maintenance for it to end.
+	Devices   []string `json:"devices"`
+	Inherited []string `json:"inherited,omitempty"`
+}
+
+// Windows returns those that are open, the first to end first.
+func (j Journal) Windows() (windows []Window, _ error) {
+	var body []byte
+	err := j.each("SELECT body FROM windows ORDER BY ends", nil, []any{&body}, func() error {
+		windows = append(windows, Window{})
+		return json.Unmarshal(body, &windows[len(windows)-1])
+	})
+	return windows, err
+}
+
+// SetWindow needs its change to have been saved.
+func (j Journal) SetWindow(w Window) error {
+	return j.exec("REPLACE INTO windows VALUES (?, ?, ?)", w.ID, w.Ends.UnixMilli(), storable(w))
+}
+
+func (j Journal) CloseWindow(id string) error { return j.exec("DELETE FROM windows WHERE id = ?", id) }
+
+// Companies are those that have a journal for a Lumics address.
+func Companies(folder config.Folder, baseURL string) (ids []string) {
+	prefix := Of(folder, baseURL, "").dir
+	if prefix == "" {
+		return nil
+	}
+	files, _ := os.ReadDir(filepath.Dir(prefix))
+	for _, file := range files {
+		name, isJournal := strings.CutSuffix(file.Name(), ".db")
+		if id, ours := strings.CutPrefix(name, filepath.Base(prefix)); isJournal && ours && config.IsID(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

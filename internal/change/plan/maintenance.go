@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+func maintenance(on bool) record.Record { return record.Of(record.Set("maintenanceMode", on)) }
+
+// Maintain asks for a window of maintenance.
+type Maintain struct {
+	estate.Scope
+	// Starts is no later than Now for a window that starts at once. Relative means that the times move with Now.
+	Starts, Ends, Now time.Time
+	Relative          bool
+	Reason            string
+	// Asked are the times as they were written, which stay the same while "now" moves on.
+	Asked []string
+}
+
+func (m Maintain) Keys(journal.View) Keys {
+	return jobKeys("maintain", m.Devices, m.Where, m.Asked, m.Reason)
+}
+
+func (m Maintain) AddTo(ctx context.Context, d *Draft) error {
+	devices, err := d.Choose(ctx, Selection{estate.Device, m.Devices, m.Where})
+	if err != nil {
+		return err
+	}
+	open, err := d.Journal.Windows()
+	if err != nil {
+		return fault.New(fault.NotConfigured, "The journal cannot be read (%v), so nothing was sent.", err)
+	}
+	covered := map[string]bool{}
+	for _, other := range open {
+		for _, id := range other.Devices {
+			covered[id] = true
+		}
+	}
+	window, later := &journal.Window{Starts: m.Starts, Ends: m.Ends, Reason: m.Reason}, m.Starts.After(m.Now)
+	d.Job, d.Bulk, d.Batch, d.Window = true, len(devices) > 1, len(devices) > 1, window
+	var already []string
+	for _, device := range devices {
+		step := &journal.Step{Op: journal.Update, Place: journal.PlaceOf(estate.Devices), Before: maintenance(false), After: maintenance(true)}
+		if device.Get("maintenanceMode").Bool() && !covered[device.ID()] {
+			if already = append(already, device.Text("name")); !later {
+				step.Before, step.After = record.Of(), record.Of()
+			}
+		}
+		d.Add(step, device.Record)
+		window.Devices = append(window.Devices, device.ID())
+	}
+	// An approval is bound to this text, so it holds no time that moves with now.
+	span := "from " + record.Stamp(m.Starts) + " until " + record.Stamp(m.Ends)
+	switch length := words.Span(m.Ends.Sub(m.Starts)); {
+	case !later && m.Relative:
+		span = "now, for " + length
+	case !later:
+		span = "now, until " + record.Stamp(m.Ends)
+	case m.Relative:
+		span = "in " + words.Span(m.Starts.Sub(m.Now)) + ", for " + length
+	}
+	d.Warn("Polling stops %s, so nothing is sampled or noticed meanwhile.", span)
+	if already != nil {
+		d.Warn("Already in maintenance, and left so at the end: %s.", words.Some(already, 10))
+	}
+	return nil
+}
+
+// EndMaintenance asks to end what a window began.
+type EndMaintenance struct {
+	Window string
+	// Devices are ids.
+	Devices []string
+	Batch   bool
+}
+
+func (e EndMaintenance) Keys(journal.View) Keys { return jobKeys("end", e.Window) }
+
+func (e EndMaintenance) AddTo(ctx context.Context, d *Draft) error {
+	d.Job, d.Batch, d.Ends = true, e.Batch && len(e.Devices) > 1, e.Window
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(e.Devices))) {
+		device, err := d.Look.Record(ctx, estate.Devices, id)
+		if err != nil {
+			return err
+		}
+		if device.Get("maintenanceMode").Bool() {
+			d.Add(&journal.Step{Op: journal.Update, Place: journal.PlaceOf(estate.Devices), Before: maintenance(true), After: maintenance(false)}, device)
+		}
+	}
+	return nil
+}
