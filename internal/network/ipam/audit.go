@@ -127,7 +127,18 @@ func (a *audit) readAddresses(ctx context.Context) {
 	for i, l := range queue {
 		subnets[i], ledgerOf[l.Record] = l.Record, l
 	}
-	for i, list := range a.recall.EachAddress(ctx, subnets, nil, func(subnet, address record.Record) { ledgerOf[subnet].add(address, a.now) }) {
+	// Taking records apart costs about as much as fetching them from the copy, so the two run side by side.
+	type filed struct{ subnet, address record.Record }
+	fetched := make(chan filed, 1024)
+	waitLists := task.Start(func() ([]estate.AddressList, error) {
+		defer close(fetched)
+		return a.recall.EachAddress(ctx, subnets, nil, func(subnet, address record.Record) { fetched <- filed{subnet, address} }), nil
+	})
+	for next := range fetched {
+		ledgerOf[next.subnet].add(next.address, a.now)
+	}
+	lists, _ := waitLists()
+	for i, list := range lists {
 		queue[i].finish(list.Complete)
 	}
 }

@@ -23,6 +23,10 @@ func ParseAddr(what, text string) (netip.Addr, error) {
 
 // ParseMAC reads a MAC address in any spelling.
 func ParseMAC(text string) (net.HardwareAddr, error) {
+	// An audit reads a MAC for every address, and the usual forms need no pattern.
+	if mac, err := net.ParseMAC(text); err == nil && len(mac) == 6 {
+		return mac, nil
+	}
 	mac, err := hex.DecodeString(address.MACDigits(text))
 	if err != nil || len(mac) != 6 {
 		return nil, fault.Invalid("macAddress %q is not a MAC address. Write it like 00:1a:2b:3c:4d:5e, 00-1a-2b-3c-4d-5e or 001a.2b3c.4d5e.", words.Clip(text, 60))
