@@ -32,6 +32,14 @@ const (
 	ConfirmNever  Confirm = "never"
 )
 
+// ToolList is which tools a client is shown.
+type ToolList string
+
+const (
+	Full ToolList = "full"
+	Lean ToolList = "lean"
+)
+
 // Toolset is a group of tools that can be listed or hidden together.
 type Toolset string
 
@@ -79,6 +87,7 @@ type Config struct {
 	DryRun                bool
 	Confirm               Confirm
 	Toolsets              []Toolset
+	ToolList              ToolList
 	AllowCrossCompany     bool
 	EnableBatchUpdate     bool
 	EnableTokenRevocation bool

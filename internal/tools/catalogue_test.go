@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	maxDefaultListBytes  = 45_000
+	maxDefaultListBytes  = 48_000
 	maxReadOnlyListBytes = 33_000
 	maxInstructionBytes  = 1999
 )

@@ -101,6 +101,10 @@ func (in *Invoker) Invoke(ctx context.Context, call Call) (reply Reply) {
 
 func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, error) {
 	env := in.env
+	call, err := unwrap(call, env.Config)
+	if err != nil {
+		return nil, err
+	}
 	if setting := call.Tool.HiddenBy(env.Config); setting != "" {
 		return nil, fault.New(fault.NotPermitted, "%s%s is turned off by %s. Only the operator can change that, in this server's settings.", Prefix, call.Tool.Name, setting)
 	}

@@ -50,7 +50,9 @@ type Tool struct {
 	Journal bool
 
 	arguments []reflect.Type
-	run       func(ctx context.Context, env Env, arguments []byte) (*document.Document, error)
+	// withoutCompany leaves companyId out of what is shown. It is still accepted.
+	withoutCompany bool
+	run            func(ctx context.Context, env Env, arguments []byte) (*document.Document, error)
 }
 
 func (t Tool) Title() string {
@@ -62,7 +64,7 @@ func (t Tool) Parameters() (parameters []argument.Parameter) {
 	for _, arguments := range t.arguments {
 		parameters = append(parameters, argument.Of(arguments)...)
 	}
-	return parameters
+	return slices.DeleteFunc(parameters, func(p argument.Parameter) bool { return t.withoutCompany && p.Name == "companyId" })
 }
 
 // NeedsWrites reports whether the tool is only for those who may write.
@@ -104,6 +106,7 @@ func init() {
 			in(config.Metrics, slices.Concat(metricTools(), analysisTools(), capacityTools())),
 			jobTools(),
 			journalTools(),
+			leanTools(),
 		)
 	})
 }

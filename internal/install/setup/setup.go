@@ -77,13 +77,13 @@ func (s Setup) Defaults(given config.Values) Answers {
 		Store: cmp.Or(saved.Store, config.Keyring), Settings: s.Saved.Settings.With(),
 	}
 	if !s.Exists {
-		a.Settings["READ_ONLY"] = "on"
+		a.Settings["READ_ONLY"], a.Settings["TOOL_LIST"] = "on", string(config.Lean)
 	}
 	if saved.ID != "" {
 		a.Method = Keep
 	}
 	// The gates and the mode are left out, so that a variable in one shell cannot open them for good.
-	for _, name := range []string{"BASE_URL", "PROXY", "CA_FILE", "COMPANY_ID", "TOOLSETS", "DEMO"} {
+	for _, name := range []string{"BASE_URL", "PROXY", "CA_FILE", "COMPANY_ID", "TOOLSETS", "TOOL_LIST", "DEMO"} {
 		if value := given.Get(name); value != "" {
 			a.Settings[name] = value
 		}

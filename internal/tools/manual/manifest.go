@@ -16,13 +16,14 @@ const longDescription = `Ask about the devices, metrics and IP addresses in your
 **Try asking**
 
 - How is the network this morning?
-- Which devices in Dallas ran hottest today?
+- What happened in Dallas last night?
+- Which links are saturated, and what fills up next?
 - What is 10.4.2.17?
 - Find five free addresses in 10.4.2.0/24.
 
 **Privacy**
 
-This extension runs on your computer and talks only to your Lumics address, through your proxy if you set one. It has no telemetry, and sends nothing to its authors. What it reads from Lumics is passed to your assistant, under that provider's privacy policy. Your token and password are never put in a result or a log.
+This extension runs on your computer and talks only to your Lumics address, through your proxy if you set one. It has no telemetry, and sends nothing to its authors. What it reads from Lumics is passed to your assistant, under that provider's privacy policy. Your token and password are never put in a result or a log. It keeps a journal of its changes and a copy of your devices and addresses on your computer.
 
 This project is not affiliated with or endorsed by Lumics or NetCuras.`
 
@@ -44,6 +45,7 @@ func Manifest(version string) string {
 		fields = append(fields, set(key, field))
 		env = append(env, set(config.Prefix+setting.Name, "${user_config."+key+"}"))
 	}
+	env = append(env, set(config.Prefix+"TOOL_LIST", config.Lean))
 	var listed []record.Record
 	for _, tool := range tools.All() {
 		listed = append(listed, of(set("name", tools.Prefix+tool.Name), set("description", tool.Description)))
