@@ -89,6 +89,7 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	records, writer := estate.NewWritable(cfg, a.endpoint, a.source, a.cache)
 	records.KeepCopies(a.keeper)
 	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL, Jobs: change.NewJobs()}}
+	a.env.Transport = a.endpoint.Transport()
 	a.env.Changes.SyncInstalled = func() bool { return syncEndsMaintenance(cfg) }
 	return a, nil
 }

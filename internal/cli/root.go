@@ -73,10 +73,7 @@ func newRoot() *cobra.Command {
 			RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd, flags) },
 		},
 		newSetup(&flags), newLogin(&flags), newLogout(&flags), newDoctor(&flags), newSync(&flags), newCall(&flags), newTools(&flags), newChanges(&flags), newUndo(&flags), newDemo(),
-		&cobra.Command{
-			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-			Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "lumics-mcp", version.String()) },
-		},
+		newVersion(&flags),
 	)
 	return root
 }

@@ -67,7 +67,7 @@ func (a *App) HTTPServer(ctx context.Context, limits httpserver.Limits) (*httpse
 // serverFor gives a caller an estate of their own, and so their own share of concurrent requests.
 func (a *App) serverFor(ctx context.Context, caller httpserver.Identity) (_ *mcp.Server, lumicsUser string, _ error) {
 	env, source := a.env, a.source
-	env.Config.LacksWriteScope = !caller.MayWrite
+	env.Config.Transport, env.Config.LacksWriteScope = config.StreamableHTTP, !caller.MayWrite
 	if env.Config.HTTP.ClientTokens {
 		env.Config.Token = caller.LumicsToken
 		source = credential.Fixed{Value: caller.LumicsToken, Origin: httpserver.TokenHeader, Remedy: "Send a new Lumics token in " + httpserver.TokenHeader + "."}

@@ -35,7 +35,11 @@ func getMe(ctx context.Context, env Env, _ none) (*document.Document, error) {
 	return &document.Document{Summary: "user " + user.Text("email"), Facts: user}, err
 }
 
-func getServerInfo(ctx context.Context, env Env, _ none) (*document.Document, error) {
+type serverInfoArgs struct {
+	CheckUpdates bool `json:"checkUpdates"`
+}
+
+func getServerInfo(ctx context.Context, env Env, args serverInfoArgs) (*document.Document, error) {
 	lookup, cancel := context.WithTimeout(ctx, companyLookup)
 	defer cancel()
 	user, err := env.Estate.User(lookup)
@@ -54,6 +58,13 @@ func getServerInfo(ctx context.Context, env Env, _ none) (*document.Document, er
 	if !status.Expires.IsZero() {
 		facts.TokenExpires = new(record.Stamp(status.Expires))
 	}
+	if args.CheckUpdates {
+		if update, err := version.Check(ctx, env.Transport, cfg.Bundle); err != nil {
+			caveat.Add(ctx, caveat.Unread.About("update", "Missing: the update check, since %v.", err))
+		} else {
+			facts.Update = update.String()
+		}
+	}
 	var rows []toolRow
 	for _, tool := range All() {
 		rows = append(rows, toolRow{Prefix + tool.Name, tool.Class, tool.HiddenBy(cfg)})
@@ -70,6 +81,7 @@ type serverFacts struct {
 	CrossCompany bool           `json:"crossCompany"`
 	Credential   string         `json:"credential"`
 	TokenExpires *string        `json:"tokenExpires"`
+	Update       string         `json:"update,omitzero"`
 }
 
 type toolRow struct {

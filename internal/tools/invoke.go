@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"net/http"
 	"runtime/debug"
 	"time"
 
@@ -32,6 +33,8 @@ type Env struct {
 	Config  config.Config
 	Estate  *estate.Estate
 	Changes change.Pipeline
+	// Transport reaches other hosts than Lumics, through the same proxy.
+	Transport http.RoundTripper
 	// Approve has the person approve a plan. Invoke sets it.
 	Approve func(change.Question) error
 	// patient is set for a call that waits for its job to end.

@@ -71,16 +71,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	sweep := time.NewTicker(s.limits.Idle / 30)
-	defer sweep.Stop()
-	for ctx.Err() == nil {
-		select {
-		case err := <-failed:
-			return err
-		case <-sweep.C:
-			s.callers.sweep()
-		case <-ctx.Done():
-		}
+	if err := s.sweepUntil(ctx, failed); err != nil {
+		return err
 	}
 	s.log.Info("finishing the calls in flight")
 	s.callers.drain(s.cfg.CallTimeout + time.Second)
@@ -90,6 +82,31 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	return server.Close()
+}
+
+// Handler is Serve for a caller with a listener of its own. When ctx ends, it finishes the calls in flight.
+func (s *Server) Handler(ctx context.Context) http.Handler {
+	go func() {
+		_ = s.sweepUntil(ctx, nil)
+		s.callers.drain(s.cfg.CallTimeout + time.Second)
+	}()
+	return s.routes()
+}
+
+// sweepUntil drops idle callers until ctx ends, or something fails.
+func (s *Server) sweepUntil(ctx context.Context, failed <-chan error) error {
+	sweep := time.NewTicker(s.limits.Idle / 30)
+	defer sweep.Stop()
+	for {
+		select {
+		case err := <-failed:
+			return err
+		case <-sweep.C:
+			s.callers.sweep()
+		case <-ctx.Done():
+			return nil
+		}
+	}
 }
 
 func (s *Server) routes() http.Handler {
