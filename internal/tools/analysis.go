@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -57,7 +56,7 @@ func (a analyzeArgs) question(clock when.Clock) (analysis.Question, error) {
 	if window.To.After(now) {
 		window.To = now
 	}
-	return analysis.Question{Devices: a.DeviceIDs, Module: cmp.Or(a.ModuleType, metrics.SNMP), Property: properties[0], Item: a.ItemID, Window: window}, nil
+	return analysis.Question{Devices: a.DeviceIDs, Module: a.ModuleType, Property: properties[0], Item: a.ItemID, Window: window}, nil
 }
 
 // propertyOfItem reads the words for an interface's traffic. A threshold of up to 100 can only be meant in percent.
@@ -118,7 +117,7 @@ func analysisChart(devices []analysis.Device, question analysis.Question, thresh
 	drawing := &chart.Chart{Metric: question.Property, From: question.Window.From, To: question.Window.To, Threshold: threshold}
 	drawing.Metric += map[string]string{analysis.Traffic: " (bit/s)", analysis.Utilisation: " (%)"}[question.Property]
 	for _, device := range devices {
-		line := chart.Line{Name: strings.TrimSpace(device.Name + " " + device.Item)}
+		line := chart.Line{Name: strings.TrimSpace(device.Name + " " + device.Item + " " + device.Direction)}
 		for _, s := range device.Samples {
 			_, afterGap := slices.BinarySearchFunc(device.Gaps, s.At, func(gap stats.Span, at time.Time) int { return gap.End.Compare(at) })
 			line.Points = append(line.Points, chart.Point{At: s.At, Mean: s.Mean, Min: s.Min, Max: s.Max, AfterGap: afterGap})

@@ -35,8 +35,12 @@ type eventsArgs struct {
 
 func (a eventsArgs) kinds() (kinds []events.Kind, _ error) {
 	for _, given := range a.Kinds {
+		word := strings.ToLower(strings.TrimSpace(given))
+		if strings.TrimSuffix(word, "s") == "outage" {
+			kinds = append(kinds, events.Reboot, events.Gap, events.Link, events.Loss)
+			continue
+		}
 		at := slices.IndexFunc(events.Kinds, func(kind events.Kind) bool {
-			word := strings.ToLower(strings.TrimSpace(given))
 			return word == string(kind) || word == string(kind)+"s"
 		})
 		if at < 0 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -55,7 +56,7 @@ type healthArgs struct {
 // ordering reads sortBy, which implies its area.
 func (a *healthArgs) ordering() (*health.Ordering, error) {
 	asked := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(a.SortBy)), "utilization", "utilisation")
-	asked = cmp.Or(map[string]string{"traffic": "bitspersecond", "rtt": "roundtripms", "roundtrip": "roundtripms", "used": "usedpercent"}[asked], asked)
+	asked = cmp.Or(map[string]string{"traffic": "bitspersecond", "rtt": "roundtripms", "latency": "roundtripms", "packetloss": "loss", "roundtrip": "roundtripms", "used": "usedpercent"}[asked], asked)
 	if asked == "" || asked == "issue" {
 		return nil, nil
 	}
@@ -88,6 +89,9 @@ func checkHealth(ctx context.Context, company *estate.Company, args healthArgs) 
 	}
 	verdict := check.Run(ctx, company)
 	troubled := len(verdict.Troubled())
+	if args.Area == "" {
+		caveat.Add(ctx, caveat.Method.About("scope", "CPU, memory, reboots and polling gaps are not checked here; %sget_overview has them.", Prefix))
+	}
 	if args.Area == "" || check.Areas[0] == health.Hardware {
 		return args.page("from "+check.Window.String(), "problem", troublesPerPage, troublesTable("", verdict.Troubled())), nil
 	}

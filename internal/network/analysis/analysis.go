@@ -28,16 +28,25 @@ type Question struct {
 	Devices                []string
 	Module, Property, Item string
 	Window                 metrics.Window
+	// direction holds a second read of a link to that of the first.
+	direction string
 }
+
+func (q Question) ofDevice() bool { return strings.TrimSpace(q.Item) == "" }
 
 type Device struct {
 	// Name is unique among the devices of a question. Item is the component's name, if there is one.
 	ID, Name, Item string
 	Samples        []stats.Sample
 	Traffic        []Direction
+	// Direction is in or out where Samples are of a link's busier direction.
+	Direction string
 	stats.Result
 	// now is the window's end on the samples' own clock, on which a bucket stands at its start.
-	now time.Time
+	now         time.Time
+	step        time.Duration
+	itemID      string
+	lacksMetric bool
 }
 
 // Analyze leaves out, with a caveat, the devices that fail, unless all do.
@@ -80,7 +89,7 @@ func (q Question) request() metrics.Request {
 		Module: q.Module, Properties: []string{q.Property}, Window: q.Window,
 		DataPoints: min(max(int(q.Window.Length()/time.Minute), metrics.DefaultDataPoints), points),
 	}
-	if strings.TrimSpace(q.Item) == "" {
+	if q.ofDevice() {
 		request.ItemType = estate.DeviceItem
 	}
 	return request
@@ -91,6 +100,55 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 	if err != nil {
 		return Device{}, err
 	}
+	device, err := q.readInAnyModule(ctx, company, owned)
+	if err != nil {
+		return device, err
+	}
+	device.judge(q.Window)
+	reread := func(window metrics.Window) (Device, error) {
+		quiet, _ := caveat.Collect(ctx)
+		again := q
+		again.Window, again.Item, again.direction = window, device.itemID, device.Direction
+		return again.read(quiet, company, owned)
+	}
+	device.sharpenEnd(ctx, q.Window, reread)
+	device.settleOpening(ctx, q.Window, reread)
+	return device, nil
+}
+
+func (d *Device) judge(window metrics.Window) {
+	// A metric that the item lacks is not a gap in its polling.
+	if !d.lacksMetric {
+		d.Result = stats.Analyze(d.Samples, stats.Span{Start: window.From, End: window.To})
+	}
+}
+
+// readInAnyModule settles the module of a question that names none: SNMP, or else another that has the metric.
+func (q *Question) readInAnyModule(call context.Context, company *estate.Company, owned estate.Owned) (Device, error) {
+	if q.Module != "" {
+		return q.read(call, company, owned)
+	}
+	q.Module = metrics.SNMP
+	ctx, said := caveat.Collect(call)
+	device, err := q.read(ctx, company, owned)
+	modules := metrics.Modules(owned.Record)
+	if q.ofDevice() && (device.lacksMetric || !slices.Contains(modules, metrics.SNMP)) {
+		quiet, _ := caveat.Collect(call)
+		others := slices.DeleteFunc(modules, func(module string) bool { return module == metrics.SNMP })
+		if v, _, err := metrics.FindMetric(quiet, company, others, estate.DeviceItem, q.Property); err == nil {
+			q.Module = v.Module
+			caveat.Add(call, caveat.Method.About("moduleType", "moduleType was taken as %s, which has this metric.", q.Module))
+			return q.read(call, company, owned)
+		}
+	}
+	for _, c := range said() {
+		caveat.Add(call, c)
+	}
+	return device, err
+}
+
+// read gives a device with its samples, not yet judged.
+func (q Question) read(ctx context.Context, company *estate.Company, owned estate.Owned) (_ Device, err error) {
 	request := q.request()
 	if q.ofEitherDirection() {
 		if request.Properties, err = trafficNames(ctx, company, owned, q.Module); err != nil {
@@ -101,7 +159,10 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 	if err != nil {
 		return Device{}, err
 	}
-	device := Device{ID: owned.ID(), Name: cmp.Or(owned.Text("name"), owned.ID())}
+	device := Device{ID: owned.ID(), Name: cmp.Or(owned.Text("name"), owned.ID()), lacksMetric: read.LacksMetrics()}
+	if device.lacksMetric && q.ofEitherDirection() {
+		return device, fault.Invalid("%s has no traffic. Give an interface as itemId, or another metric as property;", strings.TrimSpace(device.Name+" "+words.Clip(q.Item, 100))).Advising(remedy.FindMetric, "")
+	}
 	if len(read.Tracks) > 1 {
 		return device, fault.New(fault.Ambiguous, "%s has %d items with this metric.", device.Name, len(read.Tracks)).Advising(remedy.ListItems, "")
 	}
@@ -110,15 +171,15 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 		if len(device.Samples) == 0 && !q.ofEitherDirection() {
 			return device, fault.Invalid("%s is not a number on %s, so it has no statistics.", words.Clip(q.Property, 100), device.Name).Advising(remedy.ReadSeries, "")
 		}
-		device.now = q.Window.To.Add(-track.Step(0) / 2)
+		device.step = track.Step(0)
+		device.now = q.Window.To.Add(-device.step / 2)
 		if track.Item != device.ID {
-			device.Item = cmp.Or(track.Name, track.Item)
+			device.Item, device.itemID = cmp.Or(track.Name, track.Item), track.Item
 			if err := device.addTraffic(ctx, company, owned, q, track, read.Properties); err != nil {
 				return device, err
 			}
 		}
 	}
-	device.Result = stats.Analyze(device.Samples, stats.Span{Start: q.Window.From, End: q.Window.To})
 	return device, nil
 }
 

@@ -3,8 +3,10 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
@@ -18,10 +20,11 @@ const findingsPerDevice = 5
 
 // Overall sums up a device's series.
 type Overall struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Item   string `json:"item,omitzero"`
-	Points int    `json:"points"`
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Item      string `json:"item,omitzero"`
+	Direction string `json:"direction,omitzero"`
+	Points    int    `json:"points"`
 	*Figures
 	TrendPerDay *float64 `json:"trendPerDay,omitzero"`
 }
@@ -76,7 +79,7 @@ func (d Device) addCaveats(ctx context.Context) {
 	case !d.Trend.Known:
 		caveat.Add(ctx, caveat.Method.About("trendPerDay", "Where trendPerDay is absent, the data is too thin to tell a trend from a daily cycle. Use lookback 7d or more."))
 	case d.Trend.Earlier != nil:
-		caveat.Add(ctx, caveat.Method.About(d.Name, "The pace of %s changed, from about %.1f a day, so trendPerDay is that since about %s.", d.Name, *d.Trend.Earlier, record.Stamp(d.Trend.Over.Start.Round(time.Hour))))
+		caveat.Add(ctx, caveat.Method.About(d.Name, "The pace of %s changed, from about %s a day, so trendPerDay is that since about %s.", d.Name, strings.Replace(fmt.Sprintf("%.1f", *d.Trend.Earlier), "-0.0", "0.0", 1), record.Stamp(d.Trend.Over.Start.Round(time.Hour))))
 	}
 	if slices.ContainsFunc(d.Samples, func(s stats.Sample) bool { return s.Min != s.Max }) {
 		caveat.Add(ctx, caveat.Method.About("points", "Each point averages several readings: p95, deviation and last are of those averages; min, max and peak are of single readings."))
@@ -84,7 +87,7 @@ func (d Device) addCaveats(ctx context.Context) {
 }
 
 func (d Device) Overall() Overall {
-	overall := Overall{ID: d.ID, Name: d.Name, Item: d.Item, Points: len(d.Samples)}
+	overall := Overall{ID: d.ID, Name: d.Name, Item: d.Item, Direction: d.Direction, Points: len(d.Samples)}
 	if len(d.Samples) > 0 {
 		overall.Figures = new(Figures(d.Figures))
 	}

@@ -96,8 +96,11 @@ func (d *Device) addTraffic(ctx context.Context, company *estate.Company, device
 		direction := directionOf(bits, link)
 		direction.Item, direction.Direction = d.Item, strings.ToLower(strings.TrimPrefix(string(metric.Role), Traffic))
 		d.Traffic = append(d.Traffic, direction)
-		if direction.Mean <= busiest {
+		if direction.Mean <= busiest || q.direction != "" && q.direction != direction.Direction {
 			continue
+		}
+		if q.ofEitherDirection() {
+			d.Direction = direction.Direction
 		}
 		switch busiest = direction.Mean; q.Property {
 		case Traffic:

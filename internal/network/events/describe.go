@@ -91,8 +91,6 @@ func (in Incident) what() string {
 		return text
 	case in.Kind == Spike:
 		text = fmt.Sprintf("%s up to %.0f%%", map[string]string{metrics.CPU: "CPU", metrics.Memory: "memory"}[in.Metric], in.Peak)
-	case in.Kind == Loss && in.Peak >= TotalLoss:
-		text = "up to all pings lost"
 	case in.Kind == Loss:
 		text = fmt.Sprintf("up to %.0f%% of pings lost", in.Peak)
 	case in.Planned:

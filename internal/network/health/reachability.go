@@ -66,10 +66,14 @@ func (k *checker) judgePings(ctx context.Context, pings parts.Kind, sweep metric
 	}
 	k.timeOutages(ctx, pings.Roles[role.Loss], found, outages)
 	if silent != nil {
-		caveat.Add(ctx, caveat.Method.About("ping", "No ping samples in this window, and so not judged: %s.", words.Some(silent, 5)))
+		code := caveat.Method
+		if found == nil {
+			code = caveat.Unjudged
+		}
+		caveat.Add(ctx, code.About("ping", "No ping samples in this window, and so not judged: %s.", words.Some(silent, 5)))
 	}
 	for what, needed := range map[string]role.Role{"loss and availability": role.Loss, "round trips": role.RoundTrip} {
-		if metric := pings.Roles[needed]; !metric.Known() || !grid.Has(metric.Property) {
+		if metric := pings.Roles[needed]; !metric.Known() || found != nil && !grid.Has(metric.Property) {
 			caveat.Add(ctx, caveat.Unjudged.About("ping", "Not judged: %s, for lack of a metric.", what))
 		}
 	}

@@ -101,6 +101,12 @@ func (c Catalog) of(itemType string) (Catalog, error) {
 	for _, use := range c.ItemTypes {
 		known = append(known, use.ItemType)
 	}
+	ending := slices.DeleteFunc(slices.Clone(known), func(name string) bool {
+		return !strings.HasSuffix(name, "_"+strings.TrimSuffix(strings.ToLower(itemType), "s"))
+	})
+	if len(ending) == 1 && !slices.Contains(known, itemType) {
+		itemType = ending[0]
+	}
 	if itemType != "" && !slices.Contains(known, itemType) {
 		return c, fault.New(fault.NotFound, "No item of type %q was found with samples. Those found are: %s.", words.Clip(itemType, 100), strings.Join(words.Nearest(itemType, known, 20), ", "))
 	}

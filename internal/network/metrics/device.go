@@ -127,9 +127,12 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 	var matches, all []string
 	var id string
 	picked := naming.Pick(items.Tracks, item, func(t series.Track) string { return t.Name }, naming.SameInterface)
+	if picked == nil {
+		picked = naming.Pick(items.Tracks, item, func(t series.Track) string { return items.aliases[t.Item] }, strings.EqualFold)
+	}
 	for _, track := range items.Tracks {
 		described := track.Name + " (id " + track.Item + ", " + track.Type + ")"
-		all = append(all, described)
+		all = append(all, cmp.Or(track.Name, track.Item))
 		if slices.ContainsFunc(picked, func(t series.Track) bool { return t.Item == track.Item }) {
 			id, matches = track.Item, append(matches, described)
 		}
@@ -138,8 +141,8 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 	case 1:
 		return id, nil
 	case 0:
-		return "", fault.New(fault.NotFound, "%s has no item called %q with %s in this window. It has: %s.",
-			estate.Device.Label(device.Record), words.Clip(item, 100), strings.Join(request.Properties, ", "), words.Some(append(all, "itself"), 12)).Advising(remedy.FindComponent, "")
+		return "", fault.New(fault.NotFound, "%s has no item called %q in this window. The nearest are: %s.",
+			estate.Device.Label(device.Record), words.Clip(item, 100), cmp.Or(strings.Join(words.Nearest(item, all, 8), ", "), "none")).Advising(remedy.FindComponent, "")
 	}
 	return "", fault.New(fault.Ambiguous, "%q matches %s. Give the id of the one that is meant.", item, words.Some(matches, 10))
 }

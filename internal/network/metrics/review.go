@@ -79,7 +79,7 @@ func (s *Series) name(ctx context.Context, company *estate.Company, devices []re
 		}
 	}
 	learn(devices)
-	s.unmonitored = map[string]bool{}
+	s.unmonitored, s.aliases = map[string]bool{}, map[string]string{}
 	read := map[string]bool{estate.DeviceItem: true, "": true}
 	for i := range s.Tracks {
 		track := &s.Tracks[i]
@@ -92,7 +92,7 @@ func (s *Series) name(ctx context.Context, company *estate.Company, devices []re
 			learn(components)
 		}
 		item := items[track.Item]
-		track.Name = item.Text("name")
+		track.Name, s.aliases[track.Item] = item.Text("name"), item.Text("ifAlias")
 		s.unmonitored[track.Item] = item.Get("isMonitored").Raw == "false"
 		if owner := items[cmp.Or(item.Ref("device"), track.Device)]; !owner.IsZero() {
 			track.Device, track.DeviceName = owner.ID(), owner.Text("name")

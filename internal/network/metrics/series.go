@@ -24,6 +24,8 @@ type Series struct {
 	Properties []string
 	// rows counts what Lumics sent, with or without values.
 	rows int
+	// aliases are the descriptions of interfaces, by id.
+	aliases map[string]string
 	// unmonitored holds the items whose records say so.
 	unmonitored map[string]bool
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
+// everydayNames are what people call some metrics.
+var everydayNames = map[string]string{"memory": "mem", "ram": "mem", "latency": "rtt", "loss": "packetLoss", "uptime": "sysUpTime"}
+
 // respelled gives the one real name that a name stands for, without its group or in another case, or else the name itself.
 // A number wins over the status of the same name.
 func respelled(given string, real []string) string {
@@ -21,6 +24,11 @@ func respelled(given string, real []string) string {
 		_, short, _ := strings.Cut(name, ".")
 		return !strings.EqualFold(name, given) && !strings.EqualFold(short, given)
 	})
+	if meant := everydayNames[strings.ToLower(given)]; len(fits) == 0 && meant != "" {
+		if name := respelled(meant, real); name != meant {
+			return name
+		}
+	}
 	if len(fits) == 2 {
 		fits = slices.DeleteFunc(fits, IsStatus)
 	}
@@ -71,6 +79,9 @@ func realNames(call context.Context, company *estate.Company, module, itemType s
 	return slices.Compact(names)
 }
 
+// LacksMetrics reports whether the items were polled, but have none of the metrics asked for.
+func (s Series) LacksMetrics() bool { return s.rows > 0 && len(s.Columns) == 0 }
+
 // withRealNames reads a series, respelling the names that would give nothing or did, and offers the nearest for those that still do.
 func withRealNames(call context.Context, company *estate.Company, request Request, read func(context.Context, Request) (Series, error)) (Series, error) {
 	var real []string
@@ -106,7 +117,9 @@ func withRealNames(call context.Context, company *estate.Company, request Reques
 	result.Properties = request.Properties
 	if wrong := slices.DeleteFunc(slices.Clone(request.Properties), func(name string) bool { return !empty(name) }); len(wrong) > 0 {
 		hint := "No names of this module were found: look them up on a chart in Lumics."
-		if real != nil {
+		if slices.Contains(real, wrong[0]) {
+			hint = "Other items of this tenant have it."
+		} else if real != nil {
 			hint = "This tenant's nearest are " + strings.Join(words.Nearest(wrong[0], real, 5), ", ") + "."
 		}
 		caveat.Add(call, caveat.Unread.About(wrong[0], "No row has a value for %s, which is how Lumics answers a wrong metric name, or one that these items lack. %s", words.Some(wrong, 5), hint))

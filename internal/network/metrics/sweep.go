@@ -32,7 +32,7 @@ const (
 	ByDevice    Route = "each device's own series"
 )
 
-var errNoRoute = fault.New(fault.ServerError, "No route gives this for so many devices at once. Ask for it alone, on about 50 devices or fewer.")
+var errNoRoute = fault.New(fault.ServerError, "No route gave samples for so many devices at once. The window may have none. Ask for it alone, on about 50 devices or fewer.")
 
 // Wanted is some metrics of one item type.
 type Wanted struct {

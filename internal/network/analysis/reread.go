@@ -1,0 +1,61 @@
+package analysis
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+)
+
+const (
+	day = 24 * time.Hour
+	// recentDays is short enough for Lumics to answer by the hour.
+	recentDays = 30
+	// leastEarlier is long enough to outvote a fault of a few days.
+	leastEarlier = 7 * day
+)
+
+// rereader reads the same series over another window, without notes.
+type rereader func(metrics.Window) (Device, error)
+
+// sharpenEnd reads the last days again where points are wider than an hour, since those hide a new pace.
+func (d *Device) sharpenEnd(ctx context.Context, window metrics.Window, reread rereader) {
+	lately := metrics.Window{From: window.To.Add(-recentDays * day), To: window.To}
+	if d.step <= time.Hour || !lately.From.After(window.From) || len(d.Samples) == 0 || d.Samples[len(d.Samples)-1].At.Before(lately.From) {
+		return
+	}
+	recent, err := reread(lately)
+	if err != nil {
+		caveat.Add(ctx, caveat.Unread.About(d.Name, "A new pace of %s may be missed, since its last %d days could not be read by the hour (%s).", d.Name, recentDays, fault.From(err).Code))
+		return
+	}
+	if len(recent.Samples) == 0 {
+		return
+	}
+	recent.judge(lately)
+	d.Last = recent.Last
+	switch trend := recent.Trend; {
+	case !trend.Known:
+	case trend.Earlier != nil:
+		d.Trend, d.now = trend, recent.now
+	case trend.PerDay != 0 && math.Abs(trend.PerDay-d.Trend.PerDay) > math.Abs(d.Trend.PerDay)/2:
+		d.Trend, d.now = trend, recent.now
+		caveat.Add(ctx, caveat.Method.About(d.Name, "trendPerDay of %s is that of the last %d days, which differs from the whole window's.", d.Name, recentDays))
+	}
+}
+
+// settleOpening looks before the window when its first part stands apart, since the rest may be a step that fills most of it.
+func (d *Device) settleOpening(ctx context.Context, window metrics.Window, reread rereader) {
+	opening, found := d.OpeningOf(d.Samples)
+	if !found {
+		return
+	}
+	earlier, err := reread(metrics.Window{From: window.From.Add(-max(leastEarlier, window.Length())), To: window.From})
+	if err != nil || len(earlier.Samples) == 0 {
+		caveat.Add(ctx, caveat.Method.About(d.Name, "%s changed level early in the window, and nothing from before it could be read to confirm which level is usual.", d.Name))
+	}
+	d.Unusual = opening.Settle(d.Unusual, earlier.Samples)
+}
