@@ -47,6 +47,7 @@ func TestHealthAndEventsTakeAnOperatorsWords(t *testing.T) {
 	servertest.HasPaths(t, f.JSON("check_health", object{"sortBy": "latency"}), paths{"data.0.device": p.Slow.Name})
 	servertest.HasPaths(t, f.JSON("list_metrics", object{"itemType": "Interfaces"}), paths{"data.itemTypes.0.itemType": "snmp_common_interface"})
 	servertest.Contains(t, f.Text("find_events", object{"kinds": []string{"outages"}, "deviceIds": []string{p.Unreachable.Name}}), "silent for", "100% of pings lost")
+	servertest.Contains(t, f.Text("inspect_device", object{"deviceId": p.Unreachable.Name}), "before it fell silent")
 	silent := f.JSON("check_health", object{"deviceIds": []string{"sin-acc-sw-01"}})
 	servertest.Contains(t, silent.Raw, "No ping samples", "lumics_get_overview")
 	if silent.Get("complete").Bool() || strings.Contains(silent.Raw, "lack of a metric") {

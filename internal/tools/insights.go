@@ -65,6 +65,9 @@ func inspectDevice(ctx context.Context, env Env, company *estate.Company, args i
 	slices.SortStableFunc(all, func(a, b events.Event) int { return b.End.Compare(a.End) })
 	var happened []events.Entry
 	for _, e := range all {
+		if e.Kind == events.Gap && e.Ongoing && slices.ContainsFunc(in.Parts, func(c health.Condition) bool { return c.Item != "" }) {
+			caveat.Add(ctx, caveat.Method.About("silence", "Its components and figures are as they were before it fell silent at %s, so ok does not mean up now.", record.Stamp(e.Start)))
+		}
 		e.Device = record.Record{}
 		happened = append(happened, events.Incident{Event: e}.Entry(nil, nil))
 	}

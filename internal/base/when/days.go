@@ -59,6 +59,33 @@ func (c Clock) readNamed(what string, match []string) (Moment, error) {
 	return Moment{Start: time.Date(date.Year(), date.Month(), date.Day(), hour, minute, 0, 0, zone).UTC(), Relative: true}, nil
 }
 
+var namedStretch = regexp.MustCompile(`^(?:since )?(last night|overnight|this week|this month)$`)
+
+// A night runs between these hours.
+const nightStart, nightEnd = 18, 8
+
+// readStretch reads a name of namedStretch. A week begins on Monday.
+func (c Clock) readStretch(name string) (Moment, error) {
+	zone, err := c.zone()
+	if err != nil {
+		return Moment{}, err
+	}
+	now := c.Time().In(zone)
+	year, month, today := now.Date()
+	start := func(month time.Month, date int) time.Time {
+		return dayStart(time.Date(year, month, date, 0, 0, 0, 0, time.UTC), zone)
+	}
+	switch name {
+	case "this month":
+		return Moment{Start: start(month, 1), End: start(month+1, 1), Relative: true}, nil
+	case "this week":
+		monday := today - int(now.Weekday()+6)%7
+		return Moment{Start: start(month, monday), End: start(month, monday+7), Relative: true}, nil
+	}
+	evening, morning := time.Date(year, month, today-1, nightStart, 0, 0, 0, zone), time.Date(year, month, today, nightEnd, 0, 0, 0, zone)
+	return Moment{Start: evening.UTC(), End: morning.UTC(), Relative: true}, nil
+}
+
 func (c Clock) zone() (*time.Location, error) {
 	if c.Zone == nil {
 		return time.UTC, nil

@@ -67,6 +67,9 @@ func (c Clock) Read(what, text string) (Moment, error) {
 		}
 		return moment, err
 	}
+	if named := namedStretch.FindStringSubmatch(strings.ToLower(text)); named != nil && !c.Ahead {
+		return c.readStretch(named[1])
+	}
 	return readFixed(what, text)
 }
 

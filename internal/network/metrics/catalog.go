@@ -92,7 +92,23 @@ func ReadCatalog(ctx context.Context, company *estate.Company, only CatalogFilte
 		all.Metrics, all.ItemTypes = append(all.Metrics, one.Metrics...), append(all.ItemTypes, one.ItemTypes...)
 	}
 	caveat.Add(ctx, caveat.Method.About("metric names", "Names and item types come from one device of each model, and from summaries; give deviceId to read another.").Advising(remedy.SeeAllComponentTypes))
+	if only == (CatalogFilter{}) {
+		all.noteUnusedRoles(ctx, company.MetricRoles())
+	}
 	return all.of(company.ItemType(ctx, only.ItemType))
+}
+
+// noteUnusedRoles names the user's overrides that fit no metric, as a mistyped one does.
+func (c Catalog) noteUnusedRoles(ctx context.Context, overrides role.Overrides) {
+	var unused []string
+	for _, override := range overrides {
+		if !slices.ContainsFunc(c.Metrics, func(use MetricUse) bool { return isSpelled(use.Property, override.Name) }) {
+			unused = append(unused, override.Name)
+		}
+	}
+	if slices.Sort(unused); unused != nil {
+		caveat.Add(ctx, caveat.Method.About("roles", "LUMICS_METRIC_ROLES names what was not found here: %s. Check the spelling.", words.Some(unused, 5)))
+	}
 }
 
 // of keeps one item type, or with "" all.

@@ -17,13 +17,16 @@ import (
 // everydayNames are what people call some metrics.
 var everydayNames = map[string]string{"memory": "mem", "ram": "mem", "latency": "rtt", "loss": "packetLoss", "uptime": "sysUpTime"}
 
+// isSpelled reports whether given is a name, with or without its group, in any case.
+func isSpelled(name, given string) bool {
+	_, short, _ := strings.Cut(name, ".")
+	return strings.EqualFold(name, given) || strings.EqualFold(short, given)
+}
+
 // respelled gives the one real name that a name stands for, without its group or in another case, or else the name itself.
 // A number wins over the status of the same name.
 func respelled(given string, real []string) string {
-	fits := slices.DeleteFunc(slices.Clone(real), func(name string) bool {
-		_, short, _ := strings.Cut(name, ".")
-		return !strings.EqualFold(name, given) && !strings.EqualFold(short, given)
-	})
+	fits := slices.DeleteFunc(slices.Clone(real), func(name string) bool { return !isSpelled(name, given) })
 	if meant := everydayNames[strings.ToLower(given)]; len(fits) == 0 && meant != "" {
 		if name := respelled(meant, real); name != meant {
 			return name
