@@ -26,6 +26,11 @@ linters:
           files: ["**/internal/cli/**", "!$test"]
           deny:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+        console: # lumics-mcp links none of it.
+          files: ["**/*.go", "!**/internal/serve/console/**", "!**/internal/cli/consolecli/**", "!**/cmd/lumics-console/**", "!**/internal/testing/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve/console
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli/consolecli
         install:
           files: ["**/internal/install/**", "!$test"]
           deny:

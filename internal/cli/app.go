@@ -94,6 +94,11 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	return a, nil
 }
 
+// Env is what the app's tools may use.
+func (a *App) Env() tools.Env { return a.env }
+
+func (a *App) Log() *slog.Logger { return a.log }
+
 func (a *App) Server() *mcp.Server { return mcpserver.New(a.env, a.log) }
 
 // Invoker returns a way to call the app's tools without MCP.

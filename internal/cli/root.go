@@ -25,8 +25,11 @@ const gcPercent = 50
 // errReported ends a command that has already said what went wrong.
 var errReported = errors.New("already reported")
 
-// Main runs the program and returns its exit status.
-func Main() int {
+// Main runs lumics-mcp and returns its exit status.
+func Main() int { return Run(newRoot()) }
+
+// Run runs a program until it ends or is interrupted, and returns its exit status.
+func Run(root *cobra.Command) int {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
@@ -35,12 +38,12 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	err := newRoot().ExecuteContext(ctx)
+	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(os.Stderr, "lumics-mcp:", credential.Redact(err.Error()))
+		fmt.Fprintln(os.Stderr, root.Name()+":", credential.Redact(err.Error()))
 	}
 	return 1
 }

@@ -1,0 +1,80 @@
+package console
+
+import (
+	"embed"
+	"errors"
+	"html/template"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
+)
+
+//go:embed static templates
+var files embed.FS
+
+var templates = template.Must(template.ParseFS(files, "templates/*.html"))
+
+func render[Data any](name string, data Data) (template.HTML, error) {
+	var out strings.Builder
+	err := templates.ExecuteTemplate(&out, name, data)
+	return template.HTML(out.String()), err
+}
+
+// explain gives an error as a sentence, without its code or any secret.
+func explain(err error) string {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return credential.Redact(known.Message)
+	}
+	return credential.Redact(err.Error())
+}
+
+// markup is what body gives, or its failure.
+func markup(body Body, r *http.Request) template.HTML {
+	html, err := body(r)
+	if err != nil {
+		html, _ = render("failed", explain(err)) // It takes any string.
+	}
+	return html
+}
+
+type layout struct {
+	Page
+	Pages          []Page
+	Profile        *Profile
+	Theme, Version string
+	Content        template.HTML
+}
+
+// show writes a page in the layout. The navigation marks the entry that has the page's Path.
+func (c *Console) show(w http.ResponseWriter, r *http.Request, status int, page Page) {
+	view := layout{Page: page, Pages: c.pages, Content: markup(page.Body, r), Profile: c.Current(), Version: version.String()}
+	if theme, err := r.Cookie("lumics-console-theme"); err == nil {
+		view.Theme = theme.Value
+	}
+	if page.Path == "/settings" {
+		for _, section := range c.sections {
+			view.Scripts = append(view.Scripts, section.Scripts...)
+		}
+	}
+	html, err := render("layout", view)
+	if err != nil {
+		http.Error(w, explain(err), http.StatusInternalServerError)
+		return
+	}
+	send(w, status, html)
+}
+
+func send(w http.ResponseWriter, status int, html template.HTML) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, string(html)) // A browser that has left needs nothing more.
+}
+
+// Fragment makes a handler of a Body, for data-load and data-into.
+func Fragment(body Body) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) { send(w, http.StatusOK, markup(body, r)) }
+}

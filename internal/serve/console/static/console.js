@@ -1,0 +1,86 @@
+// What every page shares. Markup asks for it by attribute:
+//   data-load="URL"       the element is filled from URL, with a loading and a failed state
+//   data-again="SECONDS"  on a child of such an element: it is filled again after that long
+//   data-into="ID"        on a form: it is sent in the background, and the reply fills that element
+//   data-copy="ID"        on a button: it copies that element's text
+// A reply that redirects loads the whole page.
+
+const element = (tag, className, textContent) => Object.assign(document.createElement(tag), { className, textContent });
+const latest = new WeakMap();
+
+async function fill(target, url, options = {}) {
+  const turn = {};
+  latest.set(target, turn);
+  target.setAttribute("aria-busy", "true");
+  try {
+    const reply = await fetch(url, { ...options, headers: { "Console-Profile": document.body.dataset.profile } }).catch(() => {
+      throw new Error("The console does not answer. Check that lumics-console still runs.");
+    });
+    if (reply.redirected) return reply.url === location.href.split("#")[0] ? location.reload() : location.assign(reply.url);
+    const text = await reply.text();
+    if (!reply.ok) throw new Error(text);
+    if (latest.get(target) === turn) show(target, text);
+  } catch (error) {
+    const notice = element("p", "notice bad", error.message);
+    notice.setAttribute("role", "alert");
+    if (target.dataset.load) notice.append(" ", element("button", "retry", "Try again"));
+    target.replaceChildren(notice);
+  } finally {
+    if (latest.get(target) === turn) target.removeAttribute("aria-busy");
+  }
+}
+
+function show(target, html) {
+  const focused = target.contains(document.activeElement) && document.activeElement.id;
+  target.innerHTML = html;
+  (target.querySelector("[autofocus]") ?? (focused ? document.getElementById(focused) : null))?.focus();
+  loadWithin(target);
+  const again = target.querySelector(":scope > [data-again]");
+  if (again) setTimeout(() => again.isConnected && fill(target, target.dataset.load), again.dataset.again * 1000);
+}
+
+function load(target) {
+  const waiting = element("p", "loading", target.dataset.waiting ?? "Loading…");
+  waiting.setAttribute("role", "status");
+  target.replaceChildren(waiting);
+  fill(target, target.dataset.load);
+}
+
+const loadWithin = (root) => root.querySelectorAll("[data-load]").forEach(load);
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.dataset.into) return;
+  event.preventDefault();
+  if (form.hasAttribute("aria-busy")) return;
+  const body = new URLSearchParams(new FormData(form, event.submitter));
+  form.setAttribute("aria-busy", "true");
+  await fill(document.getElementById(form.dataset.into), form.getAttribute("action"), { method: "POST", body });
+  form.removeAttribute("aria-busy");
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (target.closest(".retry")) load(target.closest("[data-load]"));
+  if (target.closest("#theme")) {
+    const root = document.documentElement;
+    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    root.dataset.theme = dark ? "light" : "dark";
+    document.cookie = `lumics-console-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=strict`;
+  }
+  const copier = target.closest("[data-copy]");
+  if (copier) {
+    const source = document.getElementById(copier.dataset.copy);
+    getSelection().selectAllChildren(source);
+    copier.textContent = await navigator.clipboard.writeText(source.textContent).then(() => "Copied", () => "Selected: copy it by hand");
+    setTimeout(() => (copier.textContent = "Copy"), 2500);
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  const search = document.getElementById("search");
+  if (event.key !== "/" || !search || event.ctrlKey || event.metaKey || event.target.closest("input, textarea, select")) return;
+  event.preventDefault();
+  search.select();
+});
+
+loadWithin(document);
