@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/files"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -91,6 +92,7 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL, Jobs: change.NewJobs()}}
 	a.env.Transport = a.endpoint.Transport()
 	a.env.Changes.SyncInstalled = func() bool { return syncEndsMaintenance(cfg) }
+	a.env.Files = files.In(cfg.FilesDir)
 	return a, nil
 }
 

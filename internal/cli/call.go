@@ -91,6 +91,7 @@ func (c toolCall) print(cmd *cobra.Command, flags globalFlags) error {
 		return err
 	}
 	defer app.Close()
+	app.env.Files = app.env.Files.AndAnyNamed()
 	reply := c.invoke(cmd, app.Invoker())
 	if reply.Failure != "" {
 		fmt.Fprintln(cmd.ErrOrStderr(), printable(reply.Text))

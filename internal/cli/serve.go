@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/files"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -68,6 +69,7 @@ func (a *App) HTTPServer(ctx context.Context, limits httpserver.Limits) (*httpse
 func (a *App) serverFor(ctx context.Context, caller httpserver.Identity) (_ *mcp.Server, lumicsUser string, _ error) {
 	env, source := a.env, a.source
 	env.Config.Transport, env.Config.LacksWriteScope = config.StreamableHTTP, !caller.MayWrite
+	env.Files = files.Folder{}
 	if env.Config.HTTP.ClientTokens {
 		env.Config.Token = caller.LumicsToken
 		source = credential.Fixed{Value: caller.LumicsToken, Origin: httpserver.TokenHeader, Remedy: "Send a new Lumics token in " + httpserver.TokenHeader + "."}

@@ -18,9 +18,9 @@ import (
 
 type setupFlags struct {
 	signInFlags
-	yes, allowWrites, dryRun, remove, sync bool
-	clients                                []string
-	toolsets                               string
+	yes, allowWrites, allowBulk, dryRun, remove, sync bool
+	clients                                           []string
+	toolsets                                          string
 }
 
 func clientIDs() (ids []string) {
@@ -48,6 +48,7 @@ func newSetup(global *globalFlags) *cobra.Command {
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "ask nothing")
 	cmd.Flags().StringSliceVar(&flags.clients, "client", nil, "a client to set up; repeat it, or give other for a snippet (default: those installed)")
 	cmd.Flags().BoolVar(&flags.allowWrites, "allow-writes", false, "let the assistant make changes")
+	cmd.Flags().BoolVar(&flags.allowBulk, "allow-bulk", false, "with --allow-writes, also allow imports and bulk changes")
 	cmd.Flags().StringVar(&flags.toolsets, "toolsets", "", "the groups of tools to list (default: all)")
 	cmd.Flags().BoolVar(&flags.sync, "sync", false, "have the OS keep the local copy fresh, as sync --install does")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show the changes and make none")
@@ -105,6 +106,9 @@ func (f setupFlags) run(cmd *cobra.Command, global globalFlags) (setup.Outcome, 
 	}
 	if cmd.Flags().Changed("allow-writes") {
 		answers.SetReadOnly(!f.allowWrites)
+	}
+	if cmd.Flags().Changed("allow-bulk") {
+		answers.SetBulk(f.allowBulk)
 	}
 	if unattended {
 		f.fillUnattended(run, &answers, given)

@@ -77,6 +77,7 @@ type Config struct {
 
 	MetricRoles role.Overrides
 	HistoryDays int
+	FilesDir    string
 
 	MaxOutputChars int
 	OutputFormat   Format

@@ -95,6 +95,8 @@ var commonSettings = []Setting{
 
 	setting("HISTORY_DAYS", "90", "How long the [local copy](history.md) keeps changes, up to 3650. `0` keeps no copy.",
 		integer(0, 3650), func(c *Config) *int { return &c.HistoryDays }),
+	setting("FILES_DIR", "", "The only folder whose [files](jobs.md#files) tools may use. Unset, it is `Lumics` in your documents folder.",
+		ParsePath, func(c *Config) *string { return &c.FilesDir }),
 	setting("METRIC_ROLES", "", "What this tenant's own metric names mean, such as `Calculated.rx=trafficIn:bits/s,Rate.lost=loss`. See [Health](health.md#what-the-names-mean).",
 		role.ParseOverrides, func(c *Config) *role.Overrides { return &c.MetricRoles }),
 
@@ -110,9 +112,10 @@ var commonSettings = []Setting{
 type FieldType string
 
 const (
-	Text       FieldType = "string"
-	Switch     FieldType = "boolean"
-	FileChoice FieldType = "file"
+	Text         FieldType = "string"
+	Switch       FieldType = "boolean"
+	FileChoice   FieldType = "file"
+	FolderChoice FieldType = "directory"
 )
 
 // Form is how the bundle's form shows a setting to an operator.
@@ -138,12 +141,13 @@ func FormSettings() []FormSetting {
 		field("USERNAME", Form{Type: Text, Title: "Or: email", Help: "With your password, instead of a token. The extension then signs in as needed, so nothing expires. Not for single sign-on."}),
 		field("PASSWORD", Form{Type: Text, Title: "Password", Help: "Only with an email. The host garbles a password that holds $$ or $&: use a token for such an account."}),
 		field("READ_ONLY", Form{Type: Switch, On: true, Title: "Read only", Help: "Turn this off to let the assistant add, edit and delete records."}),
+		field("ENABLE_BATCH_UPDATE", Form{Type: Switch, Title: "Allow bulk changes", Help: "With Read only off, lets the assistant import spreadsheets, and edit or decommission many records in one change."}),
+		field("FILES_DIR", Form{Type: FolderChoice, Title: "Folder for files", Help: "The only folder whose files the assistant may use here, such as spreadsheets to import. Leave it empty for Lumics in your documents folder."}),
 		field("COMPANY_ID", Form{Type: Text, Title: "Company id", Help: "Leave it empty to use your own company."}),
 		field("BASE_URL", Form{Type: Text, Title: "Lumics API address", Help: "Leave it empty for " + DefaultBaseURL + "."}),
 		field("PROXY", Form{Type: Text, Title: "Proxy", Help: "Only if your network needs one, such as http://proxy.example.com:8080."}),
 		field("CA_FILE", Form{Type: FileChoice, Title: "Certificate authority file", Help: "A PEM file, only if your network inspects TLS."}),
 		field("ALLOW_CROSS_COMPANY", Form{Type: Switch, Title: "Allow other companies", Help: "Lets the assistant work in any company that your user can see."}),
-		field("ENABLE_BATCH_UPDATE", Form{Type: Switch, Title: "Allow bulk changes", Help: "Lets the assistant change up to 200 devices at once."}),
 		field("ENABLE_TOKEN_REVOCATION", Form{Type: Switch, Title: "Allow revoking tokens", Help: "Lets the assistant end every API token of your user."}),
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/files"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -35,6 +36,7 @@ type Env struct {
 	Changes change.Pipeline
 	// Transport reaches other hosts than Lumics, through the same proxy.
 	Transport http.RoundTripper
+	Files     files.Folder
 	// Approve has the person approve a plan. Invoke sets it.
 	Approve func(change.Question) error
 	// patient is set for a call that waits for its job to end.

@@ -83,7 +83,7 @@ func (s Setup) Defaults(given config.Values) Answers {
 		a.Method = Keep
 	}
 	// The gates and the mode are left out, so that a variable in one shell cannot open them for good.
-	for _, name := range []string{"BASE_URL", "PROXY", "CA_FILE", "COMPANY_ID", "TOOLSETS", "TOOL_LIST", "DEMO"} {
+	for _, name := range []string{"BASE_URL", "PROXY", "CA_FILE", "FILES_DIR", "COMPANY_ID", "TOOLSETS", "TOOL_LIST", "DEMO"} {
 		if value := given.Get(name); value != "" {
 			a.Settings[name] = value
 		}
@@ -128,6 +128,19 @@ func (a Answers) SetReadOnly(readOnly bool) {
 	}
 }
 
+// Bulk reports whether bulk changes are allowed.
+func (a Answers) Bulk() bool {
+	bulk, _ := config.ParseBool(a.Settings.Get("ENABLE_BATCH_UPDATE"))
+	return bulk
+}
+
+func (a Answers) SetBulk(bulk bool) {
+	delete(a.Settings, "ENABLE_BATCH_UPDATE")
+	if bulk {
+		a.Settings["ENABLE_BATCH_UPDATE"] = "on"
+	}
+}
+
 // Config checks the settings, and returns them parsed and as they are saved. A
 // proxy from this shell's environment is saved too, since a client may not pass it on.
 func (a Answers) Config() (config.Config, config.Values, error) {
@@ -150,6 +163,9 @@ func (a Answers) Config() (config.Config, config.Values, error) {
 	values["BASE_URL"] = cfg.BaseURL
 	if cfg.CAFile != "" {
 		values["CA_FILE"] = cfg.CAFile
+	}
+	if cfg.FilesDir != "" {
+		values["FILES_DIR"] = cfg.FilesDir
 	}
 	if cfg.Proxy != nil {
 		values["PROXY"] = cfg.Proxy.String()

@@ -25,6 +25,17 @@ func (w *wizard) askMode() (step, error) {
 	err := w.ask(accessStage, yesOrNo("What may the assistant do?", &readOnly,
 		"Read only: look things up and answer questions", "Also make changes: add, edit and delete records"))
 	w.answers.SetReadOnly(readOnly)
+	if readOnly {
+		return w.askClients, err
+	}
+	return w.askBulk, err
+}
+
+func (w *wizard) askBulk() (step, error) {
+	singly := !w.answers.Bulk()
+	err := w.ask(accessStage, yesOrNo("May it change many records at once?", &singly,
+		"No: one record at a time", "Yes: imports, bulk edits and decommissioning too"))
+	w.answers.SetBulk(!singly)
 	return w.askClients, err
 }
 

@@ -136,6 +136,18 @@ func TestWizardImportsTheTypeScriptServer(t *testing.T) {
 	}
 }
 
+func TestWizardOffersBulkChangesWithWrites(t *testing.T) {
+	m, tenant, _ := withCursor(t, demo.Options{})
+	c := m.console("setup")
+	c.expect("How will you sign in?", down, enter, tenant.Token(), enter)
+	c.expect("What may the assistant do?", down, enter)
+	c.expect("> No: one record at a time", down, enter)
+	c.expect("[x] Cursor (installed)", enter)
+	c.expect("Keep the token in a file?", enter)
+	c.expect("+ ENABLE_BATCH_UPDATE on", enter)
+	c.ends(0, "Then ask:")
+}
+
 func TestWizardCancelledChangesNothing(t *testing.T) {
 	m, tenant, _ := withCursor(t, demo.Options{})
 	c := m.console("setup")

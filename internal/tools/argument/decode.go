@@ -17,8 +17,9 @@ import (
 
 // Limits on what one argument may hold.
 const (
-	MaxTextBytes = 10_000
-	MaxItems     = 200
+	MaxTextBytes     = 10_000
+	MaxLongTextBytes = 1_000_000
+	MaxItems         = 200
 )
 
 // clientExtras are names that some clients add to every call: n8n, and Gemini CLI.
@@ -138,6 +139,8 @@ func (p Parameter) decodeScalar(value record.Value, into reflect.Value) error {
 	text := strings.TrimSpace(value.Str)
 	if value.Type != gjson.String {
 		text = value.Raw
+	} else if p.long {
+		text = value.Str
 	}
 	switch into.Kind() {
 	case reflect.Bool:
@@ -219,8 +222,12 @@ func (p Parameter) bounds(ceiling int) (least, most int) {
 }
 
 func (p Parameter) checkSize(text string) error {
-	if len(text) > MaxTextBytes {
-		return fault.Invalid("%s is %d bytes long, and at most %d are taken. Shorten it.", p.Name, len(text), MaxTextBytes)
+	most := MaxTextBytes
+	if p.long {
+		most = MaxLongTextBytes
+	}
+	if len(text) > most {
+		return fault.Invalid("%s is %d bytes long, and at most %d are taken. Shorten it.", p.Name, len(text), most)
 	}
 	return nil
 }

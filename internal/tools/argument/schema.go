@@ -3,7 +3,8 @@
 //
 // A field's json tag names it and its doc tag describes it. Its arg tag may
 // hold "required", "whole" (list items are never split at commas), "text" (a
-// list that is declared as one comma-separated string), min=N, max=N (a value,
+// list that is declared as one comma-separated string), "long" (a pasted
+// document, kept as it is), min=N, max=N (a value,
 // or a list's length) and enum=a|b. A pointer tells a zero from an absent value.
 package argument
 
@@ -33,9 +34,9 @@ type Parameter struct {
 	Enum      []string
 	Min, Max  *int
 
-	neverSplit, declaredAsText bool
-	goType                     reflect.Type
-	index                      []int
+	neverSplit, declaredAsText, long bool
+	goType                           reflect.Type
+	index                            []int
 }
 
 // Of lists the parameters of a struct type, those of embedded structs included.
@@ -56,6 +57,8 @@ func Of(arguments reflect.Type) (parameters []Parameter) {
 				p.neverSplit = true
 			case "text":
 				p.declaredAsText = true
+			case "long":
+				p.long = true
 			case "min":
 				p.Min = &number
 			case "max":
