@@ -79,7 +79,7 @@ func byKind(tool Tool) Tool {
 
 func jobTools() []Tool {
 	return slices.Concat(
-		[]Tool{byKind(jobWrite("update_many", "Change or rename every record that matches, as one job with one undo.", updateMany))},
+		[]Tool{byKind(jobWrite("update_many", "Change or rename every record that matches, as one job with one undo.", updateMany)), importTool()},
 		in(config.Devices, []Tool{
 			jobWrite("decommission_devices", "Delete devices and the IPAM records of their addresses, as one job. Their metric history is lost for good.",
 				intent(func(args decommissionArgs) change.Intent {

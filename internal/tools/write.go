@@ -5,6 +5,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/files"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
@@ -72,6 +73,13 @@ func write[A any](class Class, name, description string, handle writer[A]) Tool 
 
 // declareWrite gives the handler no company unless the tool is scoped.
 func declareWrite[A any](class Class, name, description string, form writeForm, handle writer[A]) Tool {
+	return declareWriteWithFiles(class, name, description, form, func(ctx context.Context, _ files.Folder, company *estate.Company, args A) (change.Intent, error) {
+		return handle(ctx, company, args)
+	})
+}
+
+// declareWriteWithFiles is for a write that reads a file.
+func declareWriteWithFiles[A any](class Class, name, description string, form writeForm, handle func(context.Context, files.Folder, *estate.Company, A) (change.Intent, error)) Tool {
 	run := func(ctx context.Context, env Env, raw []byte) (*document.Document, error) {
 		var call writeCall[A]
 		err := argument.Decode(raw, call.targets(class, form)...)
@@ -89,7 +97,7 @@ func declareWrite[A any](class Class, name, description string, form writeForm, 
 			}
 			company = company.Fresh()
 		}
-		if request.Intent, err = handle(ctx, company, call.own); err != nil {
+		if request.Intent, err = handle(ctx, env.Files, company, call.own); err != nil {
 			return nil, err
 		}
 		report, err := env.Changes.Run(ctx, company, request)

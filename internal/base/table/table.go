@@ -172,6 +172,8 @@ func (c *collector) add(row Row) error {
 	return nil
 }
 
+var plainSpaces = strings.NewReplacer("\r\n", "\n", "\u00a0", " ")
+
 // Clean is a cell's value without the space around it, or the marks that keep a spreadsheet from reading it as a formula or a number.
 func Clean(cell string) string {
 	if len(cell) > 1 && cell[0] == '\'' && strings.ContainsAny(cell[1:2], "=+-@\t\r\n") {
@@ -179,7 +181,7 @@ func Clean(cell string) string {
 	} else if inner, opens := strings.CutPrefix(cell, `="`); opens && strings.HasSuffix(inner, `"`) && strings.Count(inner, `"`) == 1 {
 		cell = strings.TrimSuffix(inner, `"`)
 	}
-	return strings.TrimFunc(strings.ReplaceAll(cell, "\r\n", "\n"), func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+	return strings.TrimFunc(plainSpaces.Replace(cell), func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 }
 
 // IsBlank reports whether a cell is empty, or holds one of the words that exports put for nothing.

@@ -52,7 +52,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		"\tName\tSite\n1\t\tb":                             "2:/b",
 		"```\n| Name | Site |\n|---|:--|\n| a | b |\n```":  "4:a/b",
 		"Name   IP Address (v4)\n----   ---\na b    c\nd":  "3:a b/c 4:Its cells do not line up with the 2 headers. Separate columns with commas or tabs.",
-		"name, site\n\u00a0a , \"b, c\"":                   "2:a/b, c",
+		"name, site\n\u00a0a , \"b,\u00a0c\"":              "2:a/b, c",
 		"name,site\n\"a\nb\",c\nd,19\" rack":               "2:a\nb/c 3:d/19\" rack",
 		"name,site\n'=a,'b\n\"=\"\"007\"\"\",'-c":          "2:=a/'b 3:007/-c",
 		"name,site\na,b\nname,site\n# done\nc,d,,":         "2:a/b 5:c/d",

@@ -24,8 +24,8 @@ func NewDirectory(subnets []record.Record) Directory {
 	return d
 }
 
-// vrfNamed takes the names that routers give their global table for no VRF, unless a subnet uses one.
-func (d Directory) vrfNamed(name string) string {
+// VRFNamed folds a name. Those that routers give their global table mean no VRF, unless a subnet uses one.
+func (d Directory) VRFNamed(name string) string {
 	key := vrfKey(name)
 	if !d.vrfs[key] && (key == "default" || key == "global") {
 		return ""
@@ -35,7 +35,7 @@ func (d Directory) vrfNamed(name string) string {
 
 // CheckVRF refuses a VRF that no subnet is in.
 func (d Directory) CheckVRF(name string) error {
-	if key := d.vrfNamed(name); key == "" || d.vrfs[key] {
+	if key := d.VRFNamed(name); key == "" || d.vrfs[key] {
 		return nil
 	}
 	known := slices.DeleteFunc(slices.Sorted(maps.Keys(d.vrfs)), func(vrf string) bool { return vrf == "" })
@@ -48,7 +48,7 @@ func (d Directory) Holding(addr netip.Addr, vrf *string) (subnets []record.Recor
 	var holding []network
 	for bits := addr.BitLen(); bits >= 0; bits-- {
 		for _, n := range d.byRange[netip.PrefixFrom(addr, bits).Masked()] {
-			if vrf == nil || n.vrf == d.vrfNamed(*vrf) {
+			if vrf == nil || n.vrf == d.VRFNamed(*vrf) {
 				holding, subnets = append(holding, n), append(subnets, n.Record)
 			}
 		}

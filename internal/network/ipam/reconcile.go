@@ -98,7 +98,7 @@ func Reconcile(ctx context.Context, company *estate.Company, seen Sightings, sub
 	}
 	for _, entry := range seen.inOrder() {
 		within := vrf
-		if entry.VRF != "" && vrf != nil && directory.vrfNamed(entry.VRF) != directory.vrfNamed(*vrf) {
+		if entry.VRF != "" && vrf != nil && directory.VRFNamed(entry.VRF) != directory.VRFNamed(*vrf) {
 			result.Elsewhere++
 			continue
 		} else if entry.VRF != "" {
@@ -161,7 +161,7 @@ func subnetsInScope(ctx context.Context, company *estate.Company, subnet string,
 	if err != nil || subnet == "" {
 		return list.Records, err
 	}
-	wanted := NewDirectory(list.Records).vrfNamed(*vrf)
+	wanted := NewDirectory(list.Records).VRFNamed(*vrf)
 	for _, match := range estate.Subnet.Respelled(list.Records, subnet) {
 		if networkOf(match).vrf == wanted {
 			return []record.Record{match}, nil

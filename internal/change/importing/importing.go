@@ -1,0 +1,157 @@
+// Package importing plans the creates and updates that make Lumics hold the rows of a table.
+package importing
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/table"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
+)
+
+// Options say how a table is to be taken.
+type Options struct {
+	Kind *estate.Kind
+	// Columns are header=field, and Set are field=value for every row.
+	Columns, Set []string
+	// Update changes the records that exist, which are otherwise skipped.
+	Update bool
+}
+
+// Import is the intent to import some rows.
+type Import struct {
+	kind   *estate.Kind
+	update bool
+	rows   []row
+	// sighted means that the rows are a device's output, which nobody is expected to edit.
+	sighted bool
+	// notes say how the input was read.
+	notes []string
+}
+
+// row is a line of the input.
+type row struct {
+	number int
+	// cells has the fields that were given a value, and vrf also when its column is blank.
+	cells map[string]string
+	flaw  string
+}
+
+// Read turns a table into an import. Addresses may also come as an ARP table or a lease list.
+func Read(source table.Source, options Options) (Import, error) {
+	im := Import{kind: options.Kind, update: options.Update}
+	known, err := newVocabulary(im.kind, options.Columns)
+	if err != nil {
+		return im, err
+	}
+	common, err := readSet(im.kind, options.Set)
+	if err != nil {
+		return im, err
+	}
+	found, err := source.Table(known.fieldOf)
+	if err != nil {
+		return im, err
+	}
+	headed := slices.ContainsFunc(found.Header.Cells, func(header string) bool { return known.fieldOf(header) == "ipAddress" })
+	if im.kind == estate.Address && len(options.Columns) == 0 && (found.Aligned || found.Known == 0 || !headed && len(found.Header.Cells) == 1) {
+		if seen, err := ipam.ReadSightings(source); err == nil && seen.Entries != nil && (!headed || seen.Entries[0].MAC != "") {
+			im.takeSightings(seen)
+		}
+	}
+	if !im.sighted {
+		if err := im.takeTable(found, known); err != nil {
+			return im, err
+		}
+	}
+	if len(im.rows) == 0 {
+		return im, fault.Invalid("The table has a header, on row %d, and no row below it.", found.Header.Number)
+	}
+	if len(im.rows) > plan.MaxSteps {
+		return im, fault.Invalid("The table has %d rows, and an import takes at most %d. Split it.", len(im.rows), plan.MaxSteps)
+	}
+	im.setOnAll(common)
+	return im, nil
+}
+
+// readSet gives the values for every row, as text.
+func readSet(kind *estate.Kind, assignments []string) (map[string]string, error) {
+	common := map[string]string{}
+	assignments = slices.DeleteFunc(slices.Clone(assignments), func(assignment string) bool {
+		name, value, _ := strings.Cut(assignment, "=")
+		at := slices.IndexFunc(placing, func(field string) bool { return table.Key(field) == strings.TrimSuffix(table.Key(name), "id") })
+		if kind == estate.Address && at >= 0 {
+			common[placing[at]] = strings.TrimSpace(value)
+		}
+		return kind == estate.Address && at >= 0
+	})
+	fields, err := plan.ParseSet(kind, assignments)
+	for _, field := range fields.Fields() {
+		common[field.Name] = field.Value.String()
+	}
+	return common, err
+}
+
+func (im *Import) setOnAll(common map[string]string) {
+	for _, field := range slices.Sorted(maps.Keys(common)) {
+		overruled := 0
+		for _, row := range im.rows {
+			if own := cmp.Or(row.cells[field+"Name"], row.cells[field]); own != "" && own != common[field] {
+				overruled++
+			}
+			row.cells[field] = common[field]
+			delete(row.cells, field+"Name")
+		}
+		if overruled > 0 {
+			im.notes = append(im.notes, fmt.Sprintf("set replaces the %s that the table gives in %s.", field, words.Count(overruled, "row")))
+		}
+	}
+}
+
+func (im *Import) takeTable(found table.Table, known vocabulary) error {
+	columns, account, err := known.match(found)
+	im.notes = append([]string{account}, found.Notes...)
+	for _, line := range found.Rows {
+		cells := map[string]string{}
+		for field, column := range columns {
+			if cell := line.Cell(column); !table.IsBlank(cell) {
+				cells[field] = cell
+			} else if field == "vrf" {
+				cells[field] = ""
+			}
+		}
+		im.rows = append(im.rows, row{line.Number, cells, line.Flaw})
+	}
+	return err
+}
+
+func (im *Import) takeSightings(seen ipam.Sightings) {
+	im.sighted, im.notes = true, []string{strings.TrimSpace("Only addresses and MACs were read. " + seen.Account() + " " + seen.Doubt())}
+	taken := map[string]bool{}
+	for _, entry := range seen.Entries {
+		cells := map[string]string{"ipAddress": entry.Addr.String()}
+		if entry.MAC != "" {
+			cells["macAddress"] = entry.MAC
+		}
+		// A router lists a host once for each interface that has heard it.
+		if pair := entry.Addr.String() + " " + entry.MAC; !taken[pair] {
+			im.rows, taken[pair] = append(im.rows, row{number: entry.Line, cells: cells}), true
+		}
+	}
+}
+
+// Keys are the same for the same rows and options, however the file was saved.
+func (im Import) Keys(journal.View) plan.Keys {
+	cells := make([]map[string]string, len(im.rows))
+	for i, row := range im.rows {
+		cells[i] = row.cells
+	}
+	return plan.Keys{Request: plan.Digest("import", im.kind.Route, im.update, cells), Lock: "import " + im.kind.Route}
+}
