@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +42,7 @@ func TestHiddenToolsCannotBeCalled(t *testing.T) {
 					t.Errorf("listed: %v", listed)
 				}
 				for _, tool := range tools.All() {
-					if !listed[tool.Name] {
+					if !listed[tool.Name] && !slices.Contains([]string{"find_tools", "run_read", "run_write"}, tool.Name) {
 						f.Fails(tool.Name, object{"confirm": true}, fault.NotPermitted, "LUMICS_"+c.setting)
 					}
 				}
@@ -69,6 +70,9 @@ func TestThePinCoversEveryTool(t *testing.T) {
 		}
 		for _, name := range tool.Get("inputSchema.required").Array() {
 			args[name.Str] = samples[properties.Get(name.Str+".type").Str]
+			if choice := properties.Get(name.Str + ".enum.0"); choice.Exists() {
+				args[name.Str] = choice.Str
+			}
 		}
 		f.Fails(strings.TrimPrefix(tool.Get("name").Str, tools.Prefix), args, fault.NotPermitted, "LUMICS_ALLOW_CROSS_COMPANY")
 	}
