@@ -63,6 +63,7 @@ type App struct {
 	source   credential.Source
 	cache    *estate.Cache
 	keeper   *estate.Keeper
+	held     files.Memory
 	log      *slog.Logger
 	close    func()
 }
@@ -93,6 +94,7 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	a.env.Transport = a.endpoint.Transport()
 	a.env.Changes.SyncInstalled = func() bool { return syncEndsMaintenance(cfg) }
 	a.env.Files = files.In(cfg.FilesDir)
+	a.env.Outbox = a.env.Files.Outbox()
 	return a, nil
 }
 

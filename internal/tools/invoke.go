@@ -37,6 +37,7 @@ type Env struct {
 	// Transport reaches other hosts than Lumics, through the same proxy.
 	Transport http.RoundTripper
 	Files     files.Folder
+	Outbox    files.Outbox
 	// Approve has the person approve a plan. Invoke sets it.
 	Approve func(change.Question) error
 	// patient is set for a call that waits for its job to end.
@@ -69,6 +70,8 @@ type Reply struct {
 	// PNG is the result's chart. View is the same for the interactive view, which hosts do not pass to the model.
 	PNG  []byte
 	View json.RawMessage
+	// File is one that the call made.
+	File *files.Saved
 }
 
 // Invoker runs one caller's calls, whatever carries them. It is safe for concurrent use.
@@ -146,7 +149,7 @@ func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, erro
 }
 
 func (in *Invoker) write(doc *document.Document) (reply Reply, err error) {
-	reply.Text = in.redact(in.writer().Write(doc))
+	reply.Text, reply.File = in.redact(in.writer().Write(doc)), doc.File
 	if doc.Chart == nil {
 		return reply, nil
 	}

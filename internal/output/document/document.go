@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/files"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
@@ -22,6 +23,8 @@ type Document struct {
 	ChangeID string
 	// Chart adds a picture. The rest must stand without it, since some hosts show only text.
 	Chart *chart.Chart
+	// File is one that the call made.
+	File *files.Saved
 }
 
 func List(summary string, table Table) *Document {

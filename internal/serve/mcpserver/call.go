@@ -20,9 +20,14 @@ const progressEvery = time.Second
 func (s service) call(ctx context.Context, tool tools.Tool, request *mcp.CallToolRequest) *mcp.CallToolResult {
 	ctx, status := task.WithStatus(ctx, "Waiting for Lumics")
 	defer reportProgress(ctx, request, status)()
-	return resultOf(s.invoker.Invoke(ctx, tools.Call{
+	reply := s.invoker.Invoke(ctx, tools.Call{
 		Tool: tool, Arguments: request.Params.Arguments, CanAsk: canAsk(request), Ticket: request.Params.RequestState, Answer: answerOf(request),
-	}))
+	})
+	result := resultOf(reply)
+	if reply.File != nil && request.ProtocolVersion() >= firstWithLinks {
+		result.Content = append(result.Content, linkTo(*reply.File))
+	}
+	return result
 }
 
 func resultOf(reply tools.Reply) *mcp.CallToolResult {

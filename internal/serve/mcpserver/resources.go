@@ -50,6 +50,7 @@ func (s service) addResources(server *mcp.Server) {
 	if _, listed := s.listed("analyze_metric"); listed {
 		addText(server, mcp.Resource{URI: chart.ViewURI, Name: "chart", Title: "Interactive chart", MIMEType: chart.ViewMIME}, chart.ViewHTML)
 	}
+	s.addFiles(server)
 	for _, template := range recordTemplates {
 		if tool, listed := s.listed(template.tool); listed {
 			server.AddResourceTemplate(&mcp.ResourceTemplate{Name: template.name, URITemplate: template.base + template.variable, Description: template.description, MIMEType: "text/plain"},

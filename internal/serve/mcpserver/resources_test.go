@@ -103,8 +103,8 @@ func TestTemplatesFollowTheToolsets(t *testing.T) {
 	for _, c := range [][3]string{{"devices", "device", "lumics://subnets/10.3.0.0/24"}, {"ipam", "subnet", "lumics://devices/fra-fw-01"}} {
 		f := servertest.Start(t, servertest.Options{Settings: config.Values{"TOOLSETS": c[0]}})
 		listed, err := f.Session.ListResourceTemplates(t.Context(), nil)
-		if err != nil || len(listed.ResourceTemplates) != 1 || listed.ResourceTemplates[0].Name != c[1] {
-			t.Errorf("%s lists %+v (%v), want only %s", c[0], listed, err, c[1])
+		if err != nil || len(listed.ResourceTemplates) != 2 || !slices.ContainsFunc(listed.ResourceTemplates, func(t *mcp.ResourceTemplate) bool { return t.Name == c[1] }) {
+			t.Errorf("%s lists %+v (%v), want only %s and file", c[0], listed, err, c[1])
 		}
 		expectUnreadable(t, f, c[2], jsonrpc.CodeInvalidParams, "not found")
 		if sent := f.Tenant.Requests(); len(sent) > 0 {
