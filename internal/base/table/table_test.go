@@ -73,7 +73,7 @@ func TestWhatCannotBeReadIsExplained(t *testing.T) {
 		t.Fatal(err)
 	}
 	for content, want := range map[string]string{
-		" \n": "empty", "name\nZ\xfcrich": "CSV UTF-8", "n\x00a\x00": "CSV UTF-8", "\xd0\xcf\x11\xe0": ".xls", "PK\x03\x04cut": "damaged",
+		"\ufeff": "empty", "name\nZ\xfcrich": "CSV UTF-8", "n\x00a\x00": "CSV UTF-8", "\xd0\xcf\x11\xe0": ".xls", "PK\x03\x04cut": "damaged",
 		large.String(): "64 MiB when unzipped", "name\n" + strings.Repeat("a\n", MaxRows): "100000 rows",
 	} {
 		if got := shown(content, ""); !strings.Contains(got, want) {
