@@ -9,64 +9,32 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
 func newCall(flags *globalFlags) *cobra.Command {
-	var asJSON bool
+	var output outputFlags
 	var image string
 	cmd := &cobra.Command{
 		Use:   "call TOOL [name=value ...]",
 		Short: "Run one tool and print its result",
-		Long:  "Run one tool, as an assistant would, and print its result. Repeat a name to give a list.",
+		Long: "Run one tool, as an assistant would, and print its result. Repeat a name to give a list.\n" +
+			"name=@FILE reads a value from a file, and name=@- from standard input. Write @@ for a value that starts with @.",
 		Example: "  lumics-mcp call list_devices where=location=Dallas where=name~core --demo\n" +
-			"  lumics-mcp call get_metric_summary moduleType=snmp sortBy=Calculated.cpu.avg topN=5 --demo",
+			"  lumics-mcp call get_metric_summary moduleType=snmp sortBy=Calculated.cpu.avg topN=5 --demo\n" +
+			"  lumics-mcp call list_devices --all --format csv --demo > devices.csv",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeCall,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			tool, err := findTool(args[0])
-			if err != nil {
-				return err
-			}
-			arguments, err := parseArguments(args[1:])
-			if err != nil {
-				return err
-			}
-			return toolCall{tool: tool.Name, arguments: arguments, settings: outputSettings(asJSON), canAsk: isTerminal(os.Stdin), image: image}.print(cmd, *flags)
+			return toolCall{tool: args[0], output: output, canAsk: isTerminal(os.Stdin), image: image}.printWith(cmd, *flags, args[1:])
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	output.register(cmd)
 	cmd.Flags().StringVar(&image, "image", "", "save the result's chart in this PNG file")
 	return cmd
-}
-
-func outputSettings(asJSON bool) config.Values {
-	if asJSON {
-		return config.Values{"OUTPUT_FORMAT": string(config.JSON)}
-	}
-	return nil
-}
-
-// parseArguments leaves values as text, which the server reads as it does any client's. A repeated name makes a list.
-func parseArguments(pairs []string) (map[string]any, error) {
-	lists := map[string][]string{}
-	for _, pair := range pairs {
-		name, value, found := strings.Cut(pair, "=")
-		if !found || name == "" {
-			return nil, fmt.Errorf("%q is not name=value; quote a value that holds spaces, < or >", pair)
-		}
-		lists[name] = append(lists[name], value)
-	}
-	arguments := map[string]any{}
-	for name, values := range lists {
-		arguments[name] = values
-		if len(values) == 1 {
-			arguments[name] = values[0]
-		}
-	}
-	return arguments, nil
 }
 
 // toolCall is a command that runs one tool.
@@ -75,29 +43,55 @@ type toolCall struct {
 	arguments map[string]any
 	// settings win over all others.
 	settings config.Values
+	output   outputFlags
 	// canAsk means that questions are put to whoever runs the command.
 	canAsk bool
 	// image is the file for a chart, if one is wanted.
 	image string
 }
 
+// printWith takes the arguments as they were typed.
+func (c toolCall) printWith(cmd *cobra.Command, flags globalFlags, pairs []string) error {
+	tool, err := findTool(c.tool)
+	if err == nil {
+		c.arguments, err = parseArguments(tool, pairs, cmd.InOrStdin())
+	}
+	if err != nil {
+		return c.output.fail(cmd, fault.InvalidInput, err)
+	}
+	return c.print(cmd, flags)
+}
+
 func (c toolCall) print(cmd *cobra.Command, flags globalFlags) error {
+	asked, err := c.output.asked()
+	if err != nil {
+		return c.output.fail(cmd, fault.InvalidInput, err)
+	}
+	if asked == asJSON {
+		c.settings = config.Values{"OUTPUT_FORMAT": string(config.JSON)}.With(c.settings)
+	}
 	cfg, err := flags.settings(c.settings)
 	if err != nil {
-		return err
+		return c.output.fail(cmd, fault.NotConfigured, err)
 	}
 	app, err := Open(cfg, cmd.ErrOrStderr())
 	if err != nil {
-		return err
+		return c.output.fail(cmd, fault.NotConfigured, err)
 	}
 	defer app.Close()
 	app.env.Files = app.env.Files.AndAnyNamed()
-	reply := c.invoke(cmd, app.Invoker())
+	as := c.output.chosen(cfg)
+	reply := c.invoke(cmd, app.Invoker(), as == asTable || as == asCSV || as == asJSON && c.output.all)
 	if reply.Failure != "" {
+		c.output.printFailure(cmd, reply.Failure, reply.Text)
 		fmt.Fprintln(cmd.ErrOrStderr(), printable(reply.Text))
 		return errReported
 	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), printable(reply.Text))
+	if reply.Book != nil {
+		err = printBook(cmd, *reply.Book, as)
+	} else {
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), printable(reply.Text))
+	}
 	if err != nil || c.image == "" {
 		return err
 	}
@@ -108,12 +102,12 @@ func (c toolCall) print(cmd *cobra.Command, flags globalFlags) error {
 }
 
 // invoke runs the call, and puts its questions to the person.
-func (c toolCall) invoke(cmd *cobra.Command, invoker *tools.Invoker) tools.Reply {
+func (c toolCall) invoke(cmd *cobra.Command, invoker *tools.Invoker, asBook bool) tools.Reply {
 	tool, err := findTool(c.tool)
 	if err != nil {
 		return invoker.Fail(err)
 	}
-	call, answers := tools.Call{Tool: tool, Arguments: []byte(record.JSON(c.arguments)), CanAsk: c.canAsk, ToEnd: true}, bufio.NewReader(cmd.InOrStdin())
+	call, answers := tools.Call{Tool: tool, Arguments: []byte(record.JSON(c.arguments)), CanAsk: c.canAsk, ToEnd: true, All: c.output.all, AsBook: asBook}, bufio.NewReader(cmd.InOrStdin())
 	bar := newProgressBar(cmd, "Sent", "changes")
 	if bar.redraws {
 		call.Progress = bar.show

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
 // tour is the demo's questions, each with the call that an assistant would make.
@@ -51,11 +52,11 @@ func runTour(cmd *cobra.Command, _ []string) error {
 	out := cmd.OutOrStdout()
 	fmt.Fprintf(out, "The real server, on a simulated network of %d devices. Each question is one\ntool call, and below it is what the assistant receives.\n", demo.DefaultDevices)
 	for _, stop := range tour {
-		arguments, err := parseArguments(stop.call[1:])
+		arguments, err := parseArguments(tools.Tool{}, stop.call[1:], nil)
 		if err != nil {
 			return err
 		}
-		reply := toolCall{tool: stop.call[0], arguments: arguments}.invoke(cmd, app.Invoker())
+		reply := toolCall{tool: stop.call[0], arguments: arguments}.invoke(cmd, app.Invoker(), false)
 		if reply.Failure != "" {
 			return fmt.Errorf("the demo's %s failed: %s", stop.call[0], reply.Text)
 		}

@@ -66,14 +66,3 @@ func findTool(name string) (tools.Tool, error) {
 	}
 	return tool, nil
 }
-
-func completeCall(_ *cobra.Command, args []string, _ string) (choices []string, _ cobra.ShellCompDirective) {
-	if len(args) == 0 {
-		return toolNames(), cobra.ShellCompDirectiveNoFileComp
-	}
-	tool, _ := tools.Named(args[0])
-	for _, parameter := range tool.Parameters() {
-		choices = append(choices, parameter.Name+"=")
-	}
-	return choices, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-}

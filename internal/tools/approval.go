@@ -51,7 +51,7 @@ func (in *Invoker) approver(call Call) func(change.Question) error {
 		if in.approvals.redeem(call.Ticket, subject) && call.Answer == Approved {
 			return nil
 		}
-		asked := &Question{Text: in.redact(question.Text), Ticket: in.approvals.issue(subject)}
+		asked := &Question{Text: in.env.redact(question.Text), Ticket: in.approvals.issue(subject)}
 		if call.Answer == Approved {
 			asked.Text = askingAgain + asked.Text
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/inventory"
@@ -54,8 +55,8 @@ func auditIPAM(ctx context.Context, company *estate.Company, args auditIPAMArgs)
 		return nil, err
 	}
 	var rows []ipam.Row
-	for _, finding := range findings[min(args.Offset, len(findings)):min(args.Offset+ipam.FindingsPerPage, len(findings))] {
-		rows = append(rows, finding.Row())
+	for _, finding := range findings[min(args.Offset, len(findings)):min(args.Offset+task.Most(ctx, ipam.FindingsPerPage), len(findings))] {
+		rows = append(rows, finding.Row(ctx))
 	}
 	table := document.TableOf("", rows)
 	table.Page = &document.Page{Noun: "finding", Offset: args.Offset, Limit: ipam.FindingsPerPage, Of: len(findings)}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -118,7 +119,7 @@ func comparePeriods(ctx context.Context, company *estate.Company, args compareAr
 func (a pageArgs) part(ctx context.Context, table document.Table) document.Table {
 	total := len(table.Rows)
 	start := min(max(a.Offset, 0), total)
-	end := min(start+cmp.Or(a.Limit, rowsPerTable), total)
+	end := min(start+task.Most(ctx, cmp.Or(a.Limit, rowsPerTable)), total)
 	if table.Rows = table.Rows[start:end]; end < total {
 		caveat.Add(ctx, caveat.Cut.About(table.Name, "%s has %d rows; offset %d gives the next.", table.Name, total, end))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
@@ -99,7 +100,7 @@ func checkHealth(ctx context.Context, company *estate.Company, args healthArgs) 
 		ordering.Sort(verdict.Conditions)
 	}
 	// Only the page becomes rows, since a ranking may have tens of thousands.
-	limit, rest := cmp.Or(args.Limit, min(max(troubled, leastRanked), troublesPerPage)), verdict.Conditions[min(args.Offset, len(verdict.Conditions)):]
+	limit, rest := task.Most(ctx, cmp.Or(args.Limit, min(max(troubled, leastRanked), troublesPerPage))), verdict.Conditions[min(args.Offset, len(verdict.Conditions)):]
 	table := document.TableOf("", rest[:min(limit, len(rest))])
 	table.Columns = slices.DeleteFunc(table.Columns, func(column document.Column) bool { return column.Name == "area" })
 	noun := map[health.Area]string{health.Interfaces: "link", health.Reachability: "device", health.Storage: "volume"}[check.Areas[0]]

@@ -11,6 +11,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
@@ -91,7 +92,7 @@ func partsTable(ctx context.Context, parts []health.Condition) []document.Table 
 		if c.Issue == health.OK {
 			sound[c.Area]++
 		}
-		return c.Issue == health.OK && sound[c.Area] > soundPerArea
+		return c.Issue == health.OK && sound[c.Area] > task.Most(ctx, soundPerArea)
 	})
 	if len(shown) < len(parts) {
 		caveat.Add(ctx, caveat.Method.About("health", "health has all that are in trouble, and the busiest others, of %d;", len(parts)).Advising(remedy.RankComponents))

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"math"
 	"net/http"
 	"runtime/debug"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/sheet"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/text"
 )
 
@@ -51,6 +53,10 @@ type Call struct {
 	Arguments []byte
 	// CanAsk means that a Question can be put to a person.
 	CanAsk bool
+	// All asks for the whole answer, with no paging, shortening or output budget.
+	All bool
+	// AsBook asks for a result as Reply.Book, and not as text.
+	AsBook bool
 	// ToEnd means that a job is waited for, however long it takes.
 	ToEnd bool
 	// Progress, if set, is told how far a job is.
@@ -70,6 +76,8 @@ type Reply struct {
 	// PNG is the result's chart. View is the same for the interactive view, which hosts do not pass to the model.
 	PNG  []byte
 	View json.RawMessage
+	// Book takes the place of Text, for a call that asks so.
+	Book *sheet.Book
 	// File is one that the call made.
 	File *files.Saved
 }
@@ -98,7 +106,7 @@ func (in *Invoker) Invoke(ctx context.Context, call Call) (reply Reply) {
 		return Reply{Question: question}
 	}
 	if err == nil {
-		reply, err = in.write(doc)
+		reply, err = in.write(doc, call)
 	}
 	if err != nil {
 		reply = in.Fail(err)
@@ -113,8 +121,8 @@ func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, erro
 	if err != nil {
 		return nil, err
 	}
-	if setting := call.Tool.HiddenBy(env.Config); setting != "" {
-		return nil, fault.New(fault.NotPermitted, "%s%s is turned off by %s. Only the operator can change that, in this server's settings.", Prefix, call.Tool.Name, setting)
+	if err := call.Tool.checkExists(env.Config); err != nil {
+		return nil, err
 	}
 	if call.Answer == Declined {
 		in.approvals.redeem(call.Ticket, "")
@@ -131,10 +139,31 @@ func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, erro
 	ctx, cancel := context.WithTimeout(task.WithWidth(task.Begin(ctx), env.Config.MaxConcurrency), env.Config.CallTimeout)
 	defer cancel()
 	defer env.Estate.BeginCall()()
+	if call.All {
+		ctx = task.WithAll(ctx)
+	}
+	return call.Tool.answer(ctx, env, call.Arguments)
+}
+
+func (t Tool) checkExists(cfg config.Config) error {
+	if setting := t.HiddenBy(cfg); setting != "" {
+		return fault.New(fault.NotPermitted, "%s%s is turned off by %s. Only the operator can change that, in this server's settings.", Prefix, t.Name, setting)
+	}
+	return nil
+}
+
+// answer runs the handler, and gives its document with every caveat.
+func (t Tool) answer(ctx context.Context, env Env, arguments []byte) (*document.Document, error) {
 	ctx, collected := caveat.Collect(ctx)
-	doc, err := call.Tool.run(ctx, env, call.Arguments)
+	if task.WantsAll(ctx) {
+		arguments = t.unpaged(ctx, arguments)
+	}
+	doc, err := t.run(ctx, env, arguments)
 	if err != nil {
 		return nil, err
+	}
+	if task.WantsAll(ctx) {
+		unpage(ctx, doc)
 	}
 	glance, stop := context.WithTimeout(ctx, statusWait)
 	defer stop()
@@ -148,8 +177,16 @@ func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, erro
 	return doc, nil
 }
 
-func (in *Invoker) write(doc *document.Document) (reply Reply, err error) {
-	reply.Text, reply.File = in.redact(in.writer().Write(doc)), doc.File
+func (in *Invoker) write(doc *document.Document, call Call) (reply Reply, err error) {
+	writer := in.writer()
+	if call.All {
+		writer.Budget = math.MaxInt32
+	}
+	if reply.File = doc.File; call.AsBook {
+		reply.Book = new(in.env.book(doc))
+	} else {
+		reply.Text = in.env.redact(writer.Write(doc))
+	}
 	if doc.Chart == nil {
 		return reply, nil
 	}
@@ -161,11 +198,11 @@ func (in *Invoker) write(doc *document.Document) (reply Reply, err error) {
 }
 
 func (in *Invoker) Fail(err error) Reply {
-	return Reply{Text: in.redact(in.writer().Failure(err)), Failure: fault.From(err).Code}
+	return Reply{Text: in.env.redact(in.writer().Failure(err)), Failure: fault.From(err).Code}
 }
 
 func (in *Invoker) writer() text.Writer {
 	return text.Writer{Format: in.env.Config.OutputFormat, Budget: in.env.Config.MaxOutputChars, Advise: advise}
 }
 
-func (in *Invoker) redact(shown string) string { return credential.Redact(shown, in.env.Config.Token) }
+func (env Env) redact(shown string) string { return credential.Redact(shown, env.Config.Token) }

@@ -11,6 +11,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
@@ -185,7 +186,7 @@ func plannedPage(report change.Report, offset int) *document.Document {
 
 func jobResult(ctx context.Context, report change.Report) *document.Document {
 	job, doc := *report.Job, &document.Document{Summary: report.Summary, ChangeID: report.ChangeID}
-	if len(job.Exceptions) > mostExceptions {
+	if len(job.Exceptions) > task.Most(ctx, mostExceptions) {
 		caveat.Add(ctx, caveat.Cut.About(report.ChangeID, "Only the first %d exceptions are named;", mostExceptions).Advising(remedy.ListSteps))
 		job.Exceptions = job.Exceptions[:mostExceptions]
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/undo"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
@@ -44,7 +45,7 @@ func listChanges(ctx context.Context, env Env, args listChangesArgs) (*document.
 	wanted := change.Selection{Limit: -1, Steps: showsSteps || slices.ContainsFunc(slices.Concat([]string{args.SortBy}, args.GroupBy, args.Where), mentionsSteps)}
 	plain := len(args.Where) == 0 && args.SortBy == "" && len(args.GroupBy) == 0
 	if plain {
-		wanted.Offset, wanted.Limit, wanted.OldestFirst = args.Offset, cmp.Or(args.Limit, defaultLimit), args.SortDirection == "asc"
+		wanted.Offset, wanted.Limit, wanted.OldestFirst = args.Offset, task.Most(ctx, cmp.Or(args.Limit, defaultLimit)), args.SortDirection == "asc"
 	}
 	changes, total, err := env.Changes.History(ctx, company, wanted)
 	if err != nil {

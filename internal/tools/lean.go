@@ -9,7 +9,6 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
@@ -103,27 +102,17 @@ func unwrap(call Call, cfg config.Config) (Call, error) {
 	if err := argument.Decode(outer, targets...); err != nil {
 		return call, err
 	}
-	tool, known := Named(strings.ToLower(strings.TrimSpace(args.Tool)))
-	switch {
-	case !known:
-		var names []string
-		for _, tool := range Listed(cfg) {
-			names = append(names, tool.Name)
-		}
-		return call, fault.Invalid("There is no tool %q. The nearest are: %s.", words.Clip(args.Tool, 60), strings.Join(words.Nearest(strings.TrimPrefix(args.Tool, Prefix), names, 4), ", "))
-	case tool.runner() != call.Tool.Name && tool.HiddenBy(cfg) == "":
+	tool, err := innerTool(args.Tool, cfg)
+	if err != nil {
+		return call, err
+	}
+	if tool.runner() != call.Tool.Name && tool.HiddenBy(cfg) == "" {
 		return call, fault.Invalid("%s is run by %s%s.", tool.Name, Prefix, tool.runner())
 	}
-	if inner.Type == gjson.String {
-		if text := strings.TrimSpace(inner.Str); text != "" && (record.TooDeep(text) || !gjson.Valid(text)) {
-			return call, fault.Invalid("arguments is not valid JSON. Write it like {\"deviceId\":\"core-1\"}.")
-		}
-		inner = gjson.Parse(inner.Str)
+	arguments, err := innerArguments(inner)
+	if err != nil {
+		return call, err
 	}
-	if inner.Type != gjson.Null && !inner.IsObject() {
-		return call, fault.Invalid("arguments must be a JSON object of names and values.")
-	}
-	arguments := record.Of(record.Members(inner)...)
 	if terms.DryRun {
 		arguments = arguments.Without("dryRun").With(record.Set("dryRun", true))
 	}

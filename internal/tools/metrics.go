@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
@@ -159,6 +161,11 @@ func getMetricSummary(ctx context.Context, company *estate.Company, args summary
 	ranking, err := summary.Rank(ctx, company, metrics.PropertyNames(args.Properties), query.Query{
 		Where: args.Where, Fields: args.Fields, SortBy: args.SortBy, Direction: args.SortDirection, Clock: company.Clock(ctx),
 	})
+	if args.TopN > 0 && args.TopN < len(ranking.Rows) && task.WantsAll(ctx) {
+		// Unlike a limit, topN is a part of the question.
+		caveat.Add(ctx, caveat.Method.About("topN", "These are the top %d of %d. Leave topN out for all.", args.TopN, len(ranking.Rows)))
+		ranking.Rows = ranking.Rows[:args.TopN]
+	}
 	return within("with data from "+window.String(), paged(ranking, args.Offset, args.TopN), err)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
@@ -64,14 +65,14 @@ func getOverview(ctx context.Context, env Env, company *estate.Company, args ove
 	tables := slices.Concat(always("attention", attention), ifRead("topCpu", o.TopCPU), ifRead("topMemory", o.TopMemory), ifRead("fullestSubnets", o.FullestSubnets))
 	if o.Devices != nil {
 		facts.Devices = new(len(o.Devices))
-		tables = append(tables, countBy("byType", "deviceType", o.Devices), countBy("bySite", "location", o.Devices))
+		tables = append(tables, countBy(ctx, "byType", "deviceType", o.Devices), countBy(ctx, "bySite", "location", o.Devices))
 	}
 	return &document.Document{Summary: fmt.Sprintf("Overview of %s: %d to look at", window, total), Facts: document.FactsOf(facts), Tables: tables}, nil
 }
 
 // shorten gives an issue's first findings, and one row that names more.
 func shorten(ctx context.Context, issue health.Issue, found []health.Finding) []health.Finding {
-	if len(found) <= maxPerIssue {
+	if len(found) <= task.Most(ctx, maxPerIssue) {
 		return found
 	}
 	var names []string
@@ -86,9 +87,9 @@ func shorten(ctx context.Context, issue health.Issue, found []health.Finding) []
 }
 
 // countBy counts devices by a field, with the smallest groups in one row.
-func countBy(name, field string, devices []record.Record) document.Table {
+func countBy(ctx context.Context, name, field string, devices []record.Record) document.Table {
 	groups := query.Count(devices, field)
-	if len(groups) > maxGroups {
+	if len(groups) > task.Most(ctx, maxGroups) {
 		rest := len(devices)
 		for _, group := range groups[:maxGroups-1] {
 			rest -= int(group.Get("count").Int())

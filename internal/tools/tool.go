@@ -104,6 +104,7 @@ func init() {
 			in(config.Components, componentTools()),
 			in(config.IPAM, slices.Concat(subnetTools(), addressTools(), groupTools(), spaceTools())),
 			in(config.Metrics, slices.Concat(metricTools(), analysisTools(), capacityTools())),
+			[]Tool{exportTool()},
 			jobTools(),
 			journalTools(),
 			leanTools(),

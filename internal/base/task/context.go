@@ -78,3 +78,19 @@ func Began(ctx context.Context) time.Time {
 	}
 	return time.Now()
 }
+
+type allKey struct{}
+
+// WithAll asks for the whole answer. It is for a file or a terminal, where length costs no tokens.
+func WithAll(ctx context.Context) context.Context { return context.WithValue(ctx, allKey{}, true) }
+
+// WantsAll reports whether nothing may be left out of the answer merely to keep it short.
+func WantsAll(ctx context.Context) bool { return ctx.Value(allKey{}) != nil }
+
+// Most is how many of something an answer gives: usual, or more than there can be if all is wanted.
+func Most(ctx context.Context, usual int) int {
+	if WantsAll(ctx) {
+		return 1 << 29
+	}
+	return usual
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 )
@@ -121,11 +122,12 @@ func (d Device) period(span stats.Span) Period {
 
 // largestFindings bounds a device's list, largest first, and says when that cuts it.
 func largestFindings[T any](ctx context.Context, device, what string, all []T, size func(T) float64) []T {
-	if len(all) > findingsPerDevice {
+	most := task.Most(ctx, findingsPerDevice)
+	if len(all) > most {
 		caveat.Add(ctx, caveat.Cut.About(device, "%s has %d %s; the %d largest are listed. Use a shorter window for the rest.", device, len(all), what, findingsPerDevice))
 	}
 	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b T) int { return cmp.Compare(size(b), size(a)) })
-	return sorted[:min(len(sorted), findingsPerDevice)]
+	return sorted[:min(len(sorted), most)]
 }
 
 func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {

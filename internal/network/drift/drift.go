@@ -13,6 +13,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate/history"
@@ -93,7 +94,7 @@ func Explain(ctx context.Context, company *estate.Company, changes []history.Cha
 				return record.ValueOf(name)
 			}
 		}
-		if len(value.Raw) > maxValueBytes {
+		if len(value.Raw) > task.Most(ctx, maxValueBytes) {
 			return record.ValueOf(words.Clip(value.String(), maxValueBytes))
 		}
 		return value

@@ -14,6 +14,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -44,11 +45,14 @@ type audit struct {
 	devices    []*device
 	collectors []record.Record
 	whole      bool
+	// unfolded gives every finding a row of its own.
+	unfolded bool
 }
 
 // Audit judges the devices. What it could not read becomes a caveat.
 func Audit(ctx context.Context, company *estate.Company, q Query) (_ Report, err error) {
-	a := audit{Query: q}
+	a := audit{Query: q, unfolded: len(q.Kinds) > 0 || task.WantsAll(ctx)}
+	a.Limit = task.Most(ctx, q.Limit)
 	if a.tested, err = query.FieldsOf(q.Where); err != nil {
 		return Report{}, err
 	}
@@ -64,7 +68,7 @@ func Audit(ctx context.Context, company *estate.Company, q Query) (_ Report, err
 		return Report{}, err
 	}
 	page, report := a.judge()
-	if now := recall.Confirm(ctx, behind(page)); len(now) > 0 {
+	if now := recall.Confirm(ctx, behind(page[:min(len(page), q.Limit)])); len(now) > 0 {
 		a.update(now)
 		if scopeNote, err = a.choose(ctx, company); err != nil {
 			return Report{}, err
@@ -72,7 +76,7 @@ func Audit(ctx context.Context, company *estate.Company, q Query) (_ Report, err
 		page, report = a.judge()
 	}
 	for _, f := range page {
-		report.Rows = append(report.Rows, f.row())
+		report.Rows = append(report.Rows, f.row(task.Most(ctx, maxListed)))
 	}
 	if scopeNote != "" {
 		report.Hints = append(report.Hints, scopeNote)
@@ -172,7 +176,7 @@ func (a *audit) judge() (page []finding, report Report) {
 		}
 		slices.SortFunc(findings, worstFirst)
 		tally = append(tally, fmt.Sprintf("%d %s", len(findings), problems[kind].name))
-		if len(a.Kinds) == 0 && len(findings) > maxListed {
+		if !a.unfolded && len(findings) > maxListed {
 			findings, folded = []finding{fold(findings)}, append(folded, problems[kind].name)
 		}
 		for _, f := range findings {
@@ -205,7 +209,7 @@ func behind(page []finding) (held []estate.Held) {
 		if f.collector != "" {
 			add(estate.Collectors, f.collector)
 		}
-		for _, d := range f.named() {
+		for _, d := range f.named(maxListed) {
 			add(estate.Devices, d.id)
 		}
 	}

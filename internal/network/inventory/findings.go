@@ -67,19 +67,19 @@ type Row struct {
 }
 
 // named are the devices whose ids its row gives.
-func (f finding) named() []*device {
+func (f finding) named(most int) []*device {
 	if f.collector != "" {
 		return nil
 	}
-	return f.devices[:min(len(f.devices), maxListed)]
+	return f.devices[:min(len(f.devices), most)]
 }
 
-func (f finding) row() Row {
+func (f finding) row(mostIDs int) Row {
 	row := Row{Severity: problems[f.problem].severity, Kind: problems[f.problem].name, Devices: len(f.devices), Detail: f.subject + f.detail, IDs: []string{}}
 	if f.collector != "" {
 		row.IDs = []string{f.collector}
 	}
-	for _, d := range f.named() {
+	for _, d := range f.named(mostIDs) {
 		row.IDs = append(row.IDs, d.id)
 	}
 	return row
@@ -90,7 +90,7 @@ func worstFirst(a, b finding) int {
 	if order := cmp.Or(cmp.Compare(b.weight, a.weight), strings.Compare(a.subject, b.subject)); order != 0 {
 		return order
 	}
-	return slices.Compare(a.row().IDs, b.row().IDs)
+	return slices.Compare(a.row(maxListed).IDs, b.row(maxListed).IDs)
 }
 
 // some describes the first few of a list, and counts the rest.

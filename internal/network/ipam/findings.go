@@ -2,10 +2,13 @@ package ipam
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 )
 
 const (
@@ -91,8 +94,8 @@ type Row struct {
 	IDs      []string   `json:"ids"`
 }
 
-func (f Finding) Row() Row {
-	row := Row{Severity: problems[f.problem].severity, Kind: problems[f.problem].name, Address: f.addr, Detail: f.detail, IDs: f.ids[:min(len(f.ids), maxListed)]}
+func (f Finding) Row(ctx context.Context) Row {
+	row := Row{Severity: problems[f.problem].severity, Kind: problems[f.problem].name, Address: f.addr, Detail: f.detail, IDs: f.ids[:min(len(f.ids), task.Most(ctx, maxListed))]}
 	if subnet := f.subnet(); !subnet.IsZero() {
 		row.Subnet = subnet.cidr()
 		if subnet.vrf != "" {

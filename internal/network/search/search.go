@@ -13,6 +13,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
@@ -75,7 +76,7 @@ func Find(ctx context.Context, company *estate.Company, text string) (Found, err
 	if err != nil {
 		return Found{}, err
 	}
-	s := &seeker{term: t, recall: recall, byKind: map[*estate.Kind]int{}, owners: map[netip.Addr]record.Record{}}
+	s := &seeker{term: t, recall: recall, most: task.Most(ctx, maxHits), byKind: map[*estate.Kind]int{}, owners: map[netip.Addr]record.Record{}}
 	var reads []func() (string, error)
 	for _, set := range searched {
 		reads = append(reads, gather.Part(ctx, "the "+set.String(), func() (string, error) { return s.seekIn(ctx, set) }))
@@ -118,7 +119,7 @@ func (s *seeker) present(ctx context.Context) (found Found) {
 	for _, count := range s.byKind {
 		found.Total += count
 	}
-	if found.Total > maxHits {
+	if found.Total > s.most {
 		var counts []string
 		for _, kind := range kindOrder {
 			if n := s.byKind[kind]; n > 0 {
@@ -127,7 +128,8 @@ func (s *seeker) present(ctx context.Context) (found Found) {
 		}
 		caveat.Add(ctx, caveat.Cut.About("results", "These are the best %d of %s. Narrow the query, or page through a list tool with where.", maxHits, strings.Join(counts, ", ")))
 	}
-	for _, h := range s.hits[:min(len(s.hits), maxHits)] {
+	directory := ipam.NewDirectory(s.subnets)
+	for _, h := range s.hits[:min(len(s.hits), s.most)] {
 		addr, _ := estate.Addr(h.record)
 		hit := Hit{
 			Kind: h.kind.Noun, Match: rankNames[h.rank], ID: h.record.ID(), Name: h.record.Get("name"),
@@ -146,7 +148,8 @@ func (s *seeker) present(ctx context.Context) (found Found) {
 			h.subnet = h.record
 			hit.Description = h.record.Get("description")
 		default:
-			if holding := ipam.SubnetsHolding(s.subnets, addr); len(holding) > 0 {
+			// The error says only that several VRFs have the address.
+			if holding, _ := directory.Holding(addr, nil); addr.IsValid() && len(holding) > 0 {
 				h.subnet = holding[0]
 			}
 		}

@@ -15,6 +15,8 @@ import (
 type seeker struct {
 	term
 	recall *estate.Recall
+	// most is how many hits are wanted.
+	most int
 	// subnets may be read once their list is.
 	subnets []record.Record
 	// owners are the devices that have the hits' addresses.
@@ -48,12 +50,15 @@ func (s *seeker) consider(kind *estate.Kind, r, subnet record.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.byKind[kind]++
-	hit := match{rank, kind, r, subnet, kind.Label(r)}
-	at, _ := slices.BinarySearchFunc(s.hits, hit, bestFirst)
-	// Spares take the place of those that turn out to be gone.
-	if s.hits = slices.Insert(s.hits, at, hit); len(s.hits) > 2*maxHits {
-		s.hits = s.hits[:2*maxHits]
+	if s.hits = append(s.hits, match{rank, kind, r, subnet, kind.Label(r)}); len(s.hits) > 3*s.most {
+		s.keepBest()
 	}
+}
+
+// keepBest puts the hits in order. Spares take the place of those that turn out to be gone.
+func (s *seeker) keepBest() {
+	slices.SortFunc(s.hits, bestFirst)
+	s.hits = s.hits[:min(len(s.hits), 2*s.most)]
 }
 
 func (s *seeker) seekIn(ctx context.Context, set estate.Set) (doubt string, _ error) {
@@ -77,6 +82,8 @@ func (s *seeker) seekAddresses(ctx context.Context) {
 
 // confirm ranks the best hits from the local copy again, as Lumics has them now.
 func (s *seeker) confirm(ctx context.Context) {
+	s.keepBest()
+	defer s.keepBest()
 	var top []estate.Held
 	for _, hit := range s.hits {
 		top = append(top, estate.Held{Set: estate.Set{Kind: hit.kind, Subnet: hit.subnet}, Record: hit.record})
@@ -95,13 +102,17 @@ func (s *seeker) confirm(ctx context.Context) {
 
 func (s *seeker) findOwners(ctx context.Context) {
 	var needles []string
-	for _, hit := range s.hits[:min(len(s.hits), maxHits)] {
+	for _, hit := range s.hits[:min(len(s.hits), s.most)] {
 		if addr, known := estate.Addr(hit.record); known && hit.kind == estate.Address {
 			needles, s.owners[addr] = append(needles, addr.String()+"\n"), record.Record{}
 		}
 	}
 	if needles == nil {
 		return
+	}
+	if len(needles) > maxHits {
+		// Reading every device is quicker than seeking so many.
+		needles = nil
 	}
 	// The devices were read a moment ago, so any failure has been told.
 	_, _ = s.recall.Each(ctx, estate.Devices, needles, func(device record.Record) {
