@@ -26,11 +26,13 @@ type Entry struct {
 	Item    string `json:"item,omitzero"`
 	Site    string `json:"site,omitzero"`
 	Detail  string `json:"detail"`
+	// Planned means that it was maintenance.
+	Planned bool
 }
 
 // Entry words an incident. zone may be nil, and collectorName may give "".
 func (in Incident) Entry(zone *time.Location, collectorName func(id string) string) Entry {
-	entry := Entry{Kind: in.Kind, Start: in.Start.Round(time.Minute), Device: in.Device.Text("name"), Item: in.Item, Site: in.Shared("location"), Detail: in.what()}
+	entry := Entry{Kind: in.Kind, Start: in.Start.Round(time.Minute), Device: in.Device.Text("name"), Item: in.Item, Site: in.Shared("location"), Detail: in.what(), Planned: in.Planned}
 	if !in.Ongoing {
 		entry.End = in.End.Round(time.Minute)
 	}

@@ -32,6 +32,8 @@ type Query struct {
 	// Kinds is nil for all.
 	Kinds   []Kind
 	Changes []Change
+	// Found, unless nil, has the reboots, gaps and spikes from a screen that was already read.
+	Found []Event
 }
 
 func (q Query) wants(kinds ...Kind) bool {
@@ -49,7 +51,9 @@ func (q Query) Timeline(call context.Context, company *estate.Company) ([]Incide
 	screening, stop := task.Share(ctx, 0.65)
 	defer stop()
 	var screens []func() (confirmer, error)
-	if q.wants(Reboot, Gap, Spike) {
+	if q.Found != nil {
+		screens = append(screens, func() (confirmer, error) { return func(context.Context, *Budget) []Event { return q.Found }, nil })
+	} else if q.wants(Reboot, Gap, Spike) {
 		screens = append(screens, gather.Part(ctx, "reboots, gaps and spikes", func() (confirmer, error) { return q.screenDevices(screening, company) }))
 	}
 	if q.wants(Link) {
@@ -101,8 +105,13 @@ func Polled(ctx context.Context, devices []estate.Owned) (polled []estate.Owned)
 	return polled
 }
 
+// FineParts is into how many parts a screen cuts a window to time its events to a poll or two.
+func FineParts(window metrics.Window) int {
+	return min(max(4, int((window.Length()+longestPart-1)/longestPart)), 12)
+}
+
 func (q Query) screenDevices(ctx context.Context, company *estate.Company) (confirmer, error) {
-	screen, err := ReadScreen(ctx, company, q.Window, min(max(4, int((q.Window.Length()+longestPart-1)/longestPart)), 12))
+	screen, err := ReadScreen(ctx, company, q.Window, FineParts(q.Window))
 	return func(ctx context.Context, budget *Budget) []Event {
 		caveat.Add(ctx, caveat.Method.About("screen", "Summaries screened every device, and only suspects were read. That misses gaps under 15 minutes, and spikes within a device's usual peaks."))
 		return screen.Find(ctx, Search{Devices: Polled(ctx, q.Devices), Jumps: true, SkipSpikes: !q.wants(Spike), Budget: budget})

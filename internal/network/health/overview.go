@@ -67,6 +67,9 @@ type Overview struct {
 	Attention         map[Issue][]Finding
 	TopCPU, TopMemory []Load
 	Inventory
+	Verdict Verdict
+	// Events are the devices' reboots, gaps and spikes.
+	Events []events.Event
 }
 
 func (o *Overview) checked(issues ...Issue) {
@@ -81,9 +84,18 @@ func (o *Overview) flag(issue Issue, name, format string, args ...any) {
 
 // ReadOverview fails only if nothing can be read.
 func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window metrics.Window) (*Overview, error) {
+	return readOverview(ctx, company, scope, window, overviewParts, overviewRequests)
+}
+
+// ReadFineOverview spends more requests, so that its Events can stand in a timeline.
+func ReadFineOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window metrics.Window) (*Overview, error) {
+	return readOverview(ctx, company, scope, window, events.FineParts(window), 2*overviewRequests)
+}
+
+func readOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window metrics.Window, parts, requests int) (*Overview, error) {
 	awaitDevices := gather.Part(ctx, "the devices", func() ([]estate.Owned, error) { return company.DevicesIn(ctx, scope) })
 	awaitCollectors, awaitSubnets := company.StartList(ctx, estate.Collectors), company.StartList(ctx, estate.Subnets)
-	awaitScreen := gather.Part(ctx, "CPU, memory, reboots and silent devices", func() (*events.Screen, error) { return events.ReadScreen(ctx, company, window, overviewParts) })
+	awaitScreen := gather.Part(ctx, "CPU, memory, reboots and silent devices", func() (*events.Screen, error) { return events.ReadScreen(ctx, company, window, parts) })
 
 	o := &Overview{Attention: map[Issue][]Finding{}}
 	devices, devicesErr := awaitDevices()
@@ -106,7 +118,8 @@ func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Sco
 	}
 	var found []events.Event
 	if screenErr == nil && devicesErr == nil {
-		found = screen.Find(ctx, events.Search{Devices: events.Polled(ctx, devices), Budget: events.NewBudget(overviewRequests)})
+		found = screen.Find(ctx, events.Search{Devices: events.Polled(ctx, devices), Budget: events.NewBudget(requests)})
+		o.Events = append([]events.Event{}, found...)
 		o.judgePolling(ctx, screen, found)
 	}
 	if screenErr == nil {
@@ -114,8 +127,8 @@ func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Sco
 		o.TopCPU = o.judgeLoad(ctx, screen, found, HighCPU, "topCpu", metrics.CPU)
 		o.TopMemory = o.judgeLoad(ctx, screen, found, HighMemory, "topMemory", metrics.Memory)
 	}
-	verdict, _ := awaitVerdict()
-	o.addVerdict(verdict)
+	o.Verdict, _ = awaitVerdict()
+	o.addVerdict(o.Verdict)
 	subnets, subnetsErr := awaitSubnets()
 	if subnetsErr == nil && scope.Whole() {
 		o.judgeSubnets(ctx, subnets)

@@ -1,0 +1,160 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
+)
+
+const (
+	mostIncidents = 10
+	mostRows      = 6
+	mostOver      = 3
+	soonDays      = 30
+)
+
+// aboutScreen tells the caveats of the search for reboots, gaps and spikes.
+var aboutScreen = among("suspects", "reboots", "summaries", "gaps")
+
+func (c *composer) incidents() section {
+	s := section{
+		Title: "Incidents", Missing: c.Incidents.Failed, None: "No incident was found.",
+		Partial: c.doubted(c.Incidents.Caveats, anySubject) || c.doubted(c.Health.Caveats, aboutScreen),
+		Columns: []column{{"Began", 15, false}, {"Where", 33, false}, {"What happened", 52, false}},
+	}
+	all := slices.Clone(c.Incidents.Value)
+	c.Headline.Incidents = c.countTile(s, "Incidents", "in the period", len(all), warning)
+	if len(all) == 0 {
+		return s
+	}
+	var starts []time.Time
+	for _, e := range all {
+		starts = append(starts, e.Start)
+	}
+	s.Chart = c.overTime("Incidents", starts)
+	length := func(e events.Entry) time.Duration { return cmp.Or(e.End, c.Window.To).Sub(e.Start) }
+	slices.SortStableFunc(all, func(a, b events.Entry) int { return cmp.Or(b.Devices-a.Devices, cmp.Compare(length(b), length(a))) })
+	for _, e := range first(&s, all, mostIncidents, "widest and longest") {
+		began := cell{Text: c.short(e.Start)}
+		if e.Within != "" {
+			began.Under = "± " + e.Within
+		}
+		s.Rows = append(s.Rows, []cell{began, {Text: joined(" ", e.Device, e.Item), Under: e.Site}, {Text: c.plain(e.Detail)}})
+	}
+	return s
+}
+
+func subjectOf(l capacity.Label) cell {
+	return cell{Text: joined(" ", l.Device, l.Item), Under: joined(" · ", l.Site, l.Alias)}
+}
+
+func measureOf(l capacity.Label) string {
+	return cmp.Or(map[string]string{"cpu": "processor", "used": "disk space"}[l.Metric], l.Metric)
+}
+
+func (c *composer) outlook() section {
+	s := section{
+		Title: "What fills next", Missing: c.Outlook.Failed, Partial: c.doubted(c.Outlook.Caveats, anySubject), None: "Nothing is full, or on its way there.",
+		Lead:    "When memory, processors, disks and links reach 90%, if they keep their pace at the period's end.",
+		Columns: []column{{"Where", 36, false}, {"What", 12, false}, {"Reaches 90%", 22, false}, {"Level", 8, true}, {"", 22, false}},
+	}
+	for _, over := range first(&s, c.Outlook.Value.Over, mostOver, "fullest that are already there") {
+		s.Rows = append(s.Rows, []cell{subjectOf(over.Label), {Text: measureOf(over.Label)}, {Text: "already", Tone: bad}, {Text: percent(over.Now)}, {Bar: gauge(over.Now, 0)}})
+	}
+	soon := 0
+	for _, crossing := range c.Outlook.Value.Crossings {
+		if crossing.InDays <= soonDays {
+			soon++
+		}
+	}
+	for _, crossing := range first(&s, c.Outlook.Value.Crossings, mostRows, "soonest") {
+		on := c.Window.To.Add(time.Duration(crossing.InDays * float64(day))).In(c.Zone)
+		when := cell{Text: "about " + on.Format("2 Jan 2006"), Under: "in " + count(max(1, int(crossing.InDays+0.5)), "day")}
+		if crossing.Rough {
+			when.Under += ", not confirmed"
+		}
+		s.Rows = append(s.Rows, []cell{subjectOf(crossing.Label), {Text: measureOf(crossing.Label)}, when, {Text: percent(crossing.Now)}, {Bar: gauge(crossing.Now, 0)}})
+	}
+	c.Headline.Filling = c.countTile(s, "Filling up", "to 90% within 30 days", soon, warning)
+	return s
+}
+
+func (c *composer) comparison() section {
+	found := c.Comparison.Value
+	s := section{
+		Title: "Against the period before", Missing: c.Comparison.Failed, Partial: c.doubted(c.Comparison.Caveats, anySubject), None: "No average moved by more than is usual.",
+		Lead:    "Averages that moved by more than is usual, against " + c.period(found.Earlier) + ". The line marks the level before.",
+		Columns: []column{{"Where", 36, false}, {"What", 14, false}, {"Before", 14, true}, {"Now", 14, true}, {"", 22, false}},
+	}
+	for _, m := range first(&s, found.Movers, mostRows, "clearest") {
+		row := []cell{subjectOf(m.Label), {Text: measureOf(m.Label)}, {Text: words.Rate(m.Before)}, {Text: words.Rate(m.Now)}, {}}
+		if m.Unit == "%" {
+			row[2].Text, row[3].Text, row[4].Bar = percent(m.Before), percent(m.Now), &bar{Value: width(m.Now), Mark: width(m.Before)}
+		}
+		s.Rows = append(s.Rows, row)
+	}
+	names := map[string][]string{}
+	for _, r := range found.Reporters {
+		names[r.Change] = append(names[r.Change], joined(" ", r.Device, r.Item))
+	}
+	for _, change := range [][2]string{{"ceased", "Stopped"}, {"began", "Began"}} {
+		if some := names[change[0]]; some != nil {
+			s.Notes = append(s.Notes, change[1]+" reporting: "+words.Some(some, 5)+".")
+		}
+	}
+	return s
+}
+
+var fieldNames = map[string]string{"ipAddress": "IP address", "maintenanceMode": "maintenance", "maintenanceType": "kind of maintenance", "deviceType": "type", "location": "site"}
+
+func valueOf(v record.Value) string {
+	switch {
+	case v.IsBool():
+		return map[bool]string{true: "on", false: "off"}[v.Bool()]
+	case v.String() == "":
+		return "nothing"
+	}
+	return "“" + words.Clip(v.String(), 60) + "”"
+}
+
+func (c *composer) changes() section {
+	s := section{
+		Title: "Inventory changes", Missing: c.Changes.Failed, Partial: c.doubted(c.Changes.Caveats, anySubject), None: "Nothing was added, changed or removed.",
+		Columns: []column{{"Noticed", 15, false}, {"What", 33, false}, {"Change", 52, false}},
+	}
+	var totals []string
+	records := map[string]map[string]bool{}
+	for _, d := range c.Changes.Value {
+		key := d.Kind + "\n" + string(d.Change)
+		if records[key] == nil {
+			records[key], totals = map[string]bool{}, append(totals, key)
+		}
+		records[key][d.ID] = true
+	}
+	slices.Sort(totals)
+	for i, key := range totals {
+		kind, change, _ := strings.Cut(key, "\n")
+		totals[i] = count(len(records[key]), kind) + " " + change
+	}
+	if totals != nil {
+		s.Lead = strings.Join(totals, ", ") + "."
+	}
+	for _, d := range first(&s, c.Changes.Value, mostRows, "latest") {
+		what := string(d.Change)
+		// A module's settings can hold what an outsider should not be sent.
+		if strings.HasPrefix(d.Field, "modules") {
+			what = "monitoring details changed"
+		} else if d.Field != "" {
+			what = fmt.Sprintf("%s from %s to %s", cmp.Or(fieldNames[d.Field], d.Field), valueOf(d.Before), valueOf(d.After))
+		}
+		s.Rows = append(s.Rows, []cell{{Text: c.short(d.Seen)}, {Text: d.Kind + " " + d.Name}, {Text: what}})
+	}
+	return s
+}
