@@ -127,3 +127,8 @@ func TestAReportNeverLooksCleanWhereItCouldNotRead(t *testing.T) {
 		})
 	}
 }
+
+func TestAReportSaysWhenItsAvailabilityRestsOnAFewDevices(t *testing.T) {
+	_, page := makeReport(t, startReporting(t, demo.Options{Behaviour: demo.Barest()}, nil), nil)
+	servertest.Contains(t, page[""], "rough, from 30 of 120 devices")
+}

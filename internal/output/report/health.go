@@ -169,7 +169,9 @@ func (c *composer) availability() section {
 	}
 	c.Headline.Availability = new(all.availability())
 	under := "of " + count(all.measured, "device")
-	if all.gaps > 0 {
+	if s.Partial {
+		under = "rough, from " + number(all.measured) + " of " + count(all.devices, "device")
+	} else if all.gaps > 0 {
 		under = "at best: " + count(all.gaps, "device") + " fell silent"
 	}
 	c.view.Tiles = append(c.view.Tiles, tile{Label: "Availability", Figure: fmt.Sprintf("%.2f%%", all.availability()), Under: under})
