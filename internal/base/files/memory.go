@@ -55,7 +55,8 @@ func (o *memoryOutbox) Save(name string, write func(io.Writer) error) (Saved, er
 	if all > heldBytesAll {
 		return Saved{}, fault.New(fault.RateLimited, "This server is at its limit of %d MiB of files. Each is dropped after an hour, so try again later.", heldBytesAll>>20)
 	}
-	o.held = append(kept, heldFile{saved, o, bytes.Clone(out.content)})
+	kept = append(kept, heldFile{saved, o, bytes.Clone(out.content)})
+	o.held = kept
 	time.AfterFunc(heldFor, func() {
 		o.mu.Lock()
 		defer o.mu.Unlock()

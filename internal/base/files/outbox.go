@@ -49,7 +49,9 @@ type folderOutbox struct {
 }
 
 // Outbox returns one that writes private files in the folder, and replaces none.
-func (f Folder) Outbox() Outbox { return &folderOutbox{folder: Folder{path: f.path}, saved: map[string]Saved{}} }
+func (f Folder) Outbox() Outbox {
+	return &folderOutbox{folder: Folder{path: f.path}, saved: map[string]Saved{}}
+}
 
 func (o *folderOutbox) Save(name string, write func(io.Writer) error) (_ Saved, err error) {
 	if err := os.MkdirAll(o.folder.path, 0o700); err != nil {

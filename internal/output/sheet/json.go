@@ -12,17 +12,21 @@ import (
 // WriteJSON writes the envelope of a JSON result, with a line for each row.
 func (b Book) WriteJSON(out io.Writer) error {
 	buffered := bufio.NewWriter(out)
-	put := func(json string) { buffered.WriteString(words.Visible(b.redact(json))) }
+	// Flush reports any error.
+	put := func(json string) { _, _ = buffered.WriteString(words.Visible(b.redact(json))) }
+	endLine := func() { _ = buffered.WriteByte('\n') }
 	putRows := func(table document.Table) {
-		names, separator := document.Names(table.Columns), "\n"
+		names := document.Names(table.Columns)
 		put("[")
-		for _, row := range table.Rows {
+		for i, row := range table.Rows {
 			if names != nil {
 				row = row.Select(names...)
 			}
-			buffered.WriteString(separator)
+			if i > 0 {
+				put(",")
+			}
+			endLine()
 			put(row.String())
-			separator = ",\n"
 		}
 		put("]")
 	}
@@ -50,6 +54,6 @@ func (b Book) WriteJSON(out io.Writer) error {
 		rest = append(rest, record.Set("changeId", b.ChangeID))
 	}
 	put("," + record.Of(rest...).Raw()[1:])
-	buffered.WriteByte('\n')
+	endLine()
 	return buffered.Flush()
 }

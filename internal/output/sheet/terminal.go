@@ -27,10 +27,13 @@ var lumicsID = regexp.MustCompile(`^[0-9a-f]{24}$`)
 
 // screen writes lines for a terminal of a width, or of any if that is 0.
 type screen struct {
-	*bufio.Writer
+	out *bufio.Writer
 	Book
 	width int
 }
+
+// put leaves any error for the flush to report.
+func (s screen) put(text string) { _, _ = s.out.WriteString(text) }
 
 // WriteTables writes aligned tables, and then the summary and notes, where a long table leaves them in view.
 // width is the terminal's, or 0 for lines of any length.
@@ -44,16 +47,16 @@ func (b Book) WriteTables(out io.Writer, width int) error {
 		case len(table.Rows) > 0:
 			s.writeTable(gridOf(table))
 		case !b.isList && b.Complete:
-			s.WriteString("# " + table.Name + ": none\n\n")
+			s.put("# " + table.Name + ": none\n\n")
 		case !b.isList:
-			s.WriteString("# " + table.Name + ": none seen\n\n")
+			s.put("# " + table.Name + ": none seen\n\n")
 		}
 	}
 	s.wrap("", b.Heading())
 	for _, note := range b.Notes {
 		s.wrap("note: ", note)
 	}
-	return s.Flush()
+	return s.out.Flush()
 }
 
 // wrap writes text after a lead, and lines up what does not fit below its start.
@@ -62,7 +65,7 @@ func (s screen) wrap(lead, text string) {
 	if room := s.width - indent; room >= proseWidth/2 && lipgloss.Width(text) > room {
 		text = strings.ReplaceAll(lipgloss.Wrap(text, room, ""), "\n", "\n"+strings.Repeat(" ", indent))
 	}
-	s.WriteString(strings.TrimRight(lead+text, " ") + "\n")
+	s.put(strings.TrimRight(lead+text, " ") + "\n")
 }
 
 func (s screen) writeFacts(g grid) {
@@ -74,7 +77,7 @@ func (s screen) writeFacts(g grid) {
 	for _, fact := range facts {
 		s.wrap(fact.cells[0]+strings.Repeat(" ", widest-lipgloss.Width(fact.cells[0]))+gap, fact.cells[1])
 	}
-	s.WriteByte('\n')
+	s.put("\n")
 }
 
 // column is a header, and then a cell for each row.
@@ -163,7 +166,7 @@ func (s screen) fit(columns []*column) (l layout) {
 
 func (s screen) writeTable(g grid) {
 	if !s.isList {
-		s.WriteString("# " + g.Name + "\n")
+		s.put("# " + g.Name + "\n")
 	}
 	l := s.fit(s.columnsOf(g))
 	for row := range len(g.Rows) + 1 {
@@ -176,7 +179,7 @@ func (s screen) writeTable(g grid) {
 				cells = append(cells, padding+c.cells[row])
 			}
 		}
-		s.WriteString(strings.TrimRight(strings.Join(cells, gap), " ") + "\n")
+		s.put(strings.TrimRight(strings.Join(cells, gap), " ") + "\n")
 		filled := slices.DeleteFunc(slices.Clone(l.below), func(c *column) bool { return c.cells[row] == "" })
 		if row > 0 && len(filled) > 0 {
 			s.wrap(gap+gap, labelled(filled, row))
@@ -192,7 +195,7 @@ func (s screen) writeTable(g grid) {
 		}
 		s.wrap("", "Left out for width: "+strings.Join(names, ", ")+". A wider window or --format csv has all.")
 	}
-	s.WriteByte('\n')
+	s.put("\n")
 }
 
 func labelled(columns []*column, row int) string {

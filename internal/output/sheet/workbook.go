@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ const (
 	// A column is as wide as its first rowsMeasured rows need, up to widestColumn.
 	rowsMeasured = 500
 	widestColumn = 70
+	// rowsPerCollection bounds excelize's garbage, which the collector would let grow with all the records that are held.
+	rowsPerCollection = 10_000
 	// exactBelow bounds the whole numbers that a spreadsheet keeps every digit of.
 	exactBelow = 1e15
 	timeLayout = "yyyy-mm-dd hh:mm:ss"
@@ -125,7 +128,9 @@ func (w *workbook) addTable(g grid) error {
 			cells[i] = w.cell(value, holdsTimes[i])
 		}
 		start, _ := excelize.CoordinatesToCellName(1, number)
-		err = stream.SetRow(start, cells)
+		if err = stream.SetRow(start, cells); number%rowsPerCollection == 0 {
+			runtime.GC()
+		}
 	}
 	return cmp.Or(err, stream.Flush())
 }
