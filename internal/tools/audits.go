@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -67,12 +68,19 @@ func auditIPAM(ctx context.Context, company *estate.Company, args auditIPAMArgs)
 	return document.List("in "+cmp.Or(words.Clip(args.SubnetID, 60), "all subnets"), table), nil
 }
 
-func auditInventory(ctx context.Context, company *estate.Company, args auditInventoryArgs) (*document.Document, error) {
+func auditInventory(ctx context.Context, env Env, company *estate.Company, args auditInventoryArgs) (*document.Document, error) {
 	kinds, err := args.kinds(inventory.Kinds())
 	if err != nil {
 		return nil, err
 	}
-	report, err := inventory.Audit(ctx, company, inventory.Query{Where: args.Where, Kinds: kinds, Offset: args.Offset, Limit: inventoryFindingsPerPage})
+	scheduled := map[string]bool{}
+	windows, _ := env.Changes.Windows(ctx, company) // Without them, a long window is reported, which is the safe side.
+	for _, window := range windows {
+		for _, id := range window.Devices {
+			scheduled[id] = scheduled[id] || window.Starts.Before(time.Now()) && window.Ends.After(time.Now())
+		}
+	}
+	report, err := inventory.Audit(ctx, company, inventory.Query{Scheduled: scheduled, Where: args.Where, Kinds: kinds, Offset: args.Offset, Limit: inventoryFindingsPerPage})
 	if err != nil {
 		return nil, err
 	}

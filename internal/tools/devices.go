@@ -66,7 +66,7 @@ func deviceTools() []Tool {
 			func(ctx context.Context, company *estate.Company, args getDeviceArgs) (*document.Document, error) {
 				return get(ctx, company, estate.Devices, args.DeviceID, args.Fields)
 			}),
-		read("audit_inventory", "Find problems in device records, worst first: duplicates, no site, SNMP or config backup, stale discovery, lagging versions, maintenance left on, lopsided collectors.", auditInventory),
+		readWithEnv("audit_inventory", "Find problems in device records, worst first: duplicates, no site, SNMP or config backup, stale discovery, lagging versions, maintenance left on, lopsided collectors.", auditInventory),
 		write(Create, "create_device", "Add a device to monitoring. It starts with ping only.",
 			intent(func(args createDeviceArgs) change.Intent {
 				return plan.Create{Set: estate.Devices, Fields: record.From(args)}

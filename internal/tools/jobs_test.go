@@ -155,7 +155,7 @@ func TestARunOfFailuresStopsAJob(t *testing.T) {
 func TestUndoingAJobLeavesWhatHasMovedOn(t *testing.T) {
 	t.Parallel()
 	f := startBulk(t, servertest.Options{})
-	id := f.JSON("update_many", confirmed(object{"kind": "device", "where": "location=Frankfurt", "set": "location=Mainz"})).Get("changeId").Str
+	id := f.JSON("update_many", confirmed(object{"kind": "device", "where": "Site=Frankfurt", "set": "location=Mainz"})).Get("changeId").Str
 	moved := f.Tenant.Planted().HighCPU
 	f.Tenant.Put("devices", object{"id": moved.ID, "location": "Paris"})
 	servertest.Contains(t, undoJob(t, f, id), `"complete":false`, moved.Name)

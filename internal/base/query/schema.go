@@ -49,6 +49,12 @@ func (f fieldChecker) check(argument, field string) (string, error) {
 	if slices.Contains(f.documented(), field) || slices.ContainsFunc(f.records, func(r record.Record) bool { return r.Get(field).Exists() }) {
 		return field, nil
 	}
+	// Results call a device's location its site.
+	for _, name := range f.documented() {
+		if strings.EqualFold(name, field) || name == "location" && strings.EqualFold(field, "site") {
+			return name, nil
+		}
+	}
 	known := map[string]bool{}
 	for _, name := range f.documented() {
 		known[name] = true

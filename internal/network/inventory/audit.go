@@ -24,6 +24,8 @@ type Query struct {
 	// Kinds are some of Kinds(). With none, every kind is checked, and one with many findings takes one row.
 	Kinds         []string
 	Offset, Limit int
+	// Scheduled holds the ids of the devices in a maintenance window that will end by itself.
+	Scheduled map[string]bool
 }
 
 func (q Query) wants(kind problem) bool {
@@ -153,7 +155,7 @@ func (a *audit) judge() (page []finding, report Report) {
 	slices.SortFunc(a.devices, func(x, y *device) int {
 		return cmp.Or(cmp.Compare(y.priority, x.priority), strings.Compare(x.name, y.name), strings.Compare(x.id, y.id))
 	})
-	s := survey{all: a.devices, collectors: a.collectors, whole: a.whole, now: time.Now()}
+	s := survey{all: a.devices, collectors: a.collectors, whole: a.whole, scheduled: a.Scheduled, now: time.Now()}
 	for _, d := range a.devices {
 		if !d.disabled {
 			s.enabled = append(s.enabled, d)

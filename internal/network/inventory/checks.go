@@ -28,8 +28,9 @@ type survey struct {
 	all, enabled []*device
 	collectors   []record.Record
 	// whole means that no device is missing from all.
-	whole bool
-	now   time.Time
+	whole     bool
+	scheduled map[string]bool
+	now       time.Time
 }
 
 // check gives the findings of one kind, and a note on the devices in scope that it excused.
@@ -94,7 +95,7 @@ func (s survey) daysSince(t time.Time) string { return words.Count(int(s.now.Sub
 // maintenance goes by the record's last change, since Lumics does not keep when maintenance began.
 func (s survey) maintenance(d *device) verdict {
 	switch {
-	case !d.inMaintenance:
+	case !d.inMaintenance || s.scheduled[d.id]:
 		return verdict{}
 	case d.updated.IsZero():
 		return verdict{detail: " is in maintenance, and its record does not say since when"}
