@@ -14,13 +14,21 @@ snapshot:
   version_template: "{{ incpatch .Version }}-snapshot"
 
 builds:
-  - id: lumics-mcp
+  - &build
+    id: lumics-mcp
     main: ./cmd/lumics-mcp
     goos: [darwin, linux, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=false]
-    ldflags: -s -w -X github.com/lumics-mcp/lumics-mcp/internal/base/version.release={{ .Version }}
+    # Only the release workflow sets LATEST_URL, so no other build asks anyone for updates.
+    ldflags: >-
+      -s -w -X github.com/lumics-mcp/lumics-mcp/internal/base/version.release={{ .Version }}
+      -X github.com/lumics-mcp/lumics-mcp/internal/base/version.latestURL={{ envOrDefault "LATEST_URL" "" }}
     mod_timestamp: "{{ .CommitTimestamp }}"
+  - <<: *build
+    id: lumics-console
+    binary: lumics-console
+    main: ./cmd/lumics-console
 
 # These hooks run after every build and before the checksums.
 universal_binaries:
@@ -31,6 +39,13 @@ universal_binaries:
       post:
         - sh bundle/sign-macos.sh "{{ .Path }}"
         - go run ./bundle pack {{ .Version }} {{ .CommitTimestamp }} .build/THIRD_PARTY_LICENSES.txt
+  - id: lumics-console
+    name_template: lumics-console
+    replace: true
+    mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      post:
+        - sh bundle/sign-macos.sh "{{ .Path }}"
 
 archives:
   - formats: [tar.gz]
@@ -83,9 +98,10 @@ homebrew_casks:
     # macOS refuses to run an unsigned binary that is still quarantined. GoReleaser's hooks
     # write the postflight block, which Homebrew deprecates. staged_path is for Homebrew to fill in.
     custom_block: |
+      binary "lumics-console"
       postflight_steps do
         on_macos do
-          run "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "{{ "{{staged_path}}" }}/lumics-mcp"]
+          run "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "{{ "{{staged_path}}" }}/lumics-mcp", "{{ "{{staged_path}}" }}/lumics-console"]
         end
       end
 

@@ -2,9 +2,10 @@
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 ARG TARGETARCH
 ARG VERSION
+ARG LATEST_URL
 WORKDIR /src
 COPY . .
-RUN sh bundle/image.sh /image "$TARGETARCH" "$VERSION"
+RUN sh bundle/image.sh /image "$TARGETARCH" "$VERSION" "$LATEST_URL"
 
 FROM scratch
 COPY --from=build /image/files /

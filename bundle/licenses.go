@@ -17,7 +17,7 @@ var licenseFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|ofl)([-.][
 func writeLicenses(path string) error {
 	files := map[string]string{}
 	for _, goos := range []string{"darwin", "linux", "windows"} {
-		list := exec.Command("go", "list", "-deps", "-f", "{{if .Module}}{{if not .Module.Main}}{{.Module.Path}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}{{end}}", "./cmd/lumics-mcp")
+		list := exec.Command("go", "list", "-deps", "-f", "{{if .Module}}{{if not .Module.Main}}{{.Module.Path}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}{{end}}", "./cmd/lumics-mcp", "./cmd/lumics-console")
 		list.Env = append(os.Environ(), "GOOS="+goos, "CGO_ENABLED=0")
 		list.Stderr = os.Stderr
 		output, err := list.Output()
@@ -32,7 +32,7 @@ func writeLicenses(path string) error {
 		}
 	}
 	var text strings.Builder
-	text.WriteString("lumics-mcp includes the software below, and the Go standard library, whose licence is that of golang.org/x/sync.\n")
+	text.WriteString("Between them, lumics-mcp and lumics-console include the software below, and the Go standard library, whose licence is that of golang.org/x/sync.\n")
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		license, err := os.ReadFile(files[name])
 		if err != nil {

@@ -7,6 +7,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # Where a published build asks for the latest version.
+  LATEST_URL: ${{ github.api_url }}/repos/${{ github.repository }}/releases/latest
+
 jobs:
   test:
     uses: ./.github/workflows/ci.yml
@@ -76,7 +80,9 @@ jobs:
           context: .
           file: bundle/Dockerfile
           platforms: linux/amd64,linux/arm64
-          build-args: VERSION=${{ steps.names.outputs.version }}
+          build-args: |
+            VERSION=${{ steps.names.outputs.version }}
+            LATEST_URL=${{ env.LATEST_URL }}
           tags: ${{ steps.names.outputs.tags }}
           labels: ${{ steps.names.outputs.labels }}
           provenance: true

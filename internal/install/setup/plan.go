@@ -106,7 +106,7 @@ func (s Setup) Short(path string) string {
 // OverLimit warns of a chosen client that allows fewer tools than would be listed, or is empty.
 func (a Answers) OverLimit() string {
 	cfg, _, _ := a.Config() // Signing in has checked them.
-	count := len(tools.Listed(cfg))
+	count := len(tools.Offered(cfg))
 	for _, client := range a.Clients {
 		if client.ToolLimit > 0 && count > client.ToolLimit {
 			return fmt.Sprintf("%s may allow only %d tools, and this lists %d.", client.Name, client.ToolLimit, count)

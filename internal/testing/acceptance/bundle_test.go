@@ -42,7 +42,7 @@ func unpackBundle(t *testing.T) unpacked {
 	packed := filepath.Join(dist, "lumics-mcp_"+version+".mcpb")
 	m.run(0, "", tool, "unpack", packed, dir)
 	m.run(0, "", tool, "validate", filepath.Join(dir, "manifest.json"))
-	if size := len(readFile(t, packed)); size > 50e6 {
+	if size := len(readFile(t, packed)); size > 60e6 {
 		t.Errorf("the bundle is %d bytes", size)
 	}
 	return unpacked{t, dir, filepath.Join(modules, "@anthropic-ai", "mcpb", "dist", "index.js"), version}

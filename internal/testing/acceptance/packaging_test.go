@@ -4,7 +4,11 @@ package acceptance
 
 import (
 	"crypto/sha256"
+	"debug/buildinfo"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,17 +26,32 @@ import (
 // snapshot releases the last commit once, from a fresh clone whose remote is a local path.
 var snapshot = sync.OnceValues(func() (dist string, err error) {
 	clone := filepath.Join(scratch, "clone")
-	for _, args := range [][]string{{"git", "clone", "--quiet", repository, clone}, {"goreleaser", "check"}, {"goreleaser", "release", "--snapshot", "--clean"}} {
+	run := func(dir string, args ...string) error {
 		cmd := exec.Command(args[0], args[1:]...)
-		if args[0] != "git" {
-			cmd.Dir = clone
-		}
+		cmd.Dir = dir
 		if output, err := cmd.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("%s: %w\n%s", args, err, output)
+			return fmt.Errorf("%s: %w\n%s", args, err, output)
 		}
+		return nil
 	}
-	return filepath.Join(clone, "dist"), nil
+	if err := run("", "git", "clone", "--quiet", repository, clone); err != nil {
+		return "", err
+	}
+	if err := errors.Join(emptyForeignConsoles(clone), run(clone, "goreleaser", "check")); err != nil {
+		return "", err
+	}
+	return filepath.Join(clone, "dist"), run(clone, "goreleaser", "release", "--snapshot", "--clean")
 })
+
+// emptyForeignConsoles makes the console an empty program on every platform but this one,
+// since its chat SDKs take minutes to compile for each. It is still packed for all.
+func emptyForeignConsoles(clone string) error {
+	dir, here := filepath.Join(clone, "cmd", "lumics-console"), "(linux && "+runtime.GOARCH+")"
+	source, err := os.ReadFile(filepath.Join(dir, "main.go"))
+	return errors.Join(err,
+		os.WriteFile(filepath.Join(dir, "main.go"), fmt.Appendf(nil, "//go:build %s\n\n%s", here, source), 0o600),
+		os.WriteFile(filepath.Join(dir, "empty.go"), fmt.Appendf(nil, "//go:build !%s\n\npackage main\n\nfunc main() {}\n", here), 0o600))
+}
 
 func released(t *testing.T) (dist, version string) {
 	t.Helper()
@@ -81,8 +100,46 @@ func TestReleaseDebInstallsRunsAndUninstalls(t *testing.T) {
 	shown, _ := m.run(0, "", installed, "version")
 	tour, _ := m.run(0, "", installed, "demo")
 	servertest.Contains(t, shown+tour+readFile(t, root, "usr/share/bash-completion/completions/lumics-mcp"), "lumics-mcp "+version+"\n", "fra-fw-01", "bash completion")
+	console, _ := m.run(0, "", filepath.Join(root, "usr", "bin", "lumics-console"), "--version")
+	checked, _ := m.run(0, "", installed, "version", "--check")
+	servertest.Contains(t, console+checked, "lumics-console "+version+"\n", "no release address")
 	dpkg("--purge", "lumics-mcp")
 	if _, err := os.Stat(filepath.Join(root, "usr")); err == nil {
 		t.Error("files were left behind")
 	}
+}
+
+func TestTheConsoleIsInEveryPackageButTheBundle(t *testing.T) {
+	dist, version := released(t)
+	packed := func(suffix string) string { return filepath.Join(dist, "lumics-mcp_"+version+suffix) }
+	for _, suffix := range []string{"_darwin_all.tar.gz", "_linux_arm64.tar.gz"} {
+		names, _ := newMachine(t).withPrograms().run(0, "", "tar", "-tzf", packed(suffix))
+		servertest.Contains(t, names, "lumics-mcp\n", "lumics-console\n")
+	}
+	servertest.Contains(t, readFile(t, dist, "homebrew", "Casks", "lumics-mcp.rb"), `binary "lumics-mcp"`, `binary "lumics-console"`, `"{{staged_path}}/lumics-console"`)
+	servertest.Contains(t, gjson.Get(readFile(t, dist, "scoop", "lumics-mcp.json"), "architecture.64bit.bin").Raw, "lumics-mcp.exe", "lumics-console.exe")
+	if bundle := readFile(t, packed(".mcpb")); strings.Contains(bundle, "server/lumics-console") {
+		t.Error("the bundle holds the console")
+	}
+	build, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if sdk := regexp.MustCompile(`anthropic|openai|genai`).FindString(build.String()); sdk != "" {
+		t.Errorf("lumics-mcp links the %s SDK", sdk)
+	}
+}
+
+func TestTheImageHoldsBothProgramsAndKnowsItsReleaseAddress(t *testing.T) {
+	latest := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"tag_name":"v1.10.0"}`) }))
+	defer latest.Close()
+	m := newMachine(t)
+	lay := exec.Command("sh", "bundle/image.sh", m.home, runtime.GOARCH, "1.9.0", latest.URL)
+	lay.Dir = repository
+	if output, err := lay.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	console, _ := m.run(0, "", filepath.Join(m.home, "files", "lumics-console"), "--version")
+	checked, _ := m.run(0, "", filepath.Join(m.home, "files", "lumics-mcp"), "version", "--check")
+	servertest.Contains(t, console+checked, "lumics-console 1.9.0", "Version 1.10.0 is out")
 }

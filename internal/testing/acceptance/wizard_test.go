@@ -138,7 +138,7 @@ func TestWizardImportsTheTypeScriptServer(t *testing.T) {
 
 func TestWizardOffersBulkChangesWithWrites(t *testing.T) {
 	m, tenant, _ := withCursor(t, demo.Options{})
-	c := m.console("setup", "--toolsets", "ipam")
+	c := m.console("setup")
 	c.expect("How will you sign in?", down, enter, tenant.Token(), enter)
 	c.expect("What may the assistant do?", down, enter)
 	c.expect("> No: one record at a time", down, enter)
