@@ -35,7 +35,7 @@ func TestTheLibraryWorksFromAnotherModule(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	printed, _ := m.run(0, "", filepath.Join(m.home, "outside.exe"))
-	servertest.Contains(t, printed, `no setting "LUMICS_READONLY"`, "needs a way to check callers", "without the secret: 401", "device dal-fw-01", "turned off by LUMICS_NO_DELETE", "over HTTP")
+	servertest.Contains(t, printed, `no setting "LUMICS_READONLY"`, "needs a way to check callers", "without the secret: 401", "device dal-fw-01", "turned off by LUMICS_NO_DELETE", "reads no files")
 }
 
 func TestAnUnpublishedBuildAsksNobodyForUpdates(t *testing.T) {
