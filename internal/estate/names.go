@@ -185,7 +185,7 @@ func missing(set Set, reference string, list List) error {
 
 // Pick finds, among records of a kind from any lists, the one that each reference stands for, and gives each once.
 func Pick(set Set, records []record.Record, references []string) (found []record.Record, _ error) {
-	index, picked := indexOf(set.Kind, records), map[string]bool{}
+	index, picked := indexOf(set.Kind, records, references...), map[string]bool{}
 	for _, reference := range references {
 		reference = strings.TrimSpace(reference)
 		matches := index[lookupKey(reference)]
