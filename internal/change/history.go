@@ -52,7 +52,8 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company, wanted S
 		ids[i] = entry.ID
 	}
 	undone, failed := executor.Journal.UndoneBy(ids...)
-	unread = cmp.Or(unread, err, failed)
+	open, unlisted := executor.Journal.Windows()
+	unread = cmp.Or(unread, err, failed, unlisted)
 	for _, entry := range page {
 		if wanted.Steps {
 			whole, err := executor.Journal.Read(entry.ID)
@@ -72,7 +73,7 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company, wanted S
 			Undoes   string          `json:"undoes,omitempty"`
 			UndoneBy string          `json:"undoneBy,omitempty"`
 			Steps    []*journal.Step `json:"steps"`
-		}{entry.ID, record.Stamp(entry.Time), entry.Author, entry.Company, entry.Tool, summaryOf(entry), entry.Result, progressOf(executor.Journal, entry), entry.Undoes, undone[entry.ID], entry.Steps}))
+		}{entry.ID, record.Stamp(entry.Time), entry.Author, entry.Company, entry.Tool, summaryOf(entry), entry.Result, progressOf(executor.Journal, entry, open), entry.Undoes, undone[entry.ID], entry.Steps}))
 	}
 	if unread != nil {
 		caveat.Add(ctx, caveat.Unread.About("journal", "A part of the journal is missing here: %v.", unread))
@@ -80,7 +81,7 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company, wanted S
 	return rows, total, nil
 }
 
-func progressOf(changes journal.View, entry journal.Heading) string {
+func progressOf(changes journal.View, entry journal.Heading, open []journal.Window) string {
 	if !entry.Job {
 		return ""
 	}
@@ -88,7 +89,11 @@ func progressOf(changes journal.View, entry journal.Heading) string {
 	if err != nil {
 		return ""
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s: %d of %d. %s", job.State, job.Done, job.Steps, job.Reason))
+	progress := strings.TrimSpace(fmt.Sprintf("%s: %d of %d. %s", job.State, job.Done, job.Steps, job.Reason))
+	if at := slices.IndexFunc(open, func(w journal.Window) bool { return w.ID == entry.ID }); at >= 0 {
+		progress += " " + describeWindow(open[at], job)
+	}
+	return progress
 }
 
 func summaryOf(entry journal.Heading) string {

@@ -108,10 +108,27 @@ func (p Pipeline) jobReport(ctx context.Context, changes journal.View, id string
 	if r.Exceptions != nil {
 		caveat.Add(ctx, caveat.Unapplied.About(id, "%s not as planned.", words.Count(len(r.Exceptions), "step")+map[bool]string{true: " is", false: " are"}[len(r.Exceptions) == 1]))
 	}
+	if created, completing := completions(entry.Steps); completing > 0 {
+		caveat.Add(ctx, caveat.Method.About(id, "It created %s. Beyond the plan, the count has %s to set the fields that a create does not take.", words.Count(created, "record"), words.Count(completing, "step")))
+	}
 	p.addWindow(ctx, changes, id, r)
 	summary := fmt.Sprintf("job %s: %d of %s applied", job.State, r.Applied, words.Count(r.Steps, "step"))
 	if entry.Undoes != "" && job.State == journal.Finished && r.Exceptions == nil {
 		summary = fmt.Sprintf("undid change %s in %s", entry.Undoes, words.Count(r.Applied, "step"))
 	}
 	return Report{Summary: summary, ChangeID: id, Job: r}, nil
+}
+
+// completions counts the records that steps created, and the updates of those.
+func completions(steps []*journal.Step) (created, completing int) {
+	made := map[string]bool{}
+	for _, step := range steps {
+		switch {
+		case step.Op == journal.Create && step.Outcome == journal.Applied:
+			made[step.ID] = true
+		case step.Op == journal.Update && made[step.ID] && !step.Superseded:
+			completing++
+		}
+	}
+	return len(made), completing
 }

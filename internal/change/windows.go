@@ -245,6 +245,34 @@ func (p Pipeline) addWindow(ctx context.Context, changes journal.View, id string
 	caveat.Add(ctx, caveat.Consequence.About(id, "%s Undo ends it early.", keeper))
 }
 
+// describeWindow says how an open window stands, given the job that starts it.
+func describeWindow(w journal.Window, start journal.Job) string {
+	text := "In maintenance until " + record.Stamp(w.Ends)
+	switch {
+	case start.State == journal.Scheduled:
+		text = "Maintenance from " + record.Stamp(w.Starts) + " until " + record.Stamp(w.Ends)
+	case time.Since(w.Ends) > 0:
+		text = "Maintenance should have ended at " + record.Stamp(w.Ends)
+	}
+	if w.Reason != "" {
+		text += ", for " + plan.Quote(w.Reason)
+	}
+	return text + "."
+}
+
+// devicesOf names the first of a window's devices, or counts them if its change cannot be read.
+func devicesOf(changes journal.Journal, w journal.Window) string {
+	start, err := changes.Read(w.ID)
+	if err != nil {
+		return words.Count(len(w.Devices), "device")
+	}
+	var names []string
+	for _, step := range start.Steps {
+		names = append(names, plan.Quote(step.Name))
+	}
+	return words.Some(names, 3)
+}
+
 // Windows gives a company's open windows that this caller sees, the first to end first.
 func (p Pipeline) Windows(ctx context.Context, company *estate.Company) ([]journal.Window, error) {
 	open, err := journal.Of(p.Folder, p.BaseURL, company.ID()).Windows()
@@ -261,9 +289,10 @@ func (p Pipeline) Windows(ctx context.Context, company *estate.Company) ([]journ
 // Overdue has a sentence for each window that was begun and should have ended.
 func (p Pipeline) Overdue(ctx context.Context, company *estate.Company) (sentences []string, _ error) {
 	open, err := p.Windows(ctx, company)
+	changes := journal.Of(p.Folder, p.BaseURL, company.ID())
 	for _, w := range open {
-		if job, _ := journal.Of(p.Folder, p.BaseURL, company.ID()).Job(w.ID); time.Since(w.Ends) > 0 && job.State != journal.Scheduled && (time.Since(w.Ends) > overdueAfter || !p.Jobs.tending.Load()) {
-			sentences = append(sentences, fmt.Sprintf("The maintenance of %s (change %s) should have ended at %s, so they may be unwatched.", words.Count(len(w.Devices), "device"), w.ID, record.Stamp(w.Ends)))
+		if job, _ := changes.Job(w.ID); time.Since(w.Ends) > 0 && job.State != journal.Scheduled && (time.Since(w.Ends) > overdueAfter || !p.Jobs.tending.Load()) {
+			sentences = append(sentences, fmt.Sprintf("The maintenance of %s (change %s) should have ended at %s, so polling may still be off.", devicesOf(changes, w), w.ID, record.Stamp(w.Ends)))
 		}
 	}
 	return sentences, err

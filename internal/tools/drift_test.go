@@ -39,6 +39,7 @@ func TestADiffTellsOurChangesFromOthers(t *testing.T) {
 		"total": "4", `data.#(field=="location").through`: ours, `data.#(field=="location").before`: "Frankfurt", `data.#(field=="version").through`: "elsewhere",
 		`data.#(field=="collector").after`: p.IdleCollector.Name, `data.#(change=="removed").name`: p.OutsideSubnet.Name,
 	})
+	servertest.Contains(t, result.Raw, "There is no look at devices")
 	servertest.HasPaths(t, f.JSON("diff_inventory", object{"kind": "device", "where": []string{"location=Paris", "field=version"}}), paths{"total": "1"})
 	servertest.Contains(t, f.JSON("inspect_device", object{"deviceId": p.HighCPU.ID}).Get("data.events").Raw, ours, "elsewhere", "version")
 	servertest.HasPaths(t, f.JSON("find_events", object{"kinds": "change"}), paths{"total": "2"})

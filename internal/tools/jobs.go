@@ -191,7 +191,9 @@ func jobResult(ctx context.Context, report change.Report) *document.Document {
 		job.Exceptions = job.Exceptions[:mostExceptions]
 	}
 	if report.Many {
-		caveat.Add(ctx, caveat.Method.About(report.ChangeID, "%d applied, %d already as asked, %d waiting and %d skipped or failed. Only those last are listed.", job.Applied, job.Unchanged, job.Waiting, job.Skipped+job.Failed))
+		if job.Unchanged+job.Waiting+job.Skipped+job.Failed > 0 {
+			caveat.Add(ctx, caveat.Method.About(report.ChangeID, "%d applied, %d already as asked, %d waiting and %d skipped or failed. Only those last are listed.", job.Applied, job.Unchanged, job.Waiting, job.Skipped+job.Failed))
+		}
 		doc.Tables = always("", job.Exceptions)
 	} else {
 		doc.Facts, doc.Tables = document.FactsOf(job), ifRead("exceptions", job.Exceptions)

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
@@ -238,7 +239,10 @@ func TestAWindowThatNobodyTendedIsOverdueOrNeverBegun(t *testing.T) {
 	called := f.JSON("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-02,dal-ap-02", "from": "now+1h", "duration": "1h"})).Get("changeId").Str
 	servertest.Contains(t, undoJob(t, f, called), "called off")
 	time.Sleep(4 * time.Second)
-	servertest.HasPaths(t, f.JSON("get_overview", object{"where": "name=dal-fw-01"}), paths{"data.attention.0.issue": "maintenanceOverdue"})
+	overview := f.JSON("get_overview", object{"where": "name=dal-fw-01"})
+	servertest.HasPaths(t, overview, paths{"data.attention.0.issue": "maintenanceOverdue"})
+	servertest.Contains(t, overview.Get("data.attention.0.detail").Str, `maintenance of "dal-fw-01"`)
+	servertest.Contains(t, f.Text("list_changes", nil), "Maintenance should have ended at")
 	for range 2 {
 		startBulk(t, servertest.Options{Tenant: tenant, Settings: settings, Tending: true})
 	}
@@ -248,4 +252,68 @@ func TestAWindowThatNobodyTendedIsOverdueOrNeverBegun(t *testing.T) {
 	if sent := len(f.Writes()); sent != 2 {
 		t.Errorf("%d writes, want one start and one end", sent)
 	}
+}
+
+func TestTheHistoryGivesEachOpenWindow(t *testing.T) {
+	t.Parallel()
+	f := startBulk(t, servertest.Options{})
+	soon, later := inSeconds(3600), inSeconds(7200)
+	id := f.JSON("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-01", "until": soon, "reason": "new fan"})).Get("changeId").Str
+	f.Text("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-02", "from": soon, "until": later}))
+	progress := func() string { return f.JSON("list_changes", object{"where": "id=" + id}).Get("data.0.progress").Str }
+	expectStored(t, progress(), "finished: 1 of 1. In maintenance until "+soon+`, for "new fan".`)
+	servertest.Contains(t, f.Text("list_changes", nil), "Maintenance from "+soon+" until "+later)
+	undoJob(t, f, id)
+	expectStored(t, progress(), "finished: 1 of 1.")
+}
+
+func TestARenameThatIsRepeatedChangesNothing(t *testing.T) {
+	t.Parallel()
+	f := startBulk(t, servertest.Options{})
+	rename := confirmed(object{"kind": "Devices", "where": "Site=London", "find": "lon", "replace": "london"})
+	servertest.HasPaths(t, f.JSON("update_many", rename), paths{"data.applied": "24"})
+	servertest.Contains(t, f.Text("update_many", rename), `"applied":0`, "already hold")
+	if countDevices(f, "name", "london-fw-01") != 1 {
+		t.Error("london-fw-01 was renamed again")
+	}
+	servertest.Contains(t, f.Text("update_many", object{"kind": "device", "ids": "london-fw-01", "find": "don", "dryRun": true}), "cut out of 1 name")
+	servertest.Contains(t, f.Text("update_many", object{"kind": "subnets", "ids": "10.2.112.0/26", "set": "vlan=12", "dryRun": true}), "update 1 subnet")
+}
+
+func TestOnAListThatMayBeCutAJobTakesOnlyIDs(t *testing.T) {
+	t.Parallel()
+	f := startBulk(t, servertest.Options{Demo: demo.Options{Behaviour: demo.Behaviour{LimitCeiling: 100}}})
+	device := f.JSON("list_devices", object{"limit": 1}).Get("data.0")
+	edit := confirmed(object{"kind": "device", "set": "location=Paris"})
+	for _, choice := range []object{{"where": "location=Dallas"}, {"ids": []string{device.Get("id").Str, device.Get("name").Str}}} {
+		f.Fails("update_many", withArgs(edit, choice), fault.InvalidResponse, "Give the ids")
+	}
+	f.Fails("decommission_devices", confirmed(object{"deviceIds": device.Get("id").Str}), fault.InvalidResponse, "keepAddresses")
+	f.Text("update_many", withArgs(edit, object{"ids": device.Get("id").Str}))
+	if moved := countDevices(f, "location", "Paris"); moved != 1 {
+		t.Errorf("%d moved, want 1", moved)
+	}
+}
+
+func TestAJobTakesARecordByItsIDNameOrAddress(t *testing.T) {
+	t.Parallel()
+	f := startBulk(t, servertest.Options{})
+	for kind, c := range map[string]struct{ route, fields string }{
+		"device": {"devices", "id ipAddress"}, "collector": {"collectors", "id name"}, "ipsubnet": {"ipsubnets", "id"},
+		"ipgroup": {"ipgroups", "id"}, "ipaddress": {"ipaddresses", "id ipAddress"},
+	} {
+		held := record.From(f.Tenant.Records(c.route)[0])
+		for field := range strings.FieldsSeq(c.fields) {
+			reference, text := held.Text(field), "chosen by "+field
+			if field == "id" {
+				reference = held.ID()
+			}
+			f.Text("update_many", confirmed(object{"kind": kind, "ids": reference, "set": "description=" + text}))
+			expectStored(t, heldBy(f, c.route, text, "description", "name", "network"), held.Text("name")+"|"+held.Text("network"))
+		}
+	}
+	twin := f.JSON("list_devices", object{"where": "name=ups-01"}).Get("data.0.id").Str
+	f.Fails("schedule_maintenance", confirmed(object{"deviceIds": "ups-01", "duration": "1h"}), fault.Ambiguous, twin)
+	servertest.HasPaths(t, f.JSON("schedule_maintenance", confirmed(object{"deviceIds": twin, "duration": "1h"})), paths{"data.applied": "1"})
+	servertest.Contains(t, f.Text("decommission_devices", object{"deviceIds": twin, "dryRun": true}), "delete 1 device")
 }

@@ -1,6 +1,7 @@
 package importing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,9 @@ type planner struct {
 	claimed map[string]int
 	// differing names the skipped records that are not as their rows, and homeless the sighted addresses in no subnet.
 	differing, homeless []string
+	// types gives the commonest spelling of each deviceType in use, by its table.Key, and newTypes those that only rows have.
+	types    map[string]string
+	newTypes []string
 }
 
 // AddTo plans every row, or refuses all of them and names the bad ones.
@@ -60,6 +64,9 @@ func (im Import) AddTo(ctx context.Context, d *plan.Draft) error {
 	if p.homeless != nil {
 		notes = append(notes, fmt.Sprintf("Left out, being in no subnet: %s.", words.Some(p.homeless, 5)))
 	}
+	if p.newTypes != nil {
+		notes = append(notes, fmt.Sprintf("No device has these types yet: %s. Those in use are %s.", words.Some(p.newTypes, 5), cmp.Or(words.Some(slices.Sorted(maps.Values(p.types)), 15), "none")))
+	}
 	if p.differing != nil {
 		notes = append(notes, fmt.Sprintf("Skipped, as they exist, though their rows differ: %s. onExisting=update would change them.", words.Some(p.differing, 5)))
 	}
@@ -71,7 +78,10 @@ func (im Import) AddTo(ctx context.Context, d *plan.Draft) error {
 // readLists reads what the rows will be compared with, so that a failure there is not blamed on a row.
 func (p *planner) readLists(ctx context.Context) (err error) {
 	if p.kind != estate.Address && p.kind != estate.Subnet {
-		_, err = p.Look.List(ctx, estate.Set{Kind: p.kind})
+		list, err := p.Look.List(ctx, estate.Set{Kind: p.kind})
+		if err == nil && p.kind == estate.Device {
+			p.types = typesOf(list.Records)
+		}
 		return err
 	}
 	if p.subnetList, err = p.Look.List(ctx, estate.Subnets); err != nil {
@@ -108,6 +118,7 @@ func (p *planner) add(ctx context.Context, r row) error {
 	if err != nil {
 		return err
 	}
+	p.respellType(cells, held.Record)
 	if held.IsZero() {
 		return p.create(ctx, r.number, held.Set, cells)
 	}

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -92,6 +93,9 @@ func (d *Draft) addressesStillInUse(ctx context.Context) (map[netip.Addr]bool, e
 		list, err := d.Look.List(ctx, set)
 		if err != nil {
 			return nil, err
+		}
+		if list.Doubt != "" {
+			return nil, fault.New(fault.InvalidResponse, "%s One that is not listed may use the same address, so nothing was sent. keepAddresses deletes only the devices.", list.Doubt)
 		}
 		for _, r := range list.Records {
 			if addr, known := estate.Addr(r); known && !d.Deletes(r.ID()) {

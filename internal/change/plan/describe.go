@@ -75,7 +75,7 @@ func Counts(p Plan) string {
 	}
 	text := cmp.Or(strings.Join(phrases, " and "), "change nothing")
 	if len(p.Idle) > 0 {
-		text += fmt.Sprintf(", with %d already as asked", len(p.Idle))
+		text += fmt.Sprintf(", with %d left unchanged", len(p.Idle))
 	}
 	return text
 }

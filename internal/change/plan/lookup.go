@@ -139,14 +139,14 @@ func (d *Draft) CheckNeighbours(ctx context.Context, set estate.Set, r record.Re
 	list.index(set.Kind)
 	warnOf := func(wording string, alike []record.Record) {
 		if others := values.Filter(alike, func(other record.Record) bool { return other.ID() != r.ID() }); others != nil {
-			d.Warn(wording, set.Kind.Noun+" "+some(set.Kind, others))
+			d.Warn(wording, Quote(set.Kind.Label(r)), set.Kind.Noun+" "+some(set.Kind, others))
 		}
 	}
 	if name := foldedName(r); name != "" && set.Kind != estate.Address {
-		warnOf("Duplicate name: it is also that of the %s.", list.byLikeness["name "+name])
+		warnOf("Duplicate name: %s is also that of the %s.", list.byLikeness["name "+name])
 	}
 	if _, known := estate.Addr(r); known {
-		warnOf("Duplicate address: it is also that of the %s.", list.byLikeness["address "+address(r)])
+		warnOf("Duplicate address: %s shares it with the %s.", list.byLikeness["address "+address(r)])
 	}
 	if prefix, known := estate.Prefix(r); known {
 		var overlapping []record.Record
@@ -155,7 +155,7 @@ func (d *Draft) CheckNeighbours(ctx context.Context, set estate.Set, r record.Re
 				overlapping = append(overlapping, list.Records[i])
 			}
 		}
-		warnOf("It overlaps the %s, in the same VRF.", overlapping)
+		warnOf("%s overlaps the %s, in the same VRF.", overlapping)
 	}
 	return nil
 }

@@ -45,9 +45,14 @@ func (u UpdateMany) AddTo(ctx context.Context, d *Draft) error {
 	}
 	d.Batch = u.Kind == estate.Device && u.Find == ""
 	planned, renamed := map[string]record.Record{}, 0
+	var already []string
 	for _, target := range chosen {
 		fields := u.Fields
-		if name := target.Text("name"); u.Find != "" && strings.Contains(name, u.Find) {
+		switch name := target.Text("name"); {
+		case u.Find == "" || !strings.Contains(name, u.Find):
+		case u.isRenamed(name):
+			already = append(already, Quote(name))
+		default:
 			fields, renamed = fields.With(record.Set("name", strings.ReplaceAll(name, u.Find, u.Replace))), renamed+1
 		}
 		if fields, err = d.CheckFields(ctx, target.Set, fields, target.Record); err == nil {
@@ -63,8 +68,14 @@ func (u UpdateMany) AddTo(ctx context.Context, d *Draft) error {
 		}
 		planned[key] = target.Record
 	}
-	if u.Find != "" && renamed < len(chosen) {
-		d.Warn("%d of the %d names do not hold %s, in that case, and stay as they are.", len(chosen)-renamed, len(chosen), Quote(u.Find))
+	if lacking := len(chosen) - renamed - len(already); u.Find != "" && lacking > 0 {
+		d.Warn("%d of the %d names do not hold %s, in that case, and stay as they are.", lacking, len(chosen), Quote(u.Find))
+	}
+	if already != nil {
+		d.Warn("Not renamed, as they already hold %s: %s.", Quote(u.Replace), words.Some(already, 5))
+	}
+	if renamed > 0 && u.Replace == "" {
+		d.Warn("replace is empty, so %s is cut out of %s.", Quote(u.Find), words.Count(renamed, "name"))
 	}
 	for _, field := range []string{"name", "ipAddress"} {
 		if len(chosen) > 1 && u.Fields.Get(field).Exists() {
@@ -72,6 +83,11 @@ func (u UpdateMany) AddTo(ctx context.Context, d *Draft) error {
 		}
 	}
 	return nil
+}
+
+// isRenamed keeps a repeat of lon to london from making londondon.
+func (u UpdateMany) isRenamed(name string) bool {
+	return u.Replace != u.Find && strings.Contains(u.Replace, u.Find) && strings.Contains(name, u.Replace)
 }
 
 // Selection is the records of a kind that are named, or meet conditions, or both.
@@ -93,17 +109,25 @@ func (d *Draft) Choose(ctx context.Context, s Selection) (chosen []estate.Held, 
 	}
 	names, setOf := d.Company.Names(ctx, estate.Set{Kind: s.Kind})(), map[string]estate.Set{}
 	var all []record.Record
+	var doubt error
 	for _, set := range sets {
 		list, err := d.Look.List(ctx, set)
 		if err != nil {
 			return nil, err
 		}
-		if list.Doubt != "" || list.Abridged && s.Where != nil && !onlyAbridgedFields(s.Where) {
-			return nil, fault.New(fault.InvalidResponse, "The %s could not be read whole, so which of them are meant is unknown, and nothing was sent. %s", set, list.Doubt)
+		if list.Doubt != "" {
+			doubt = fault.New(fault.InvalidResponse, "The %s could not be read whole, so which of them are meant is unknown, and nothing was sent. %s Give the ids of listed records, which need no whole list.", set, list.Doubt)
+		}
+		if list.Abridged && s.Where != nil && !onlyAbridgedFields(s.Where) {
+			return nil, fault.New(fault.InvalidResponse, "The %s could not be read whole, so which of them are meant is unknown, and nothing was sent.", set)
 		}
 		for _, r := range list.Records {
 			all, setOf[r.ID()] = append(all, names.Add(r)), set
 		}
+	}
+	unlisted := func(id string) bool { return setOf[values.Fold(id)].Kind == nil }
+	if doubt != nil && (s.IDs == nil || slices.ContainsFunc(s.IDs, unlisted)) {
+		return nil, doubt
 	}
 	for field, unread := range names.Unread {
 		if (query.Query{Where: s.Where}).Uses(field) {

@@ -29,7 +29,7 @@ CREATE INDEX by_seen ON changes (seen);
 CREATE TABLE syncs (only INT PRIMARY KEY, began INT, ended INT)`
 
 // ErrDamaged means that the copy was set aside, and that a new one starts empty.
-var ErrDamaged = errors.New("the local copy was damaged, and has been set aside to be rebuilt")
+var ErrDamaged = errors.New("the local copy was damaged, and has been set aside to be rebuilt, so its earlier changes are lost")
 
 // Store is one copy. Nothing is opened until it is used.
 type Store struct {

@@ -170,6 +170,9 @@ func (p Parameter) decodeScalar(value record.Value, into reflect.Value) error {
 		if p.Enum != nil {
 			at := slices.IndexFunc(p.Enum, func(choice string) bool { return strings.EqualFold(choice, text) })
 			if at < 0 {
+				at = slices.IndexFunc(p.Enum, func(choice string) bool { return respells(text, choice) })
+			}
+			if at < 0 {
 				return p.mustBe(value, "one of "+strings.Join(p.Enum, ", "))
 			}
 			text = p.Enum[at]
@@ -234,4 +237,12 @@ func (p Parameter) checkSize(text string) error {
 
 func (p Parameter) mustBe(value record.Value, wanted string) error {
 	return fault.Invalid("%s must be %s, not %s.", p.Name, wanted, words.Clip(value.Raw, 60))
+}
+
+// respells reports whether text is a choice in the plural, or as results name it: "IP addresses" and "address" for ipaddress.
+func respells(text, choice string) bool {
+	text = strings.ToLower(strings.Join(strings.Fields(text), ""))
+	return slices.ContainsFunc([]string{choice, strings.TrimPrefix(choice, "ip")}, func(word string) bool {
+		return text == word || text == word+"s" || text == word+"es"
+	})
 }
