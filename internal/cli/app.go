@@ -66,12 +66,14 @@ type App struct {
 	held     files.Memory
 	log      *slog.Logger
 	close    func()
+	// folder is the user's config folder, which the demo's settings do not name.
+	folder config.Folder
 }
 
 // Open wires the parts together for cfg. Logs go to stderr. It reads no keyring and sends nothing.
 func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	redacting := redactingWriter{stderr, []string{cfg.Token, cfg.Password, cfg.HTTP.AuthToken}}
-	a := &App{log: slog.New(slog.NewTextHandler(redacting, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}, keeper: estate.NewKeeper()}
+	a := &App{log: slog.New(slog.NewTextHandler(redacting, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}, keeper: estate.NewKeeper(), folder: cfg.ConfigDir}
 	if cfg.Demo {
 		tenant := demo.New(demo.Options{})
 		listening, err := tenant.Listen("")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -43,20 +44,27 @@ func newDoctor(flags *globalFlags) *cobra.Command {
 			if api {
 				return checkAPI(cmd, a, asJSON)
 			}
-			checks := append(doctor.Maintenance(cmd.Context(), a.env.Changes), doctor.Server(cmd.Context(), a.env.Config, a.source, a.env.Estate)...)
-			machine, err := clients.ThisMachine()
-			if !cfg.Demo && !slices.ContainsFunc(checks, failed) {
-				checks = append(checks, doctor.Sync(cmd.Context(), cfg, a.env.Estate, err == nil && schedule.Installed(cmd.Context(), machine, cfg)))
-			}
-			if err == nil && !flags.demo {
-				checks = append(checks, doctor.Clients(cmd.Context(), cfg, machine)...)
-			}
-			return printChecks(cmd, checks, asJSON)
+			return printChecks(cmd, a.Diagnose(cmd.Context(), !flags.demo), asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
 	cmd.Flags().BoolVar(&api, "api", false, "instead, check by reads alone what we assume about Lumics, in a report that is safe to share")
 	return cmd
+}
+
+// Diagnose runs doctor's checks. Those of the clients start each one's entry.
+func (a *App) Diagnose(ctx context.Context, withClients bool) []doctor.Check {
+	cfg := a.env.Config
+	checks := append(doctor.Maintenance(ctx, a.env.Changes), doctor.Server(ctx, cfg, a.source, a.env.Estate)...)
+	machine, err := clients.ThisMachine()
+	if !cfg.Demo && !slices.ContainsFunc(checks, failed) {
+		checks = append(checks, doctor.Sync(ctx, cfg, a.env.Estate, err == nil && schedule.Installed(ctx, machine, cfg)))
+	}
+	if err == nil && withClients {
+		cfg.ConfigDir = a.folder
+		checks = append(checks, doctor.Clients(ctx, cfg, machine)...)
+	}
+	return checks
 }
 
 func printJSON(out io.Writer, report any) error {

@@ -119,27 +119,39 @@ func (f Folder) Profiles() (map[string]Profile, error) {
 
 // Update changes one profile, creating it if need be, and returns it as it was.
 func (f Folder) Update(ctx context.Context, name string, change func(*Profile)) (before Profile, err error) {
+	err = f.rewrite(ctx, func(profiles map[string]Profile) {
+		before = profiles[name]
+		after := Profile{Settings: before.Settings.With(), Credential: before.Credential, Clients: slices.Clone(before.Clients)}
+		change(&after)
+		profiles[name] = after
+	})
+	return before, err
+}
+
+// Remove forgets a profile. Its secret is for the caller to delete.
+func (f Folder) Remove(ctx context.Context, name string) error {
+	return f.rewrite(ctx, func(profiles map[string]Profile) { delete(profiles, name) })
+}
+
+func (f Folder) rewrite(ctx context.Context, change func(map[string]Profile)) error {
 	if f == "" {
-		return before, ErrNoFolder
+		return ErrNoFolder
 	}
 	unlock, err := disk.Lock(ctx, f.Path("profiles.lock"))
 	if err != nil {
-		return before, err
+		return err
 	}
 	defer unlock()
 	profiles, err := f.Profiles()
 	if err != nil {
-		return before, err
+		return err
 	}
-	before = profiles[name]
-	after := Profile{Settings: before.Settings.With(), Credential: before.Credential, Clients: slices.Clone(before.Clients)}
-	change(&after)
-	profiles[name] = after
+	change(profiles)
 	text, err := json.MarshalIndent(profilesFile{profilesVersion, profiles}, "", "  ")
 	if err != nil {
-		return before, err
+		return err
 	}
-	return before, disk.WritePrivate(f.ProfilesPath(), append(text, '\n'))
+	return disk.WritePrivate(f.ProfilesPath(), append(text, '\n'))
 }
 
 // UnmarshalJSON reads a profile's settings as a person may have edited them:

@@ -59,6 +59,8 @@ type Call struct {
 	AsBook bool
 	// ToEnd means that a job is waited for, however long it takes.
 	ToEnd bool
+	// AsDocument asks for Reply.Document in place of text and pictures.
+	AsDocument bool
 	// Progress, if set, is told how far a job is.
 	Progress func(done, total int)
 	// Ticket and Answer are those of the Question that this call repeats, if it does.
@@ -80,6 +82,8 @@ type Reply struct {
 	Book *sheet.Book
 	// File is one that the call made.
 	File *files.Saved
+	// Document is for a caller that lays the result out itself, and must then redact it.
+	Document *document.Document
 }
 
 // Invoker runs one caller's calls, whatever carries them. It is safe for concurrent use.
@@ -105,7 +109,9 @@ func (in *Invoker) Invoke(ctx context.Context, call Call) (reply Reply) {
 	if question, asking := errors.AsType[*Question](err); asking {
 		return Reply{Question: question}
 	}
-	if err == nil {
+	if err == nil && call.AsDocument {
+		reply.Document = doc
+	} else if err == nil {
 		reply, err = in.write(doc, call)
 	}
 	if err != nil {

@@ -1,11 +1,21 @@
 package consolecli
 
 import (
+	"context"
+	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/cli"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/serve/console"
+)
+
+// The profiles that are not saved. No saved one's name has a capital.
+const (
+	demoName        = "Demo"
+	environmentName = "Environment"
 )
 
 // host gives the console this machine's profiles.
@@ -17,12 +27,55 @@ type host struct {
 }
 
 func newHost(given config.Values, stderr io.Writer) (*host, error) {
+	// The console is no HTTP server of MCP, whatever the environment sets up for lumics-mcp.
+	given = given.With(config.Values{"TRANSPORT": ""})
 	cfg, err := config.Load(given)
-	return &host{given: given, folder: cfg.ConfigDir, first: cfg.Profile, stderr: stderr}, err
+	if err != nil {
+		return nil, err
+	}
+	h := &host{given: given, folder: cfg.ConfigDir, first: cfg.Profile, stderr: stderr}
+	if demo, _ := config.ParseBool(given.Get("DEMO")); demo {
+		h.first = demoName
+	} else if cfg.Token != "" || cfg.Username != "" || cfg.Password != "" {
+		h.first = environmentName
+	} else if saved, _ := h.folder.Profiles(); saved[h.first].Settings == nil && h.first != config.DefaultProfile {
+		return nil, fmt.Errorf("there is no profile %s: leave out --profile and add it in Settings, or run %s", h.first, cfg.Command("setup"))
+	}
+	return h, nil
+}
+
+// settings keeps the environment's account with the profile that it was given for. Its limits and gates hold for all.
+func (h *host) settings(name string) (config.Config, error) {
+	if name == h.first {
+		return config.Load(h.given)
+	}
+	values := h.given.With(config.Values{"PROFILE": name})
+	for _, account := range []string{"TOKEN", "USERNAME", "PASSWORD", "DEMO", "BASE_URL", "COMPANY_ID"} {
+		delete(values, account)
+	}
+	if name == demoName {
+		values["PROFILE"], values["DEMO"] = "", "on"
+	}
+	return config.Load(values)
+}
+
+func (h *host) Profiles() (all []console.Listing, _ error) {
+	saved, err := h.folder.Profiles()
+	for _, name := range slices.Sorted(maps.Keys(saved)) {
+		all = append(all, console.Listing{Name: name, Saved: new(saved[name])})
+	}
+	if h.first == environmentName {
+		all = append(all, console.Listing{Name: environmentName})
+	}
+	all = append(all, console.Listing{Name: demoName})
+	for i := range all {
+		all[i].Config, all[i].Err = h.settings(all[i].Name)
+	}
+	return all, err
 }
 
 func (h *host) Open(name string) (*console.Profile, error) {
-	cfg, err := config.Load(h.given)
+	cfg, err := h.settings(name)
 	if err != nil {
 		return nil, err
 	}
@@ -30,5 +83,11 @@ func (h *host) Open(name string) (*console.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &console.Profile{Name: name, Env: app.Env(), Log: app.Log(), Tend: app.KeepTending, Close: app.Close}, nil
+	diagnose := func(ctx context.Context) (checks []console.Check) {
+		for _, check := range app.Diagnose(ctx, name != demoName && name != environmentName) {
+			checks = append(checks, console.Check{Name: check.Name, Status: string(check.Status), Detail: check.Detail, Fix: check.Fix})
+		}
+		return checks
+	}
+	return &console.Profile{Name: name, Env: app.Env(), Log: app.Log(), Tend: app.KeepTending, Close: app.Close, Diagnose: diagnose}, nil
 }

@@ -74,3 +74,13 @@ func (c Client) Entries(m Machine) ([]Entry, error) {
 func Snippet(e Entry) string {
 	return indentedJSON(object{{"mcpServers", object{{e.Name, plain.newEntry(Machine{}, e)}}}}, "\n", "  ")
 }
+
+// Snippet is the client's file as it would be with only this entry.
+func (c Client) Snippet(m Machine, e Entry) (string, error) {
+	empty, err := c.parse(nil)
+	if err != nil {
+		return "", err
+	}
+	edit, err := Edit{Client: c, machine: m, add: &e, before: empty}.computeAfter()
+	return edit.after.text, err
+}

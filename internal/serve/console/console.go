@@ -20,6 +20,7 @@ import (
 	"errors"
 	"html/template"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -52,6 +53,8 @@ type Console struct {
 	mu      sync.Mutex
 	current *Profile
 	opened  map[string]*Profile
+	// retired are those that were removed or replaced.
+	retired []*Profile
 }
 
 // Body gives the markup of a page or section, from html/template. Its error is shown in its place.
@@ -107,7 +110,7 @@ func (c *Console) AddPage(page Page) {
 	if page.Path == "/" {
 		pattern += "{$}"
 	}
-	c.Handle(pattern, func(w http.ResponseWriter, r *http.Request) { c.show(w, r, http.StatusOK, page) })
+	c.Handle(pattern, func(w http.ResponseWriter, r *http.Request) { c.show(w, r, page) })
 }
 
 // AddStatic serves files at /static/name/.
@@ -122,7 +125,7 @@ func (c *Console) OnSwitch(notify func(now *Profile)) { c.onSwitch = append(c.on
 
 // Serve answers until ctx ends, which also ends every request's context.
 func (c *Console) Serve(ctx context.Context) error {
-	server := &http.Server{Handler: c.guard.before(c.mux), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := &http.Server{Handler: c.guard.before(c.unlessSwitched(c.mux)), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(c.listener) }()
 	select {
@@ -142,8 +145,12 @@ func (c *Console) Close() {
 	_ = c.listener.Close() // Serve has closed it, if it ran.
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, profile := range c.opened {
+	all := slices.AppendSeq(c.retired, maps.Values(c.opened))
+	// Profiles share journals, which the first Close closes.
+	for _, profile := range all {
+		profile.Env.Changes.Jobs.Close()
+	}
+	for _, profile := range all {
 		profile.Close()
 	}
-	clear(c.opened)
 }

@@ -1,12 +1,18 @@
 package console
 
 import (
+	"context"
 	"log/slog"
+	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/serve/mcpserver"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
@@ -19,7 +25,11 @@ type Profile struct {
 	// Tend has it start and end maintenance windows, until Close.
 	Tend, Close func()
 
+	// Diagnose runs doctor's checks.
+	Diagnose func(context.Context) []Check
+
 	tending sync.Once
+	invoker *tools.Invoker
 }
 
 // Server returns a new MCP server of the profile. cfg is Env.Config, or a copy with another tool list, format or rule of approval.
@@ -65,6 +75,55 @@ func (c *Console) open(name string) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A person is always here to ask, whatever the profile says of clients that cannot.
+	env := profile.Env
+	env.Config.Confirm = config.ConfirmAlways
+	profile.invoker = tools.NewInvoker(env, profile.Log)
 	c.opened[name] = profile
 	return profile, nil
+}
+
+// retire stops a profile's jobs and tending, so that its name is opened afresh.
+func (c *Console) retire(name string) {
+	c.mu.Lock()
+	profile, isOpen := c.opened[name]
+	if isOpen {
+		delete(c.opened, name)
+		c.retired = append(c.retired, profile)
+	}
+	c.mu.Unlock()
+	if isOpen {
+		profile.Env.Changes.Jobs.Close()
+	}
+}
+
+// unlessSwitched keeps a page that names one profile from reading or changing another.
+func (c *Console) unlessSwitched(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if shown, now := r.Header.Get("Console-Profile"), c.Current().Name; shown != "" && shown != now {
+			http.Error(w, "Another tab has switched the profile to "+now+". Reload this page.", http.StatusConflict)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// arguments are a tool's, which are open JSON.
+type arguments map[string]any
+
+// invoke calls a tool under the profile's gates. terms has any ticket and answer.
+func (p *Profile) invoke(ctx context.Context, name string, args arguments, terms tools.Call) (tools.Reply, error) {
+	terms.Tool, _ = tools.Named(name)
+	terms.Arguments, terms.CanAsk, terms.AsDocument = []byte(record.JSON(args)), true, true
+	reply := p.invoker.Invoke(ctx, terms)
+	if reply.Failure != "" {
+		return reply, fault.New(reply.Failure, "%s", strings.TrimPrefix(reply.Text, string(reply.Failure)+": "))
+	}
+	return reply, nil
+}
+
+// read makes a call that asks no question.
+func (p *Profile) read(ctx context.Context, name string, args arguments) (*document.Document, error) {
+	reply, err := p.invoke(ctx, name, args, tools.Call{})
+	return reply.Document, err
 }

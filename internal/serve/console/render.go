@@ -10,18 +10,21 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 //go:embed static templates
 var files embed.FS
 
-var templates = template.Must(template.ParseFS(files, "templates/*.html"))
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"label": label, "prose": prose, "visible": words.Visible, "moment": moment, "figure": figure, "count": words.Count, "tone": tone, "link": link,
+}).ParseFS(files, "templates/*.html"))
 
 func render[Data any](name string, data Data) (template.HTML, error) {
 	var out strings.Builder
 	err := templates.ExecuteTemplate(&out, name, data)
-	return template.HTML(out.String()), err
+	return template.HTML(credential.Redact(out.String())), err
 }
 
 // explain gives an error as a sentence, without its code or any secret.
@@ -50,7 +53,7 @@ type layout struct {
 }
 
 // show writes a page in the layout. The navigation marks the entry that has the page's Path.
-func (c *Console) show(w http.ResponseWriter, r *http.Request, status int, page Page) {
+func (c *Console) show(w http.ResponseWriter, r *http.Request, page Page) {
 	view := layout{Page: page, Pages: c.pages, Content: markup(page.Body, r), Profile: c.Current(), Version: version.String()}
 	if theme, err := r.Cookie("lumics-console-theme"); err == nil {
 		view.Theme = theme.Value
@@ -65,16 +68,15 @@ func (c *Console) show(w http.ResponseWriter, r *http.Request, status int, page 
 		http.Error(w, explain(err), http.StatusInternalServerError)
 		return
 	}
-	send(w, status, html)
+	send(w, html)
 }
 
-func send(w http.ResponseWriter, status int, html template.HTML) {
+func send(w http.ResponseWriter, html template.HTML) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
 	_, _ = io.WriteString(w, string(html)) // A browser that has left needs nothing more.
 }
 
 // Fragment makes a handler of a Body, for data-load and data-into.
 func Fragment(body Body) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) { send(w, http.StatusOK, markup(body, r)) }
+	return func(w http.ResponseWriter, r *http.Request) { send(w, markup(body, r)) }
 }

@@ -3,7 +3,8 @@
 //   data-again="SECONDS"  on a child of such an element: it is filled again after that long
 //   data-into="ID"        on a form: it is sent in the background, and the reply fills that element
 //   data-copy="ID"        on a button: it copies that element's text
-// A reply that redirects loads the whole page.
+//   data-stale="ID"       in a reply: that data-load element is filled again
+// A reply that redirects, or has a Console-Location header, loads that page.
 
 const element = (tag, className, textContent) => Object.assign(document.createElement(tag), { className, textContent });
 const latest = new WeakMap();
@@ -16,25 +17,31 @@ async function fill(target, url, options = {}) {
     const reply = await fetch(url, { ...options, headers: { "Console-Profile": document.body.dataset.profile } }).catch(() => {
       throw new Error("The console does not answer. Check that lumics-console still runs.");
     });
-    if (reply.redirected) return reply.url === location.href.split("#")[0] ? location.reload() : location.assign(reply.url);
+    const next = reply.redirected ? reply.url : reply.headers.get("Console-Location");
+    if (next) return location.assign(next);
     const text = await reply.text();
     if (!reply.ok) throw new Error(text);
     if (latest.get(target) === turn) show(target, text);
   } catch (error) {
     const notice = element("p", "notice bad", error.message);
     notice.setAttribute("role", "alert");
-    if (target.dataset.load) notice.append(" ", element("button", "retry", "Try again"));
     target.replaceChildren(notice);
+    if (target.dataset.load) offerRetry(target);
   } finally {
     if (latest.get(target) === turn) target.removeAttribute("aria-busy");
   }
 }
 
+const offerRetry = (target) => target.querySelector(".notice.bad").append(" ", element("button", "retry", "Try again"));
+
 function show(target, html) {
   const focused = target.contains(document.activeElement) && document.activeElement.id;
   target.innerHTML = html;
   (target.querySelector("[autofocus]") ?? (focused ? document.getElementById(focused) : null))?.focus();
+  if (target.dataset.load && target.querySelector(":scope > .notice.bad")) offerRetry(target);
   loadWithin(target);
+  const stale = document.getElementById(target.querySelector("[data-stale]")?.dataset.stale);
+  if (stale) fill(stale, stale.dataset.load);
   const again = target.querySelector(":scope > [data-again]");
   if (again) setTimeout(() => again.isConnected && fill(target, target.dataset.load), again.dataset.again * 1000);
 }

@@ -1,0 +1,171 @@
+package console_test
+
+import (
+	"html"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/demo"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/console"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/consoletest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools"
+)
+
+// change makes a change as an MCP client would, and returns its id.
+func change(t *testing.T, f *consoletest.Fixture, name string, args servertest.Args) string {
+	t.Helper()
+	tool, _ := tools.Named(name)
+	reply := tools.NewInvoker(f.Current().Env, f.Current().Log).Invoke(t.Context(), tools.Call{Tool: tool, Arguments: []byte(record.JSON(args)), AsDocument: true, ToEnd: true})
+	if reply.Document == nil {
+		t.Fatal(reply.Text)
+	}
+	return reply.Document.ChangeID
+}
+
+func rename(tenant *demo.Tenant, from, to string) {
+	for _, device := range tenant.Records("devices") {
+		if device["name"] == from {
+			device["name"] = to
+			tenant.Put("devices", device)
+		}
+	}
+}
+
+func wantField(t *testing.T, tenant *demo.Tenant, name, field, want string) {
+	t.Helper()
+	got := "no such device"
+	for _, device := range tenant.Records("devices") {
+		if device["name"] == name {
+			got = record.From(device).Get(field).String()
+		}
+	}
+	if got != want {
+		t.Errorf("%s has %s %q, want %q", name, field, got, want)
+	}
+}
+
+func shows(t *testing.T, page string, phrases ...string) {
+	t.Helper()
+	servertest.Contains(t, html.UnescapeString(page), phrases...)
+}
+
+var hiddenField = regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`)
+
+// approve is the form that a click on a proposal's button sends.
+func approve(proposal string) url.Values {
+	form := url.Values{"approve": {"yes"}}
+	for _, field := range hiddenField.FindAllStringSubmatch(proposal, -1) {
+		form.Set(field[1], field[2])
+	}
+	return form
+}
+
+func TestHomeLeadsToADeviceAndSaysWhatIsMissing(t *testing.T) {
+	tenant := demo.New(demo.Options{})
+	rename(tenant, "fra-edge-rtr-01", "edge one")
+	rename(tenant, "fra-edge-rtr-02", "edge")
+	f := consoletest.Start(t, tenant, nil)
+	shows(t, f.Get("/part/overview"), "<dt>Devices</dt><dd>120</dd>", "/device?part=edge+one+ge-0%2F0%2F1", "Lumics has no alerts")
+	shows(t, f.Get("/part/device?part=edge+one+ge-0%2F0%2F1"), "<h1>edge one</h1>", "item=ge-0%2F0%2F1&lookback=24h", "Saturated")
+	shows(t, f.Get("/part/chart?id=edge+one&item=ge-0%2F0%2F1"), "Traffic on ge-0/0/1", `class="mean" d="M`, "bit/s")
+	shows(t, f.Get("/part/events?id=dal-acc-sw-01"), "Reboot")
+	shows(t, f.Get("/part/search?q=10.2.112"), "This answer is incomplete.", "the best 25 of 59")
+	shows(t, f.Get("/part/search?q=zzzzzzzz"), "Nothing was found")
+	shows(t, f.Get("/part/overview?lookback=soon"), `role="alert"`, "lookback")
+}
+
+func TestAnUndoIsOnlyEverThePlanThatWasShown(t *testing.T) {
+	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"CONFIRM": "never"})
+	id := change(t, f, "update_device", servertest.Args{"deviceId": "fra-fw-01", "location": "Berlin"})
+	shows(t, f.Get("/part/change?id="+id), `location from "Frankfurt" to "Berlin"`)
+	undo := url.Values{"verb": {"undo"}, "id": {id}}
+	shown := f.Post("/change/plan", undo)
+	shows(t, f.Post("/change/answer", url.Values{"verb": {"undo"}, "id": {id}, "approve": {"yes"}}), "Nothing has been sent yet")
+	change(t, f, "update_device", servertest.Args{"deviceId": "fra-fw-01", "description": "Moved"})
+	again := f.Post("/change/answer", approve(shown))
+	shows(t, again, "no longer holds")
+	wantField(t, f.Tenant, "fra-fw-01", "location", "Berlin")
+	f.Post("/change/answer", approve(again))
+	wantField(t, f.Tenant, "fra-fw-01", "location", "Frankfurt")
+	shows(t, f.Post("/change/plan", undo), "has already undone it")
+	shows(t, f.Get("/part/journal"), "Undone", "Undo: ")
+	shows(t, f.Get("/part/change?id=nothing"), "has no change")
+}
+
+func TestAWindowEndsOnlyAfterAClick(t *testing.T) {
+	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
+	for _, from := range []string{"now", "tomorrow 2am"} {
+		id := change(t, f, "schedule_maintenance", servertest.Args{"deviceIds": []string{"fra-fw-01"}, "from": from, "duration": "2h", "reason": "Firmware", "confirm": true})
+		shown := f.Post("/change/plan", url.Values{"verb": {"undo"}, "id": {id}})
+		shows(t, f.Get("/part/activity"), "Firmware", "1 device")
+		f.Post("/change/answer", approve(shown))
+		shows(t, f.Get("/part/activity"), "None is open or scheduled")
+		wantField(t, f.Tenant, "fra-fw-01", "maintenanceMode", "false")
+	}
+}
+
+func TestAReadOnlyProfileUndoesNothing(t *testing.T) {
+	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"READ_ONLY": "on"})
+	shows(t, f.Get("/changes"), "cannot make changes")
+	shows(t, f.Post("/change/answer", url.Values{"verb": {"undo"}, "id": {"x"}, "approve": {"yes"}}), "turned off by LUMICS_READ_ONLY")
+}
+
+func TestAProfileIsAddedCheckedAndRemoved(t *testing.T) {
+	f, other := consoletest.Start(t, demo.New(demo.Options{}), nil), demo.New(demo.Options{Devices: 150})
+	var switches []string
+	f.OnSwitch(func(now *console.Profile) { switches = append(switches, now.Name) })
+	form := url.Values{"name": {" Acme "}, "username": {demo.Username}, "password": {"not-the-password"}, "store": {"file"}, "baseUrl": {servertest.Listen(t, other)}}
+	refused := f.Post("/profiles/sign-in", form)
+	shows(t, refused, `role="alert"`)
+	form.Set("password", demo.Password)
+	if failure := f.Post("/profiles/sign-in", form); failure != "" {
+		t.Fatal(failure)
+	}
+	shows(t, f.Post("/profiles/sign-in", form), "already a profile acme")
+	form.Set("again", "yes")
+	if failure := f.Post("/profiles/sign-in", form); failure != "" {
+		t.Fatal(failure)
+	}
+	settings, health, clients := f.Get("/settings?again=acme"), f.Get("/part/health?profile=acme"), f.Get("/part/clients")
+	shows(t, settings, "Read-only", demo.Username+", in a file")
+	shows(t, health, "All checks pass", "Token expires", "fra-collector-01")
+	shows(t, clients, `"--profile"`, "[mcp_servers.lumics-acme]", "context_servers", "extensions:")
+	shows(t, f.Get("/part/overview"), "<dt>Devices</dt><dd>150</dd>")
+	for _, secret := range []string{"not-the-password", demo.Password, "eyJ", "[redacted]"} {
+		if strings.Contains(refused+settings+health+clients, secret) {
+			t.Errorf("a page holds %s", secret)
+		}
+	}
+	f.Post("/profiles/tool-list", url.Values{"list": {"full"}})
+	if saved, _ := f.Folder().Profiles(); saved["acme"].Settings["TOOL_LIST"] != "full" {
+		t.Errorf("saved %v", saved)
+	}
+
+	acme := url.Values{"name": {"acme"}}
+	shows(t, f.Post("/profiles/remove", acme), "is in use")
+	f.Post("/profiles/switch", url.Values{"name": {"Environment"}})
+	shows(t, f.Post("/profiles/ask-remove", acme), "Remove acme?")
+	f.Post("/profiles/remove", acme)
+	saved, err := f.Folder().Profiles()
+	if secrets, _ := os.ReadDir(f.Folder().Path("credentials")); len(saved) > 0 || len(secrets) > 0 || err != nil {
+		t.Errorf("left %v and %v: %v", saved, secrets, err)
+	}
+	shows(t, f.Post("/profiles/switch", acme), "There is no profile")
+	if got := strings.Join(switches, " "); got != "acme Environment" {
+		t.Errorf("switched to %s", got)
+	}
+}
+
+func TestWithoutAProfileHomeOffersASignInAndTheDemo(t *testing.T) {
+	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"TOKEN": ""})
+	shows(t, f.Get("/"), "Connect to Lumics", "Use Demo")
+	f.Post("/profiles/switch", url.Values{"name": {"Demo"}})
+	shows(t, f.Get("/part/health?profile=Demo"), "All checks pass", "Demo data")
+	shows(t, f.Get("/part/clients"), `"--demo"`)
+}

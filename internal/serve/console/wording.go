@@ -1,0 +1,91 @@
+package console
+
+import (
+	"math"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	"golang.org/x/text/number"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+)
+
+// labels has the names in results that do not read well by being split into words.
+var labels = map[string]string{
+	"ok": "OK", "highCpu": "High CPU", "componentNotOk": "Component fault", "componentWasNotOk": "Earlier fault",
+	"collectorNeedsRestart": "Needs restart", "collectorOutdated": "Outdated", "subnetNearlyFull": "Nearly full",
+	"ipAddress": "IP address", "macAddress": "MAC address", "dnsName": "DNS name", "vlan": "VLAN", "vrf": "VRF", "ipam": "IPAM", "id": "ID",
+	"deviceType": "Type", "subnetDescription": "Description", "lastScanStatus": "Last scan", "uptimeSince": "Up since", "local": "Local time",
+	"bitsPerSecond": "Traffic", "roundTripMs": "Round trip", "usedPercent": "Used", "avg": "Average", "max": "Peak", "op": "Action",
+	"peersOfItsType": "Peers of its type", "abovePercentOfPeers": "Peers below it", "itemType": "Component type",
+	"Calculated.cpu": "CPU", "Calculated.mem": "Memory", "latency": "Ping round trip", "outcome_unknown": "Outcome unknown",
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// label words a field's name or a fixed value: linkWasDown is "Link was down".
+func label(name string) string {
+	if known, found := labels[name]; found || name == "" {
+		return known
+	}
+	split := []rune(strings.ToLower(strings.ReplaceAll(wordStart.ReplaceAllString(name, "$1 $2"), "_", " ")))
+	return strings.ToUpper(string(split[:1])) + string(split[1:])
+}
+
+var tones = map[string]string{
+	"good": "ok applied finished",
+	"bad":  "silent unreachable componentNotOk linkDown saturated highCpu highMemory volumeFull maintenanceOverdue failed refused not_applied outcome_unknown gap link",
+	"info": "running stopping scheduled pending change",
+	"":     "skipped not_sent abandoned",
+}
+
+// tone is the class that colours an issue, outcome or state.
+func tone(value string) string {
+	for class, values := range tones {
+		if strings.Contains(" "+values+" ", " "+value+" ") {
+			return class
+		}
+	}
+	return "warn"
+}
+
+func moment(at time.Time) string {
+	if at = at.UTC(); at.Year() != time.Now().UTC().Year() {
+		return at.Format("2 Jan 2006 15:04 UTC")
+	}
+	return at.Format("2 Jan 15:04 UTC")
+}
+
+var stamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`)
+
+// prose makes a sentence of a result easier on the eye.
+func prose(text string) string {
+	return stamp.ReplaceAllStringFunc(words.Visible(text), func(written string) string {
+		if at, err := time.Parse(time.RFC3339, written); err == nil {
+			return moment(at)
+		}
+		return written
+	})
+}
+
+func figure(value float64) string {
+	if value != 0 && math.Abs(value) < 1 {
+		return message.NewPrinter(language.English).Sprintf("%.2g", value)
+	}
+	return message.NewPrinter(language.English).Sprint(number.Decimal(value, number.MaxFractionDigits(1)))
+}
+
+// link writes a path with a query of names and values, and leaves out the empty ones.
+func link(path string, pairs ...string) string {
+	query := url.Values{}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Set(pairs[i], pairs[i+1])
+		}
+	}
+	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
+}
