@@ -39,7 +39,6 @@ func TestADiffTellsOurChangesFromOthers(t *testing.T) {
 		"total": "4", `data.#(field=="location").through`: ours, `data.#(field=="location").before`: "Frankfurt", `data.#(field=="version").through`: "elsewhere",
 		`data.#(field=="collector").after`: p.IdleCollector.Name, `data.#(change=="removed").name`: p.OutsideSubnet.Name,
 	})
-	servertest.Contains(t, result.Raw, "There is no look at devices")
 	servertest.HasPaths(t, f.JSON("diff_inventory", object{"kind": "device", "where": []string{"location=Paris", "field=version"}}), paths{"total": "1"})
 	servertest.Contains(t, f.JSON("inspect_device", object{"deviceId": p.HighCPU.ID}).Get("data.events").Raw, ours, "elsewhere", "version")
 	servertest.HasPaths(t, f.JSON("find_events", object{"kinds": "change"}), paths{"total": "2"})
@@ -105,4 +104,11 @@ func TestACopyThatCannotBeWrittenCostsOnlyItself(t *testing.T) {
 	servertest.HasPaths(t, f.JSON("search", object{"query": "chi-kiosk"}), paths{"total": "2", "complete": "true"})
 	f.Text("create_ipgroup", object{"name": "new"})
 	servertest.Contains(t, f.Text("diff_inventory", nil), "local copy cannot be used", `"complete":false`)
+}
+
+func TestADiffSaysWhenItsFirstLookWas(t *testing.T) {
+	t.Parallel()
+	f, _ := startCopied(t)
+	time.Sleep(time.Second) // A window ends on a whole second.
+	servertest.Contains(t, f.Text("diff_inventory", object{"kind": "device"}), "There is no look at devices from before")
 }

@@ -67,7 +67,6 @@ func Diff(ctx context.Context, company *estate.Company, kinds []*estate.Kind, wi
 	if err != nil {
 		return nil, err
 	}
-	lookedBefore := slices.ContainsFunc(kinds, func(kind *estate.Kind) bool { return !recall.KnownSince(kind).IsZero() })
 	recall.LookAgain(ctx, kinds, window.To)
 	// The look that was just made ends after the window does.
 	changes := slices.DeleteFunc(recall.Changes(ctx, window.From, window.To.Add(time.Second), ""), func(c history.Change) bool { return !slices.Contains(kinds, estate.KindAt(c.Kind)) })
@@ -75,7 +74,7 @@ func Diff(ctx context.Context, company *estate.Company, kinds []*estate.Kind, wi
 	if slices.ContainsFunc(found, func(d Difference) bool { return d.Since.Before(window.From) || d.Seen.After(window.To.Add(clockSlack)) }) {
 		caveat.Add(ctx, caveat.Method.About("looks", "Each change happened at some time from since to seen, so some may lie outside the window."))
 	}
-	return append(found, beforeFirstLook(ctx, recall, kinds, window, journal, lookedBefore)...), nil
+	return append(found, beforeFirstLook(ctx, recall, kinds, window, journal)...), nil
 }
 
 // Explain gives a row for each field, with references by name, and finds each in the journal.
@@ -136,7 +135,7 @@ func through(writes []Write, c history.Change, field *history.Field) string {
 }
 
 // beforeFirstLook gives what createdAt and updatedAt show of the part of a window that no look covers.
-func beforeFirstLook(ctx context.Context, recall *estate.Recall, kinds []*estate.Kind, window metrics.Window, journal Journal, lookedBefore bool) (found []Difference) {
+func beforeFirstLook(ctx context.Context, recall *estate.Recall, kinds []*estate.Kind, window metrics.Window, journal Journal) (found []Difference) {
 	var unknown []string
 	var latest time.Time
 	for _, kind := range kinds {
@@ -182,7 +181,8 @@ func beforeFirstLook(ctx context.Context, recall *estate.Recall, kinds []*estate
 	}
 	slices.SortFunc(found, func(a, b Difference) int { return b.Seen.Compare(a.Seen) })
 	when := "There is no earlier look at " + strings.Join(unknown, ", ") + " to compare with"
-	if lookedBefore && !latest.IsZero() {
+	// A look that this call made, in any of its parts, comes after the window.
+	if !latest.IsZero() && (latest.Before(window.To) || time.Since(latest) > time.Minute) {
 		when = fmt.Sprintf("There is no look at %s from before %s", strings.Join(unknown, ", "), record.Stamp(latest))
 	}
 	caveat.Add(ctx, caveat.Unjudged.About("looks", "%s. Before a first look, only the createdAt and updatedAt of devices and collectors show changes: no removals, and no fields. `lumics-mcp sync --install` keeps looking.", when))
