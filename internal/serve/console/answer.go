@@ -116,6 +116,12 @@ func cellOf(column string, value record.Value) cell {
 		return cell{Text: figure(value.Num) + units[column], Class: "num"}
 	case value.Str != "" && (column == "issue" || column == "outcome"):
 		return cell{Text: label(value.Str), Badge: value.Str}
+	case column == "changes" && value.IsArray():
+		var changes []string
+		for _, change := range value.Array() {
+			changes = append(changes, change.Get("field").Str+" from "+cmp.Or(change.Get("from").Raw, "empty")+" to "+cmp.Or(change.Get("to").Raw, "empty"))
+		}
+		return cell{Text: words.Visible(strings.Join(changes, ", ")), Class: "long"}
 	case column == "detail" || stamp.FindString(value.Str) == value.String():
 		return cell{Text: prose(value.String()), Class: map[bool]string{true: "long"}[column == "detail"]}
 	}

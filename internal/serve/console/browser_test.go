@@ -24,6 +24,7 @@ func TestPagesInChromium(t *testing.T) {
 	if focused := b.Eval("document.activeElement.id"); focused != "search" {
 		t.Errorf("/ puts the focus on %q", focused)
 	}
+	b.Eval(`document.activeElement.value = ""`) // chromedp types a key even if the page has taken it.
 	b.Type("#search", "fra-fw-01\r")
 	b.Shows("h2", "for \"fra-fw-01\"")
 	b.Look("search")

@@ -91,7 +91,7 @@ func TestAnUndoIsOnlyEverThePlanThatWasShown(t *testing.T) {
 	again := f.Post("/change/answer", approve(shown))
 	shows(t, again, "no longer holds")
 	wantField(t, f.Tenant, "fra-fw-01", "location", "Berlin")
-	f.Post("/change/answer", approve(again))
+	shows(t, f.Post("/change/answer", approve(again)), `location from "Berlin" to "Frankfurt"`)
 	wantField(t, f.Tenant, "fra-fw-01", "location", "Frankfurt")
 	shows(t, f.Post("/change/plan", undo), "has already undone it")
 	shows(t, f.Get("/part/journal"), "Undone", "Undo: ")
