@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -36,7 +37,7 @@ func parseArguments(tool tools.Tool, pairs []string, stdin io.Reader) (map[strin
 		}
 		source, refers := strings.CutPrefix(value, "@")
 		switch {
-		case !refers || source == "":
+		case !refers || isMention(source):
 			lists[name] = append(lists[name], value)
 			continue
 		case source[0] == '@':
@@ -66,6 +67,14 @@ func parseArguments(tool tools.Tool, pairs []string, stdin io.Reader) (map[strin
 		}
 	}
 	return arguments, nil
+}
+
+var pathLike = regexp.MustCompile(`^[-@./~\\]|^\S+[/\\]\S+$|\.\w{1,4}$`)
+
+// isMention tells text such as "@noc" from a file's name. What looks like a path is never text, so that a mistyped one is not sent.
+func isMention(source string) bool {
+	info, err := os.Stat(source)
+	return (err != nil || info.IsDir()) && !pathLike.MatchString(source)
 }
 
 // readValue refuses an empty source, which as a scope would stand for every device.

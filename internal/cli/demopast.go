@@ -8,7 +8,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate/history"
 )
 
-// demoPast gives the demo's copy the looks that a sync would have made: two days ago, seven hours ago, and six.
+// demoPast gives the demo's copy the looks that a sync would have made: three weeks ago, two days ago, seven hours ago, and six.
 func demoPast(tenant *demo.Tenant) func(history.Store) error {
 	return func(store history.Store) error {
 		yesterday, today := tenant.Yesterday(), map[string][]map[string]any{}
@@ -18,7 +18,7 @@ func demoPast(tenant *demo.Tenant) func(history.Store) error {
 		for _, look := range []struct {
 			ago     time.Duration
 			records map[string][]map[string]any
-		}{{48 * time.Hour, yesterday}, {7 * time.Hour, yesterday}, {6 * time.Hour, today}, {0, today}} {
+		}{{21 * 24 * time.Hour, yesterday}, {48 * time.Hour, yesterday}, {7 * time.Hour, yesterday}, {6 * time.Hour, today}, {0, today}} {
 			if err := recordLook(store, tenant.Start().Add(-look.ago), look.records); err != nil {
 				return err
 			}

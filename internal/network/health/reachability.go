@@ -28,7 +28,7 @@ func (k *checker) reachability(_ context.Context, v *metrics.Vocabulary) []judge
 		return nil
 	}
 	return []judge{{Reachability, wanted, func(ctx context.Context, sweep metrics.Sweep, grid *metrics.Grid) ([]Condition, string) {
-		return k.judgePings(ctx, pings, sweep, grid), assumed(wanted.Metrics...)
+		return k.judgePings(ctx, pings, sweep, grid), assumed(wanted.Metrics...) + " Availability leaves out time with no samples."
 	}}}
 }
 

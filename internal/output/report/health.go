@@ -167,7 +167,7 @@ func (c *composer) availability() section {
 		c.view.Tiles = append(c.view.Tiles, tile{"Availability", "?", "not known", unknown})
 		return c.unmeasured(s, "availability")
 	}
-	c.Headline.Availability = new(all.availability())
+	c.Headline.Availability, c.Headline.AtBest = new(all.availability()), all.gaps > 0
 	under := "of " + count(all.measured, "device")
 	if s.Partial {
 		under = "rough, from " + number(all.measured) + " of " + count(all.devices, "device")

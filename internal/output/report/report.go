@@ -53,9 +53,11 @@ type Findings struct {
 type Headline struct {
 	Devices      int      `json:"devices"`
 	Availability *float64 `json:"availabilityPercent,omitzero"`
-	Attention    *int     `json:"needAttention,omitzero"`
-	Incidents    *int     `json:"incidents,omitzero"`
-	Filling      *int     `json:"fullWithin30Days,omitzero"`
+	// AtBest says that some devices fell silent, and may have been down then too.
+	AtBest    bool `json:"availabilityIsAtBest,omitzero"`
+	Attention *int `json:"needAttention,omitzero"`
+	Incidents *int `json:"incidents,omitzero"`
+	Filling   *int `json:"fullWithin30Days,omitzero"`
 }
 
 // Page is a report that is ready to write.
