@@ -69,6 +69,7 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 	if err != nil {
 		return nil, err
 	}
+	doc.Summary += ", " + subject.Window.String()
 	doc.Facts = doc.Facts.With(document.FactsOf(page.Headline).Fields()...)
 	return doc, nil
 }

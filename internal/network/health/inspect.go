@@ -36,6 +36,7 @@ type Inspection struct {
 // Figure is one of a device's metrics over the window.
 type Figure struct {
 	Metric  string   `json:"metric"`
+	Issue   Issue    `json:"issue,omitzero"`
 	Average float64  `json:"avg"`
 	Peak    *float64 `json:"max,omitzero"`
 	Last    *float64 `json:"last,omitzero"`
@@ -153,6 +154,9 @@ func compare(device record.Record, devices []record.Record, latest series.Point,
 			continue
 		}
 		figure := Figure{Metric: property, Average: average, Peak: optional(summary.Items[at].Number(property + ".max")), Last: optional(latest.Figure(property, "avg"))}
+		if average >= events.BusyPercent || figure.Peak != nil && *figure.Peak >= events.BusyPercent {
+			figure.Issue = map[string]Issue{metrics.CPU: HighCPU, metrics.Memory: HighMemory}[property]
+		}
 		var peers []float64
 		for _, item := range summary.Items {
 			if value, known := item.Number(property + ".avg"); known && isPeer[item.ID] {

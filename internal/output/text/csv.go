@@ -42,7 +42,8 @@ func compactRows(rows []record.Record, columns []document.Column, identifies fun
 				values[j] = reference(values[j], row.Get(columns[i+1].Name), identifies)
 			}
 		}
-		if i > 0 && len(rows) >= leastRowsToShare && !slices.ContainsFunc(values, func(v record.Value) bool { return v.Raw != values[0].Raw }) {
+		// A lone column of names would read as a list, with its figure missed.
+		if i > 0 && len(columns) > 2 && len(rows) >= leastRowsToShare && !slices.ContainsFunc(values, func(v record.Value) bool { return v.Raw != values[0].Raw }) {
 			shared = append(shared, record.Field{Name: column.Name, Value: orNull(values[0])})
 			continue
 		}
