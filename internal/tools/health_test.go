@@ -119,6 +119,7 @@ func TestAnInspectionNamesTroubledComponentsFirst(t *testing.T) {
 	underEachBehaviour(t, func(t *testing.T, behaviour demo.Behaviour) {
 		f := servertest.Start(t, servertest.Options{Demo: demo.Options{Behaviour: behaviour}})
 		fan := f.Tenant.Planted().FailedFan
+		expectListed(t, f.JSON("inspect_device", object{"deviceId": f.Tenant.Planted().HighCPU.Name}), "data.figures.#.issue", "highCpu")
 		servertest.HasPaths(t, f.JSON("inspect_device", object{"deviceId": fan.Device.Name}), paths{"data.health.0.item": fan.Name, "data.health.0.issue": "componentNotOk", "data.health.1.item": "Fan 1"})
 	})
 }

@@ -253,6 +253,22 @@ func TestTheSameImportResumesAJobThatStopped(t *testing.T) {
 	}
 }
 
+func TestAnImportCompletesItsDevicesAsItGoes(t *testing.T) {
+	t.Parallel()
+	f, text := startLab(t, servertest.Options{}), "name,ip,collector,type,site"
+	for i := range 100 {
+		text += fmt.Sprintf("\nnew-%d,192.0.2.%[1]d,dal-collector-01,switch,Perth", 100+i)
+	}
+	f.JSON("import_records", importOf("device", text))
+	eventually(t, "the job ends", func() bool { return len(f.Writes()) == 200 })
+	halfMade := 0
+	for _, write := range f.Writes() {
+		if halfMade += map[bool]int{true: 1, false: -1}[write.Method == "POST"]; halfMade > 32 {
+			t.Fatalf("%d devices lacked their site at once", halfMade)
+		}
+	}
+}
+
 func TestAnImportKeepsToTheTypesInUseAndExplainsItsCounts(t *testing.T) {
 	t.Parallel()
 	f := startBulk(t, servertest.Options{})

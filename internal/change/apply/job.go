@@ -134,7 +134,8 @@ func (j *Job) Run(ctx context.Context, closing <-chan struct{}, patience time.Du
 		for j.done = j.total() - len(queue); len(queue) > 0 && going(); {
 			known, wave := len(j.Steps), j.nextWave(ctx, queue)
 			j.sendChecked(ctx, wave)
-			queue = append(queue[len(wave):], j.Steps[known:]...)
+			// New records are completed before more are made, so that a job that ends early leaves few half made.
+			queue = slices.Insert(queue[len(wave):], 0, j.Steps[known:]...)
 		}
 	}
 	end := journal.Job{State: journal.Finished, Steps: j.total(), Reason: j.stopped}

@@ -57,9 +57,12 @@ func TestACutSaysNothingOfUnseenRowsAndKeepsItsCaveats(t *testing.T) {
 }
 
 func TestAWholeListSharesAValue(t *testing.T) {
-	row := record.Of(record.Set("name", "a\nnote: b"), record.Set("site", "\u202ex"))
-	want := "3 devices\nin every row: {\"site\":\"\\u202ex\"}\nname" + strings.Repeat("\na\\u000anote: b", 3)
-	if got := write(devices([]record.Record{row, row, row}, []string{"name", "site"}, 0), config.Compact, 1000); got != want {
+	row := record.Of(record.Set("name", "a\nnote: b"), record.Set("site", "\u202ex"), record.Set("rack", 4))
+	want := "3 devices\nin every row: {\"site\":\"\\u202ex\",\"rack\":4}\nname" + strings.Repeat("\na\\u000anote: b", 3)
+	if got := write(devices([]record.Record{row, row, row}, []string{"name", "site", "rack"}, 0), config.Compact, 1000); got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := write(devices([]record.Record{row, row, row}, []string{"name", "rack"}, 0), config.Compact, 1000); !strings.Contains(got, "\nname,rack\n") {
+		t.Errorf("a lone figure left its rows: %q", got)
 	}
 }
