@@ -108,6 +108,8 @@ var units = map[string]string{"utilisation": "%", "loss": "%", "usedPercent": "%
 
 func cellOf(column string, value record.Value) cell {
 	switch {
+	case column == "needsRestart" && value.Str != "":
+		return cell{Text: "Since " + prose(value.Str), Badge: column}
 	case value.IsBool():
 		return cell{Text: map[bool]string{true: "Yes", false: "No"}[value.Bool()]}
 	case value.Type == gjson.Number && column == "bitsPerSecond":

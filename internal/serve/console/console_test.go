@@ -169,3 +169,51 @@ func TestWithoutAProfileHomeOffersASignInAndTheDemo(t *testing.T) {
 	shows(t, f.Get("/part/health?profile=Demo"), "All checks pass", "Demo data")
 	shows(t, f.Get("/part/clients"), `"--demo"`)
 }
+
+// stoppedJob renames 60 devices, of which Lumics refuses all but 8.
+func stoppedJob(t *testing.T, f *consoletest.Fixture) (id string) {
+	t.Helper()
+	var ids []any
+	for _, device := range f.Tenant.Records("devices")[:60] {
+		ids = append(ids, device["id"])
+	}
+	f.Tenant.Inject(demo.Fault{Method: "PATCH", Status: 403, Skip: 8})
+	defer f.Tenant.ClearFaults()
+	return change(t, f, "update_many", servertest.Args{"kind": "device", "ids": ids, "find": "-", "replace": "_", "confirm": true})
+}
+
+func TestAStoppedJobShowsItsProgressAndResumesAfterAClick(t *testing.T) {
+	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
+	id := stoppedJob(t, f)
+	renamed := func() (count int) {
+		for _, device := range f.Tenant.Records("devices") {
+			count += min(strings.Count(record.From(device).Text("name"), "_"), 1)
+		}
+		return count
+	}
+	shows(t, f.Get("/part/activity"), "Stopped", `max="60"`)
+	shows(t, f.Get("/part/change?id="+id+"&offset=50"), "51 to 60 of 60", "Not sent", "Resume")
+	shown := f.Post("/change/plan", url.Values{"verb": {"resume"}, "id": {id}})
+	if renamed() != 8 {
+		t.Errorf("%d renamed before the click", renamed())
+	}
+	shows(t, f.Post("/change/answer", approve(shown)), "60 of 60")
+	shows(t, f.Get("/part/activity"), "No job is running")
+
+	moved := f.Tenant.Records("devices")[0]
+	f.Tenant.Put("devices", map[string]any{"id": moved["id"], "name": "by_hand"})
+	shown = f.Post("/change/plan", url.Values{"verb": {"undo"}, "id": {id}})
+	shows(t, shown, "This answer is incomplete.", "Not undone: 1 record")
+	if f.Post("/change/answer", approve(shown)); renamed() != 1 {
+		t.Errorf("%d renamed after the undo", renamed())
+	}
+}
+
+func TestWhatCouldNotBeReadIsNeverShownAsWell(t *testing.T) {
+	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"MAX_RETRIES": "0"})
+	f.Tenant.Inject(demo.Fault{Path: "metric|collector", Status: 500})
+	shows(t, f.Get("/part/overview"), "This answer is incomplete.", "To look at, at least", `<dt>Collectors</dt><dd><small class="muted">Not read`)
+	shows(t, f.Get("/part/chart?id=fra-fw-01&property=Calculated.cpu"), "500")
+	f.Tenant.Inject(demo.Fault{Status: 401})
+	shows(t, f.Get("/part/health?profile=Environment"), "A check fails", "Fix:")
+}

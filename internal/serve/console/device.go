@@ -56,14 +56,14 @@ func (c *Console) device(r *http.Request) (_ template.HTML, err error) {
 	view := deviceView{
 		Device: doc.Facts, Facts: factsOf(doc.Facts), Notes: notesOf(doc), Charts: chartsOf(doc, item, lookback),
 		Events: link("/part/events", "id", id, "lookback", lookback, "offset", r.FormValue("offset")),
-		Tabs:   tabsOf(lookback, func(to string) string { return link("/device", "id", id, "item", item, "lookback", to) }, "1h", "6h", "24h", "7d", "30d"),
+		Tabs:   tabsOf(lookback, func(to string) string { return link("/device", "id", id, "item", item, "lookback", to) + "#charts" }, "1h", "6h", "24h", "7d", "30d"),
 	}
 	if parts := tableIn(doc, "health"); parts != nil {
 		view.Health = new(gridOf(parts.Rows, columnsOf(parts), func(row record.Record, column string) string {
 			if column != "item" || row.Text("area") != string(health.Interfaces) {
 				return ""
 			}
-			return link("/device", "id", id, "item", row.Text("item"), "lookback", lookback)
+			return link("/device", "id", id, "item", row.Text("item"), "lookback", lookback) + "#charts"
 		}))
 	}
 	for _, table := range doc.Tables {
@@ -158,9 +158,12 @@ func (c *Console) chart(r *http.Request) (template.HTML, error) {
 	}
 	rows, _ := pageOf(tableIn(doc, "devices"))
 	for _, row := range rows {
+		if direction := row.Text("direction"); direction != "" {
+			view.Title += ", " + direction + "bound"
+		}
 		for _, name := range []string{"mean", "max", "last"} {
 			if value := row.Get(name); value.String() != "" {
-				view.Figures = append(view.Figures, fact{strings.TrimSpace(label(name) + " " + row.Text("direction")), written(value.Num)})
+				view.Figures = append(view.Figures, fact{label(name), written(value.Num)})
 			}
 		}
 	}

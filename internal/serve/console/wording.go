@@ -22,7 +22,8 @@ var labels = map[string]string{
 	"deviceType": "Type", "subnetDescription": "Description", "lastScanStatus": "Last scan", "uptimeSince": "Up since", "local": "Local time",
 	"bitsPerSecond": "Traffic", "roundTripMs": "Round trip", "usedPercent": "Used", "avg": "Average", "max": "Peak", "op": "Action",
 	"peersOfItsType": "Peers of its type", "abovePercentOfPeers": "Peers below it", "itemType": "Component type",
-	"Calculated.cpu": "CPU", "Calculated.mem": "Memory", "latency": "Ping round trip", "outcome_unknown": "Outcome unknown",
+	"figures":        "Figures in the last hour",
+	"Calculated.cpu": "CPU, %", "Calculated.mem": "Memory, %", "latency": "Ping round trip, ms", "outcome_unknown": "Outcome unknown",
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)

@@ -40,6 +40,8 @@ function show(target, html) {
   (target.querySelector("[autofocus]") ?? (focused ? document.getElementById(focused) : null))?.focus();
   if (target.dataset.load && target.querySelector(":scope > .notice.bad")) offerRetry(target);
   loadWithin(target);
+  const anchor = document.getElementById(location.hash.slice(1));
+  if (anchor !== target && target.contains(anchor)) anchor.scrollIntoView();
   const stale = document.getElementById(target.querySelector("[data-stale]")?.dataset.stale);
   if (stale) fill(stale, stale.dataset.load);
   const again = target.querySelector(":scope > [data-again]");
