@@ -114,6 +114,9 @@ func (p Pipeline) carryOut(ctx context.Context, executor apply.Executor, call Ca
 		return Report{Summary: "Nothing to change", Job: &JobReport{State: journal.Finished, Unchanged: len(planned.Idle)}}, nil
 	}
 	if planned.Job && call.DryRun && (planned.Undoes == "" || len(planned.Steps) > 0) {
+		if planned.Window != nil {
+			caveat.Add(ctx, caveat.Consequence.About("window", "%s", p.windowKeeper()))
+		}
 		return previewOf(ctx, company, planned), nil
 	}
 	if len(planned.Steps) > 0 && !call.DryRun {

@@ -235,6 +235,11 @@ func (p Pipeline) addWindow(ctx context.Context, changes journal.View, id string
 		return
 	}
 	r.Starts, r.Ends = open[at].Starts, open[at].Ends
+	caveat.Add(ctx, caveat.Consequence.About(id, "%s Undo ends it early.", p.windowKeeper()))
+}
+
+// windowKeeper says what, if anything, will start and end a window.
+func (p Pipeline) windowKeeper() string {
 	keeper := "Nothing is installed that will start or end it on time: `lumics-mcp sync --install` does that."
 	switch installed := p.SyncInstalled != nil && p.SyncInstalled(); {
 	case installed:
@@ -242,7 +247,7 @@ func (p Pipeline) addWindow(ctx context.Context, changes journal.View, id string
 	case p.Jobs.tending.Load():
 		keeper = "This server starts and ends it on time only if it is still running then. " + keeper
 	}
-	caveat.Add(ctx, caveat.Consequence.About(id, "%s Undo ends it early.", keeper))
+	return keeper
 }
 
 // describeWindow says how an open window stands, given the job that starts it.

@@ -208,7 +208,7 @@ func inSeconds(seconds int) string {
 func TestMaintenanceEndsOnlyWhatItBegan(t *testing.T) {
 	t.Parallel()
 	f := startBulk(t, servertest.Options{Tending: true})
-	servertest.Contains(t, f.Text("schedule_maintenance", object{"where": "location=Frankfurt", "duration": "2h", "dryRun": true}), "Polling stops now, for 2 h", "left so at the end: fra-db-srv-01")
+	servertest.Contains(t, f.Text("schedule_maintenance", object{"where": "location=Frankfurt", "duration": "2h", "dryRun": true}), "Polling stops now, for 2 h", "Nothing is installed", "left so at the end: fra-db-srv-01")
 	result := f.JSON("schedule_maintenance", confirmed(object{"where": "location=Frankfurt", "from": inSeconds(3), "until": inSeconds(7)}))
 	servertest.Contains(t, result.Raw, `"state":"scheduled"`, "Nothing is installed")
 	eventually(t, "it starts", func() bool { return countDevices(f, "maintenanceMode", true) == 24 })

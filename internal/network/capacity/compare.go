@@ -39,7 +39,7 @@ const (
 type Mover struct {
 	Label
 	Before float64 `json:"before"`
-	Now    float64 `json:"now"`
+	Mean   float64 `json:"mean"`
 	Change float64 `json:"change"`
 	// Score is the size of the change against the item's own variability.
 	Score float64 `json:"score"`
@@ -214,7 +214,7 @@ func (p periods) mover(l line, usualLevel float64) (_ Mover, moved bool) {
 	if wobble := math.Abs(before.Avg-2*l.at(p.history).Avg+l.at(p.history+1).Avg) / math.Sqrt(6); wobble > noise {
 		noise = wobble
 	}
-	return Mover{Label: l.Label, Before: before.Avg, Now: now.Avg, Change: change, Score: math.Abs(change) / (noise + least)}, true
+	return Mover{Label: l.Label, Before: before.Avg, Mean: now.Avg, Change: change, Score: math.Abs(change) / (noise + least)}, true
 }
 
 // spreadOf is zero where the peak is unknown.

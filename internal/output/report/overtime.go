@@ -94,9 +94,9 @@ func (c *composer) comparison() section {
 		Columns: []column{{"Where", 36, false}, {"What", 14, false}, {"Before", 14, true}, {"Now", 14, true}, {"", 22, false}},
 	}
 	for _, m := range first(&s, found.Movers, mostRows, "clearest") {
-		row := []cell{subjectOf(m.Label), {Text: measureOf(m.Label)}, {Text: words.Rate(m.Before)}, {Text: words.Rate(m.Now)}, {}}
+		row := []cell{subjectOf(m.Label), {Text: measureOf(m.Label)}, {Text: words.Rate(m.Before)}, {Text: words.Rate(m.Mean)}, {}}
 		if m.Unit == "%" {
-			row[2].Text, row[3].Text, row[4].Bar = percent(m.Before), percent(m.Now), &bar{Value: width(m.Now), Mark: width(m.Before)}
+			row[2].Text, row[3].Text, row[4].Bar = percent(m.Before), percent(m.Mean), &bar{Value: width(m.Mean), Mark: width(m.Before)}
 		}
 		s.Rows = append(s.Rows, row)
 	}

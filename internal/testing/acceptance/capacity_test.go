@@ -42,7 +42,7 @@ func capacityQuestions(tenant *demo.Tenant, withLinks bool) []question {
 			"heading.#.item": []string{p.GrowingLink.Name}, "heading.0.now": mean(p.GrowingLink.ID, demo.InOctets, 0, 6*time.Hour) * 8 / 1e7,
 		}},
 		{"What is worse than last week?", "compare_periods", args{"lookback": "7d"}, answer{
-			fmt.Sprintf("movers.#(device==%q).now", p.LevelShift.Name): mean(p.LevelShift.ID, demo.CPU, 0, 7*day), "reporting.#.device": []string{p.Silent.Name},
+			fmt.Sprintf("movers.#(device==%q).mean", p.LevelShift.Name): mean(p.LevelShift.ID, demo.CPU, 0, 7*day), "reporting.#.device": []string{p.Silent.Name},
 		}},
 		{"Whose CPU is up on this day last week?", "compare_periods", args{"property": "cpu", "against": "7d"}, answer{
 			"movers.#.device": []string{p.HighCPU.Name, p.LevelShift.Name}, "movers.0.before": mean(p.HighCPU.ID, demo.CPU, 7*day, day),
