@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -85,7 +86,7 @@ func (s *Series) name(ctx context.Context, company *estate.Company, devices []re
 		track := &s.Tracks[i]
 		if track.Item != "" && items[track.Item].IsZero() && !read[track.Type] {
 			read[track.Type] = true
-			components, err := componentsOf(ctx, company, track.Type)
+			components, err := s.componentsOf(ctx, company, track.Type)
 			if err != nil {
 				caveat.Add(ctx, caveat.Unnamed.About(track.Type, "The names of the %s items could not be read (%s).", track.Type, fault.From(err).Code))
 			}
@@ -101,11 +102,29 @@ func (s *Series) name(ctx context.Context, company *estate.Company, devices []re
 	series.SortTracks(s.Tracks)
 }
 
-func componentsOf(ctx context.Context, company *estate.Company, itemType string) ([]record.Record, error) {
+// mostNamedSingly is enough for the ports of a stack of switches.
+const mostNamedSingly = 500
+
+// componentsOf reads the tracks' components one by one when a company has too many to list.
+func (s *Series) componentsOf(ctx context.Context, company *estate.Company, itemType string) ([]record.Record, error) {
 	plural := company.ComponentTypeOf(ctx, itemType)
 	if plural == "" {
 		return nil, fault.New(fault.NotFound, "No definition has the item type %s.", itemType)
 	}
-	list, err := company.ListWithDoubt(ctx, estate.Set{Kind: estate.Component, ComponentType: plural})
-	return list.Records, err
+	set := estate.Set{Kind: estate.Component, ComponentType: plural}
+	list, err := company.ListWithDoubt(ctx, set)
+	var ids []string
+	for _, track := range s.Tracks {
+		if track.Type == itemType && track.Item != "" {
+			ids = append(ids, track.Item)
+		}
+	}
+	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); err == nil || len(ids) > mostNamedSingly {
+		return list.Records, err
+	}
+	components := gather.Each(ctx, ids, gather.Options{}, func(ctx context.Context, id string) (record.Record, error) { return company.Get(ctx, set, id) }).Values()
+	if len(components) == len(ids) {
+		err = nil
+	}
+	return company.NameComponents(ctx, set, components...), err
 }
