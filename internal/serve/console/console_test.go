@@ -212,8 +212,14 @@ func TestAStoppedJobShowsItsProgressAndResumesAfterAClick(t *testing.T) {
 func TestWhatCouldNotBeReadIsNeverShownAsWell(t *testing.T) {
 	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"MAX_RETRIES": "0"})
 	f.Tenant.Inject(demo.Fault{Path: "metric|collector", Status: 500})
-	shows(t, f.Get("/part/overview"), "This answer is incomplete.", "To look at, at least", `<dt>Collectors</dt><dd><small class="muted">Not read`)
+	shows(t, f.Get("/part/overview"), "This answer is incomplete.", "or more", `<dt>Collectors</dt><dd><small class="muted">Not read`)
 	shows(t, f.Get("/part/chart?id=fra-fw-01&property=Calculated.cpu"), "500")
 	f.Tenant.Inject(demo.Fault{Status: 401})
 	shows(t, f.Get("/part/health?profile=Environment"), "A check fails", "Fix:")
+}
+
+func TestAnInterfaceIsChartedByNameWhenItsTypeCannotBeListed(t *testing.T) {
+	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"MAX_RETRIES": "0"})
+	f.Tenant.Inject(demo.Fault{Path: "/component/[^/]+/?$", Status: 500})
+	shows(t, f.Get("/part/chart?id=fra-fw-01&item=ethernet1%2F2"), `class="mean"`)
 }

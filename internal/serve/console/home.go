@@ -74,9 +74,7 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 		}
 	}
 	toLookAt := tile{"To look at", record.ValueOf(total), "warn"}
-	if !doc.Complete() {
-		toLookAt.Title = "To look at, at least"
-	} else if total == 0 {
+	if total == 0 && doc.Complete() {
 		toLookAt.Tone = "good"
 	}
 	devices := doc.Facts.Get("devices")
