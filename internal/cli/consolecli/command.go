@@ -15,6 +15,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/serve/console"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/console/chat"
 )
 
 func Command() *cobra.Command {
@@ -80,5 +81,6 @@ func Open(given config.Values, port int, stderr io.Writer) (*console.Console, er
 	if err != nil {
 		return nil, err
 	}
+	chat.AddTo(c)
 	return c, nil
 }

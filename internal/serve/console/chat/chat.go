@@ -1,0 +1,129 @@
+// Package chat is the console's Chat page, and its section of Settings.
+package chat
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/console"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/console/chat/accounts"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/console/chat/conversation"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/console/chat/provider"
+)
+
+//go:embed static templates
+var files embed.FS
+
+// chat has one conversation, which every tab shows.
+type chat struct {
+	console  *console.Console
+	accounts accounts.Store
+
+	mu      sync.Mutex
+	current *conversation.Conversation
+	// sentTo is the provider that the conversation began with. No other gets to see it.
+	sentTo destination
+	// draft is the question that the last conversation left unanswered.
+	draft string
+}
+
+type destination struct {
+	kind    provider.Kind
+	address string
+}
+
+// AddTo gives a console its chat.
+func AddTo(c *console.Console) {
+	ch := &chat{console: c, accounts: accounts.Store{Folder: c.Folder()}}
+	ch.clear()
+	c.OnSwitch(func(*console.Profile) { ch.clear() })
+
+	static, _ := fs.Sub(files, "static") // The name is valid.
+	c.AddStatic("chat", static)
+	c.AddPage(console.Page{Path: "/chat", Title: "Chat", Order: 20, Scripts: []string{"/static/chat/chat.js"}, Styles: []string{"/static/chat/chat.css"}, Body: ch.page})
+	c.Handle("GET /chat/models", console.Fragment(ch.models))
+	c.Handle("GET /chat/state", ch.state)
+	c.Handle("GET /chat/{conversation}/{entry}/charts/{n}", ch.chart)
+	c.Handle("GET /chat/{conversation}/{entry}/files/{n}", ch.file)
+	c.Handle("POST /chat/ask", ch.action(ch.ask))
+	c.Handle("POST /chat/resume", ch.action(ch.resume))
+	c.Handle("POST /chat/decide", ch.action(ch.decide))
+	c.Handle("POST /chat/stop", ch.action(ch.stop))
+	c.Handle("POST /chat/clear", ch.action(ch.startAgain))
+
+	c.AddSettings(console.Section{ID: "providers", Title: "Chat providers", Scripts: []string{"/static/chat/settings.js"}, Body: ch.settings})
+	c.Handle("POST /chat/providers", console.Fragment(ch.saveProvider))
+	c.Handle("POST /chat/providers/use", console.Fragment(ch.useProvider))
+	c.Handle("POST /chat/providers/remove", console.Fragment(ch.removeProvider))
+}
+
+func (ch *chat) clear() {
+	ch.mu.Lock()
+	defer ch.mu.Unlock()
+	ch.replace()
+}
+
+// replace needs the lock.
+func (ch *chat) replace() {
+	if ch.current != nil {
+		ch.draft = ch.current.Close()
+	}
+	profile := ch.console.Current()
+	cfg := profile.Env.Config
+	// Plans are read from compact results, and the server's own question ties an approval to one plan.
+	cfg.ToolList, cfg.OutputFormat, cfg.Confirm = config.Lean, config.Compact, config.ConfirmAlways
+	ch.current, ch.sentTo = conversation.New(func() *mcp.Server { return profile.Server(cfg) }), destination{}
+}
+
+func (ch *chat) conversation() (_ *conversation.Conversation, draft string) {
+	ch.mu.Lock()
+	defer ch.mu.Unlock()
+	return ch.current, ch.draft
+}
+
+// inUse reads the provider in use, which has no Kind if there is none. It clears a conversation that began with another.
+func (ch *chat) inUse() (accounts.Account, error) {
+	saved, err := ch.accounts.Read()
+	if err != nil {
+		return accounts.Account{}, err
+	}
+	account := saved.Accounts[saved.InUse]
+	ch.mu.Lock()
+	defer ch.mu.Unlock()
+	if ch.sentTo != (destination{}) && ch.sentTo != (destination{account.Kind, account.Address}) {
+		ch.replace()
+	}
+	return account, nil
+}
+
+var errCleared = errors.New("The conversation has been cleared since this page showed it, so nothing was done. Check the profile and the provider, and try again.")
+
+// start begins a turn of talk with the model that the page has chosen, and remembers the choice.
+func (ch *chat) start(ctx context.Context, talk *conversation.Conversation, chosen string, begin func(conversation.Model) error) error {
+	account, err := ch.inUse()
+	if err == nil && account.Kind != "" && chosen != "" && chosen != account.Model {
+		if err = ch.accounts.Use(ctx, account.Kind, chosen); err == nil {
+			account, err = ch.inUse()
+		}
+	}
+	ch.mu.Lock()
+	defer ch.mu.Unlock()
+	switch {
+	case err != nil:
+		return err
+	case talk != ch.current:
+		return errCleared
+	case account.Kind == "":
+		return errors.New("No provider is in use. Add one in Settings.")
+	case account.Model == "":
+		return errors.New("Choose a model first, above.")
+	}
+	ch.sentTo, ch.draft = destination{account.Kind, account.Address}, ""
+	return begin(conversation.Model{Name: account.Model, Open: func(ctx context.Context) (provider.Provider, error) { return ch.accounts.Open(ctx, account) }})
+}

@@ -1,0 +1,137 @@
+// The conversation lives on the server, which also writes its markup. This follows it, and posts what the person does.
+const byId = (id) => document.getElementById(id);
+const pause = (ms) => new Promise((done) => setTimeout(done, ms));
+const draftKey = "lumics-console-draft";
+const unreachable = "The console does not answer. Check that lumics-console still runs.";
+
+if (byId("chat")) start();
+
+function start() {
+  const question = byId("question"), entries = byId("entries"), refusal = byId("refusal"), transcript = byId("transcript");
+  let state = { conversation: "", revision: 0 };
+  let sending = false;
+  const loaded = Promise.withResolvers();
+
+  const refuse = (text) => Object.assign(refusal, { textContent: text, hidden: !text });
+  const setDraft = (text) => sessionStorage.setItem(draftKey, (question.value = text));
+  const toEnd = () => transcript.scrollTo(0, transcript.scrollHeight);
+  const nearEnd = (allowing = 0) => transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < allowing + 80;
+
+  async function call(url, options) {
+    const reply = await fetch(url, options).catch(() => {
+      throw new Error(unreachable);
+    });
+    if (!reply.ok) throw new Error(await reply.text());
+    return reply;
+  }
+
+  async function post(action, fields = {}) {
+    await loaded.promise;
+    const body = new URLSearchParams({ conversation: state.conversation, model: byId("model")?.value ?? "", ...fields });
+    refuse("");
+    return call(`/chat/${action}`, { method: "POST", body }).then(() => true, (error) => !refuse(error.message));
+  }
+
+  function place({ id, html }) {
+    const holder = Object.assign(document.createElement("template"), { innerHTML: html });
+    const fresh = holder.content.firstElementChild, old = byId(`entry-${id}`);
+    if (!old) return entries.append(fresh);
+    const focused = old.contains(document.activeElement) && document.activeElement;
+    if (old.querySelector(":scope > details[open]")) fresh.querySelector("details").open = true;
+    old.replaceWith(fresh);
+    if (focused) (byId(focused.id) ?? question).focus({ preventScroll: true });
+  }
+
+  function show(next) {
+    if (next.profile !== document.body.dataset.profile) return location.reload();
+    const following = nearEnd();
+    if (next.conversation !== state.conversation) {
+      entries.replaceChildren();
+      if (!question.value) setDraft(next.draft);
+    }
+    next.entries.forEach(place);
+    const empty = !entries.children.length;
+    const ended = state.busy && !next.busy && !next.unfinished && !empty;
+    if (document.activeElement === byId("stop") && !next.busy) question.focus();
+    byId("welcome").hidden = !empty;
+    byId("clear").disabled = empty;
+    byId("send").hidden = next.busy;
+    byId("stop").hidden = !next.busy;
+    byId("resume").hidden = !next.unfinished;
+    byId("resume").textContent = entries.lastElementChild?.matches(".entry-failure") ? "Try again" : "Go on";
+    byId("tokens").textContent = empty ? "" : next.tokens;
+    const status = byId("status"), text = next.waiting ? "A change waits for your approval." : next.busy ? "Working…" : ended ? "Answered." : "";
+    status.className = next.busy && !next.waiting ? "loading" : "unseen";
+    if (status.textContent !== text) status.textContent = text;
+    if (following && next.entries.length) toEnd();
+    // The plan takes the focus, and not its button, so that a stray Enter approves nothing.
+    if (next.waiting && next.entries.length && !question.value.trim()) entries.querySelector(".plan")?.focus();
+    state = next;
+    loaded.resolve();
+  }
+
+  // A hidden tab asks for nothing, since a browser allows a host only a few connections.
+  async function follow() {
+    for (;;) {
+      while (document.hidden) await new Promise((seen) => document.addEventListener("visibilitychange", seen, { once: true }));
+      try {
+        show(await (await call(`/chat/state?conversation=${state.conversation}&revision=${state.revision}`)).json());
+        if (refusal.textContent === unreachable) refuse("");
+        if (state.busy) await pause(50);
+      } catch (error) {
+        refuse(error.message);
+        await pause(3000);
+      }
+    }
+  }
+
+  question.value = sessionStorage.getItem(draftKey) ?? "";
+  question.addEventListener("input", () => sessionStorage.setItem(draftKey, question.value));
+  question.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    byId("ask").requestSubmit();
+  });
+  document.addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && state.busy && post("stop"));
+
+  byId("ask").addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const text = question.value;
+    if (sending || !text.trim()) return;
+    sending = true;
+    if (await post("ask", { question: text })) {
+      if (question.value.startsWith(text)) setDraft(question.value.slice(text.length).trimStart());
+      toEnd();
+    }
+    sending = false;
+  });
+
+  // A chart's height is known only once it has loaded.
+  entries.addEventListener("load", ({ target }) => nearEnd(target.height) && toEnd(), true);
+
+  byId("chat").addEventListener("click", async (event) => {
+    const control = event.target.closest("button, [data-file]");
+    if (!control) return;
+    if (["stop", "resume", "clear"].includes(control.id)) {
+      question.focus();
+      post(control.id);
+    } else if (control.dataset.ticket) {
+      if (event.detail < 2) post("decide", { ticket: control.dataset.ticket, approve: control.value });
+    } else if (control.hasAttribute("data-example")) {
+      setDraft(control.textContent);
+      question.focus();
+    } else if (control.dataset.file) {
+      // Fetching first lets a failure be shown here, where a browser would save it as the file.
+      event.preventDefault();
+      try {
+        const href = URL.createObjectURL(await (await call(control.href)).blob());
+        Object.assign(document.createElement("a"), { href, download: control.dataset.file }).click();
+        setTimeout(() => URL.revokeObjectURL(href), 60000);
+      } catch (error) {
+        refuse(error.message);
+      }
+    }
+  });
+
+  follow();
+}
