@@ -112,19 +112,25 @@ func (s *Series) componentsOf(ctx context.Context, company *estate.Company, item
 		return nil, fault.New(fault.NotFound, "No definition has the item type %s.", itemType)
 	}
 	set := estate.Set{Kind: estate.Component, ComponentType: plural}
-	list, err := company.ListWithDoubt(ctx, set)
 	var ids []string
 	for _, track := range s.Tracks {
 		if track.Type == itemType && track.Item != "" {
 			ids = append(ids, track.Item)
 		}
 	}
-	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); err == nil || len(ids) > mostNamedSingly {
-		return list.Records, err
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	// Finding out that a list is too large takes seconds, so it is kept.
+	topic, mark := "too many "+plural, `{"version":1}`
+	if few := len(ids) <= mostNamedSingly; !few || string(company.Learned(topic)) != mark {
+		list, err := company.ListWithDoubt(ctx, set)
+		if !few || !fault.Is(err, fault.InvalidResponse) {
+			return list.Records, err
+		}
+		company.Learn(topic, []byte(mark))
 	}
 	components := gather.Each(ctx, ids, gather.Options{}, func(ctx context.Context, id string) (record.Record, error) { return company.Get(ctx, set, id) }).Values()
-	if len(components) == len(ids) {
-		err = nil
+	if components = company.NameComponents(ctx, set, components...); len(components) < len(ids) {
+		return components, fault.New(fault.InvalidResponse, "Not all of them could be read one by one.")
 	}
-	return company.NameComponents(ctx, set, components...), err
+	return components, nil
 }

@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// plotDetail is the points per line, about one for each pixel of a narrow plot.
+const plotDetail = 360
+
 // Plot is a chart laid out for SVG of any size. Places are percentages of the plotting area, from its top left.
 type Plot struct {
 	Times, Values []Mark
@@ -47,7 +50,7 @@ func (c Chart) Plot() (plot Plot) {
 	for _, line := range c.Lines {
 		var mean, spread strings.Builder
 		var placed []Placed
-		for _, run := range splitAtGaps(thin(line.Points, viewDetail)) {
+		for _, run := range splitAtGaps(thin(line.Points, plotDetail)) {
 			// The first point is given twice, so that one alone shows as a dot.
 			fmt.Fprintf(&mean, "M%.2f %.2f", x(run[0].At), y(run[0].Mean))
 			fmt.Fprintf(&spread, "M%.2f %.2f", x(run[0].At), y(run[0].Min))

@@ -77,14 +77,14 @@ func TestUndoInChromium(t *testing.T) {
 	b.Shows(".proposal", `location from "Berlin" to "Frankfurt"`)
 	b.Click("#decline")
 	b.Shows("#action", "Nothing was sent")
-	wantField(t, f.Tenant, "fra-fw-01", "location", "Berlin")
+	wantField(t, f.Tenant, "location", "Berlin")
 	b.Type("#undo", "\r")
 	b.Shows(".proposal", "Frankfurt")
 	b.Look("undo")
 	b.Type("#approve", "\r")
 	b.Shows("#entry", "Undone by")
 	b.Look("undone")
-	wantField(t, f.Tenant, "fra-fw-01", "location", "Frankfurt")
+	wantField(t, f.Tenant, "location", "Frankfurt")
 }
 
 func TestProfileSwitchInChromium(t *testing.T) {

@@ -37,8 +37,10 @@ func rename(tenant *demo.Tenant, from, to string) {
 	}
 }
 
-func wantField(t *testing.T, tenant *demo.Tenant, name, field, want string) {
+// wantField checks the device that these tests change.
+func wantField(t *testing.T, tenant *demo.Tenant, field, want string) {
 	t.Helper()
+	const name = "fra-fw-01"
 	got := "no such device"
 	for _, device := range tenant.Records("devices") {
 		if device["name"] == name {
@@ -90,9 +92,9 @@ func TestAnUndoIsOnlyEverThePlanThatWasShown(t *testing.T) {
 	change(t, f, "update_device", servertest.Args{"deviceId": "fra-fw-01", "description": "Moved"})
 	again := f.Post("/change/answer", approve(shown))
 	shows(t, again, "no longer holds")
-	wantField(t, f.Tenant, "fra-fw-01", "location", "Berlin")
+	wantField(t, f.Tenant, "location", "Berlin")
 	shows(t, f.Post("/change/answer", approve(again)), `location from "Berlin" to "Frankfurt"`)
-	wantField(t, f.Tenant, "fra-fw-01", "location", "Frankfurt")
+	wantField(t, f.Tenant, "location", "Frankfurt")
 	shows(t, f.Post("/change/plan", undo), "has already undone it")
 	shows(t, f.Get("/part/journal"), "Undone", "Undo: ")
 	shows(t, f.Get("/part/change?id=nothing"), "has no change")
@@ -106,7 +108,7 @@ func TestAWindowEndsOnlyAfterAClick(t *testing.T) {
 		shows(t, f.Get("/part/activity"), "Firmware", "1 device")
 		f.Post("/change/answer", approve(shown))
 		shows(t, f.Get("/part/activity"), "None is open or scheduled")
-		wantField(t, f.Tenant, "fra-fw-01", "maintenanceMode", "false")
+		wantField(t, f.Tenant, "maintenanceMode", "false")
 	}
 }
 
@@ -220,6 +222,10 @@ func TestWhatCouldNotBeReadIsNeverShownAsWell(t *testing.T) {
 
 func TestAnInterfaceIsChartedByNameWhenItsTypeCannotBeListed(t *testing.T) {
 	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"MAX_RETRIES": "0"})
-	f.Tenant.Inject(demo.Fault{Path: "/component/[^/]+/?$", Status: 500})
+	f.Tenant.Inject(demo.Fault{Path: "/component/[^/]+/?$", Body: `[{"id":`})
 	shows(t, f.Get("/part/chart?id=fra-fw-01&item=ethernet1%2F2"), `class="mean"`)
+	// The list is not asked for again, so that its failure of another kind goes unnoticed.
+	f.Tenant.ClearFaults()
+	f.Tenant.Inject(demo.Fault{Path: "/component/[^/]+/?$", Status: 403})
+	shows(t, f.Get("/part/chart?id=fra-fw-01&item=ethernet1%2F3"), `class="mean"`)
 }
