@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -177,9 +178,7 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request) {
 		turn = turn.From(results[len(results)-1])
 	}
 	if turn.Status != 0 {
-		for name, values := range turn.Header {
-			w.Header()[name] = values
-		}
+		maps.Copy(w.Header(), turn.Header)
 		w.WriteHeader(turn.Status)
 		fmt.Fprint(w, turn.Body)
 		return

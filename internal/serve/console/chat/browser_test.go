@@ -50,6 +50,9 @@ func TestChatInChromium(t *testing.T) {
 	b.Shows(".entry-question", "How busy is the firewall?")
 	b.Until(`document.querySelector(".entry-call img").naturalWidth > 0`)
 	b.Shows("[data-file]", ".csv")
+	b.Eval(`HTMLAnchorElement.prototype.click = function () { window.saved = this.download + " " + this.protocol }`)
+	b.Click("[data-file]")
+	b.Until(`/^devices.*\.csv blob:$/.test(window.saved)`)
 	b.Type("#call-2", "\r")
 	b.Shows("details[open]", "list_devices")
 	b.Shows("#tokens", "200 in, 40 out")
@@ -106,4 +109,13 @@ func TestChatInChromium(t *testing.T) {
 	}
 	b.Shows("#profile", "Demo")
 	b.Shows("#welcome:not([hidden])", "Ask about your network")
+
+	f.Post("/chat/providers", form{"kind": {"compatible"}, "address": {modeltest.Start(t, modeltest.Compatible).URL}})
+	b.Open("/settings")
+	b.Click(`[aria-label="Use Anthropic"]`)
+	b.Shows("#provider-list", "Anthropic in use")
+	b.Click(`[aria-label="Remove Anthropic"]`)
+	b.Until(`!document.querySelector("#provider-list").innerText.includes("Anthropic")`)
+	b.Open("/chat")
+	b.Shows("main", "Chat needs a language model")
 }

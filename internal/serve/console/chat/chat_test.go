@@ -191,10 +191,10 @@ func TestNoPageHoldsAKey(t *testing.T) {
 	f := withoutProvider(t, modeltest.OpenAI, nil)
 	servertest.Contains(t, f.Get("/chat"), "Add a provider")
 	servertest.Contains(t, f.try("ask", form{"question": {"Hello?"}}), "Add one in Settings")
-	var pages string
-	for _, key := range []string{"sk-test-mistyped", modeltest.Key} {
-		pages += f.Post("/chat/providers", form{"kind": {"openai"}, "address": {f.model.URL}, "key": {key}}) + f.Get("/settings") + f.Get("/chat") + f.Get("/chat/models")
+	pagesWith := func(key string) string {
+		return f.Post("/chat/providers", form{"kind": {"openai"}, "address": {f.model.URL}, "key": {key}}) + f.Get("/settings") + f.Get("/chat") + f.Get("/chat/models")
 	}
+	pages := pagesWith("sk-test-mistyped") + pagesWith(modeltest.Key)
 	servertest.Contains(t, pages, "refused the key", "It lists 2 models", "key in a private file", `<option value="large-1">`)
 	if strings.Contains(pages, "sk-test") {
 		t.Errorf("a key is in %s", pages)

@@ -87,7 +87,7 @@ func (p *anthropicProvider) Reply(ctx context.Context, request Request, onText f
 
 func anthropicParams(request Request) anthropic.MessageNewParams {
 	params := anthropic.MessageNewParams{
-		Model: anthropic.Model(request.Model), MaxTokens: maxReplyTokens, System: []anthropic.TextBlockParam{{Text: request.System}},
+		Model: request.Model, MaxTokens: maxReplyTokens, System: []anthropic.TextBlockParam{{Text: request.System}},
 		// Each round sends all that came before.
 		CacheControl: anthropic.NewCacheControlEphemeralParam(),
 	}

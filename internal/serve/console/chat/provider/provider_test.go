@@ -130,7 +130,7 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 func TestNothingComesFromTheEnvironmentOrFollowsARedirect(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was sent elsewhere", r.URL) }))
 	defer elsewhere.Close()
-	for _, name := range strings.Fields("ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_PROFILE OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID") {
+	for name := range strings.FieldsSeq("ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_PROFILE OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID") {
 		t.Setenv(name, "ambient")
 	}
 	for _, maker := range []string{"ANTHROPIC", "OPENAI"} {
