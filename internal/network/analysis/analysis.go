@@ -13,6 +13,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -170,6 +171,10 @@ func (q Question) read(ctx context.Context, company *estate.Company, owned estat
 		device.Samples = numericSamples(track, read.Properties[0])
 		if len(device.Samples) == 0 && !q.ofEitherDirection() {
 			return device, fault.Invalid("%s is not a number on %s, so it has no statistics.", words.Clip(q.Property, 100), device.Name).Advising(remedy.ReadSeries, "")
+		}
+		isTrip := role.Of(q.Module, track.Type, read.Properties[0], company.MetricRoles()).Role == role.RoundTrip
+		if isTrip && slices.ContainsFunc(device.Samples, func(s stats.Sample) bool { return s.Min == 0 }) {
+			caveat.Add(ctx, caveat.Method.About(device.ID, "%s has round trips of 0, which may be pings with no reply and not fast ones. They lower its figures: look at its packet loss.", device.Name))
 		}
 		device.step = track.Step(0)
 		device.now = q.Window.To.Add(-device.step / 2)

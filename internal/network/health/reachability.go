@@ -52,7 +52,8 @@ func (k *checker) judgePings(ctx context.Context, pings parts.Kind, sweep metric
 			c.Availability, c.RoundTripMs = new(0.0), nil
 			c.raise(Unreachable, k.Window.Length().Seconds(), "no reply in the whole window")
 		case loss.Max >= events.TotalLoss:
-			c.Availability, c.weight, outages[device.ID()] = new(100-loss.Avg), loss.Avg, true
+			// A poll with no reply may count as a round trip of 0, which spoils the average.
+			c.Availability, c.RoundTripMs, c.weight, outages[device.ID()] = new(100-loss.Avg), nil, loss.Avg, true
 		case loss.Known():
 			c.Availability = new(100.0)
 			judgeLoss(&c, loss)

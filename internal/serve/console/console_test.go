@@ -172,6 +172,15 @@ func TestWithoutAProfileHomeOffersASignInAndTheDemo(t *testing.T) {
 	shows(t, f.Get("/part/clients"), `"--demo"`)
 }
 
+func TestOnTheDemoOtherProfilesWaitForAClick(t *testing.T) {
+	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f.Post("/profiles/switch", url.Values{"name": {"Demo"}})
+	if page := f.Get("/health"); strings.Count(page, "data-load") != 1 || !strings.Contains(page, `action="/health/check?profile=Environment"`) {
+		t.Errorf("the page is %s", page)
+	}
+	shows(t, f.Post("/health/check?profile=Environment", nil), "All checks pass")
+}
+
 // stoppedJob renames 60 devices, of which Lumics refuses all but 8.
 func stoppedJob(t *testing.T, f *consoletest.Fixture) (id string) {
 	t.Helper()

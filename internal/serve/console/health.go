@@ -11,7 +11,8 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
-// health has a card for each profile, the one in use first. The demo has one only while it is in use.
+// health has a card for each profile, the one in use first. The demo has one only while it is in use,
+// and then the others wait for a click, since the demo must contact nobody by itself.
 func (c *Console) health(*http.Request) (template.HTML, error) {
 	all, err := c.options.Host.Profiles()
 	if err != nil {
@@ -27,7 +28,8 @@ func (c *Console) health(*http.Request) (template.HTML, error) {
 	return render("health", struct {
 		Names   []string
 		Version string
-	}{names, version.String()})
+		OnDemo  bool
+	}{names, version.String(), c.Current().Env.Config.Demo})
 }
 
 type healthView struct {

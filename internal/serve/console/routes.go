@@ -24,7 +24,7 @@ func (c *Console) route() {
 		"GET /part/device": c.device, "GET /part/chart": c.chart, "GET /part/events": c.events,
 		"GET /part/activity": c.activity, "GET /part/journal": c.journal, "GET /part/change": c.change,
 		"POST /change/plan": c.planAction, "POST /change/answer": c.answerAction,
-		"GET /part/health": c.profileHealth, "POST /health/update": c.checkForUpdate,
+		"GET /part/health": c.profileHealth, "POST /health/check": c.profileHealth, "POST /health/update": c.checkForUpdate,
 		"GET /part/clients": c.clients, "POST /profiles/ask-remove": c.askToRemove, "POST /profiles/tool-list": c.setToolList,
 	} {
 		c.Handle(pattern, Fragment(body))
