@@ -26,8 +26,8 @@ var sameAs = map[string]string{
 // stems splits text into lower-case words without their plural, and "ipsubnet" and the like into two.
 func stems(text string) (all []string) {
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if word = strings.TrimSuffix(strings.Replace(word, "addresses", "address", 1), "s"); word == "addres" || word == "ipaddres" {
-			word += "s"
+		if word = strings.Replace(word, "addresses", "address", 1); !strings.HasSuffix(word, "address") {
+			word = strings.TrimSuffix(word, "s")
 		}
 		if len(word) > len("ipam") {
 			word = strings.TrimPrefix(word, "ip")

@@ -60,11 +60,11 @@ func TestOnboardingThirtyDevicesTakesTwoCallsAndOneUndo(t *testing.T) {
 	t.Parallel()
 	f := startLab(t, servertest.Options{Settings: config.Values{"OUTPUT_FORMAT": "compact"}})
 	before := servertest.Snapshot(f.Tenant)
-	sheet := "New switches;;;\r\n\r\nHostname;IP Address;Site;Rack\r\n"
+	sheet := []byte("New switches;;;\r\n\r\nHostname;IP Address;Site;Rack\r\n")
 	for i := range 30 {
-		sheet += fmt.Sprintf("osl-sw-%02d;198.18.7.%d/24;Oslo;R%d\r\n", i, i+1, i)
+		sheet = fmt.Appendf(sheet, "osl-sw-%02d;198.18.7.%d/24;Oslo;R%d\r\n", i, i+1, i)
 	}
-	args := importOf("device", sheet, object{"set": []string{"collector=lab-collector", "deviceType=switch"}})
+	args := importOf("device", string(sheet), object{"set": []string{"collector=lab-collector", "deviceType=switch"}})
 	preview := f.Text("import_records", withArgs(args, object{"dryRun": true}))
 	servertest.Contains(t, preview, "Hostname=name, IP Address=ipAddress, Site=location. Ignored: Rack.", "30 devices")
 	expectWrites(t, f, 0)

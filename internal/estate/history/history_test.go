@@ -39,11 +39,11 @@ func expectChanges(t *testing.T, s Store, want ...string) {
 	changes, err := s.Changes(start, time.Now(), "")
 	var got []string
 	for _, c := range changes {
-		text := fmt.Sprint(c.Op, " ", c.ID)
+		text := fmt.Append(nil, c.Op, " ", c.ID)
 		for _, field := range c.Fields {
-			text += fmt.Sprintf(" %s:%s>%s", field.Path, field.Before, field.After)
+			text = fmt.Appendf(text, " %s:%s>%s", field.Path, field.Before, field.After)
 		}
-		got = append(got, text)
+		got = append(got, string(text))
 	}
 	if slices.Sort(got); err != nil || !slices.Equal(got, want) {
 		t.Errorf("changes are %q, %v, want %q", got, err, want)

@@ -185,7 +185,7 @@ func (s *Screen) confirm(ctx context.Context, x *suspect, budget *Budget) ([]Eve
 	from := source{device: x.device, module: metrics.SNMP, item: x.device.ID(), properties: s.Properties, budget: budget}
 	t, found, err := from.follow(ctx, span, func(t trace) []Event {
 		reboots, _ := t.restarts()
-		events := append(reboots, t.gaps()...)
+		events := slices.Concat(reboots, t.gaps())
 		for property, level := range x.levels {
 			// A reading that is not busy is a spike only if it also stands out from those around it.
 			usual := t.typical(property)

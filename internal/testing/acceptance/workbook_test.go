@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -28,10 +29,10 @@ func TestAWorkbookSavedByLibreOfficeImports(t *testing.T) {
 	}
 	m.withPrograms().run(0, "", office, "--headless", "--infilter=CSV:44,34,76", "--convert-to", "xlsx", "new.csv")
 	m.lumics(0, "call", "import_records", "kind=device", "file=new.xlsx", "set=collector=osl-01", "confirm=true")
-	var stored string
+	var stored strings.Builder
 	for _, device := range tenant.Records("devices") {
-		stored += record.From(device).Select("name", "ipAddress", "location", "priority", "enabled").Raw()
+		stored.WriteString(record.From(device).Select("name", "ipAddress", "location", "priority", "enabled").Raw())
 	}
-	servertest.Contains(t, stored, `{"name":"zrh-1","ipAddress":"198.18.0.1","location":"Zürich","priority":3,"enabled":true}`,
+	servertest.Contains(t, stored.String(), `{"name":"zrh-1","ipAddress":"198.18.0.1","location":"Zürich","priority":3,"enabled":true}`,
 		`{"name":"zrh-2","ipAddress":"198.18.0.2","location":"Zürich","priority":5,"enabled":false}`)
 }
