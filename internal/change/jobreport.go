@@ -40,6 +40,9 @@ type Exception struct {
 	Reason  string          `json:"reason"`
 }
 
+// StepsInSample is how many lines of a job's plan a preview starts with.
+const StepsInSample = 15
+
 // PlannedStep is a line of a job's plan: a step, or after them all a warning.
 type PlannedStep struct {
 	Op     string `json:"op"`
@@ -66,6 +69,9 @@ func previewOf(ctx context.Context, company *estate.Company, p plan.Plan) Report
 		}
 	}
 	caveat.Add(ctx, caveat.State.About("dry run", "Dry run: nothing was sent. It would %s.", plan.Counts(p)))
+	if len(report.Planned) > StepsInSample {
+		caveat.Add(ctx, caveat.Method.About("plan", "Plan %s: this mark differs if any step does.", plan.Digest(report.Planned)[:8]))
+	}
 	noteConsequences(ctx, p.Consequences)
 	return report
 }

@@ -23,9 +23,8 @@ import (
 )
 
 const (
-	// stepsInSample and stepsPerPage are how much of a plan its first page shows, and each later one.
-	stepsInSample = 15
-	stepsPerPage  = 100
+	// stepsPerPage is how much of a plan each page after the sample shows.
+	stepsPerPage = 100
 	// mostExceptions is how many a result names.
 	mostExceptions = 25
 	// longestMaintenance catches a slip of the unit.
@@ -179,7 +178,7 @@ func controlJob(ctx context.Context, env Env, raw []byte) (*document.Document, e
 func plannedPage(report change.Report, offset int) *document.Document {
 	size := stepsPerPage
 	if offset == 0 {
-		size = stepsInSample
+		size = change.StepsInSample
 	}
 	return pageArgs{Offset: offset}.page(report.Summary, "step", size, document.TableOf("", report.Planned))
 }

@@ -73,6 +73,22 @@ func TestABulkEditIsOneQuestionOneRequestAndOneUndo(t *testing.T) {
 	servertest.ExpectSnapshot(t, f.Tenant, before)
 }
 
+func TestAPreviewDiffersIfAnyStepDoes(t *testing.T) {
+	t.Parallel()
+	f := startBulk(t, servertest.Options{})
+	preview := func() string {
+		return f.Text("update_many", object{"kind": "device", "where": "location=London", "set": "description=x", "dryRun": true})
+	}
+	first := preview()
+	if again := preview(); again != first || strings.Contains(first, "lon-ups-01") {
+		t.Fatalf("want the same sample twice, without the last device:\n%s\n%s", first, again)
+	}
+	f.Text("update_device", object{"deviceId": "lon-ups-01", "description": "moved on"})
+	if preview() == first {
+		t.Error("a change beyond the sample left the preview as it was")
+	}
+}
+
 func TestEveryKindCanBeEditedInBulk(t *testing.T) {
 	t.Parallel()
 	f := startBulk(t, servertest.Options{})
