@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -70,6 +71,27 @@ func BenchmarkExportOf200000Rows(b *testing.B) {
 					b.Error(result.Raw)
 				}
 				b.ReportMetric(result.Get("data.bytes").Num/1e6, "file-MB")
+				b.ReportMetric(memoryMB(b, cmd.Process.Pid, "VmHWM"), "peak-MB")
+				_ = session.Close()
+			}
+		})
+	}
+}
+
+func BenchmarkReport(b *testing.B) {
+	for _, options := range []demo.Options{{Devices: 120, Latency: liveLatency}, {Devices: 2000, Latency: liveLatency}, {Devices: 20_000}} {
+		b.Run(fmt.Sprint(options.Devices), func(b *testing.B) {
+			options.Record = true
+			tenant := demo.New(options)
+			for b.Loop() {
+				cmd := newMachine(b).signedIn(tenant).with("LUMICS_OUTPUT_FORMAT=json", "LUMICS_FILES_DIR="+b.TempDir()).command(binary)
+				session := connect(b, cmd, "")
+				result := gjson.Parse(callText(b, session, "create_report", nil))
+				if result.Get("data.devices").Int() != int64(options.Devices) {
+					b.Error(result.Raw)
+				}
+				fmt.Println(result.Raw)
+				b.ReportMetric(float64(len(tenant.Requests())), "requests")
 				b.ReportMetric(memoryMB(b, cmd.Process.Pid, "VmHWM"), "peak-MB")
 				_ = session.Close()
 			}
