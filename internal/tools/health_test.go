@@ -147,3 +147,13 @@ func TestALinksThresholdIsInPercent(t *testing.T) {
 		t.Errorf("want 20 days: %s", result.Raw)
 	}
 }
+
+func TestALinkThatIsDownHasItsNameAmongTooManyToList(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 7000}})
+	down := f.Tenant.Planted().DownLink
+	checked := f.JSON("check_health", object{"area": "interfaces", "deviceIds": down.Device.ID})
+	servertest.Contains(t, checked.Raw, "too many of")
+	servertest.HasPaths(t, checked, paths{"data.0.issue": "linkDown", "data.0.item": down.Name})
+	servertest.HasPaths(t, f.JSON("find_events", object{"kinds": "link", "deviceIds": down.Device.ID}), paths{"data.0.item": down.Name})
+}

@@ -50,10 +50,16 @@ func (q Query) screenLinks(ctx context.Context, company *estate.Company, scope *
 		if grid.Err != nil {
 			return nil, grid.Err
 		}
+		var found []*parts.Link
+		var unnamed []*parts.Part
 		for _, link := range links.In(ctx, grid) {
 			if state := links.Figure(link.Row, role.State, 0); state.Max > 1 && !state.Steady() && !links.Shut(link, 0) && !link.Unmonitored {
-				changed = append(changed, changedLink{link, links.Roles[role.State].Property})
+				found, unnamed = append(found, &link), append(unnamed, &link.Part)
 			}
+		}
+		links.Name(ctx, unnamed)
+		for _, link := range found {
+			changed = append(changed, changedLink{*link, links.Roles[role.State].Property})
 		}
 	}
 	slices.SortFunc(changed, func(a, b changedLink) int {

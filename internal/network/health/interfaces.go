@@ -58,8 +58,22 @@ func (k *checker) judgeLinks(ctx context.Context, links *parts.Links, sweep metr
 	}
 	judgeAll()
 	k.judgeStates(ctx, links, sweep, grid, all, found)
+	nameTroubled(ctx, links, all, found)
 	noteLinkLimits(ctx, links, grid, all)
 	return found
+}
+
+func nameTroubled(ctx context.Context, links *parts.Links, all []parts.Link, found []Condition) {
+	var troubled []*parts.Part
+	for i := range all {
+		if found[i].Issue != OK {
+			troubled = append(troubled, &all[i].Part)
+		}
+	}
+	links.Name(ctx, troubled)
+	for i := range all {
+		found[i].Item, found[i].Alias = all[i].Name, all[i].Alias
+	}
 }
 
 func judgeTraffic(links *parts.Links, link parts.Link) Condition {

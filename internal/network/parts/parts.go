@@ -204,13 +204,35 @@ func (c *Components) readBusiest(ctx context.Context, into map[string]record.Rec
 		return highest
 	}
 	rows := slices.SortedFunc(maps.Values(c.Grid.Rows), func(a, b *metrics.Row) int { return cmp.Compare(load(b), load(a)) })
+	c.readEach(ctx, rows, into)
+	if len(into) < len(rows) {
+		caveat.Add(ctx, caveat.Unnamed.About(c.ItemType, "The company has too many of %s to list, so only the busiest %d and the first in trouble have their names.", c.ItemType, len(into)))
+	}
+}
+
+func (c *Components) readEach(ctx context.Context, rows []*metrics.Row, into map[string]record.Record) {
 	for _, component := range gather.Each(ctx, rows, gather.Options{Most: singleReads}, func(ctx context.Context, row *metrics.Row) (record.Record, error) {
 		return c.scope.company.Get(ctx, c.set(), row.ID)
 	}).Values() {
 		into[component.ID()] = c.scope.company.NameComponents(ctx, c.set(), component)[0]
 	}
-	if len(into) < len(rows) {
-		caveat.Add(ctx, caveat.Unnamed.About(c.ItemType, "The company has too many of %s to list, so only the busiest %d have their names.", c.ItemType, len(into)))
+}
+
+// Name gives parts their names and aliases, where the company has too many to list and these were not among the busiest.
+func (c *Components) Name(ctx context.Context, wanted []*Part) {
+	if c.items <= metrics.MostItems {
+		return
+	}
+	records, _ := c.records()
+	var unread []*metrics.Row
+	for _, part := range wanted {
+		if part.Record.IsZero() {
+			unread = append(unread, part.Row)
+		}
+	}
+	c.readEach(ctx, unread, records)
+	for _, part := range wanted {
+		*part, _ = c.Part(part.Row)
 	}
 }
 

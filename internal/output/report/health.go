@@ -155,7 +155,7 @@ var aboutPings = among(metrics.Ping, string(health.Reachability))
 func (c *composer) availability() section {
 	s := section{
 		Title: "Availability by site", Partial: c.doubted(c.Health.Caveats, aboutPings),
-		Lead:    "How long a site's average device was down (dark bar) or silent (pale bar). A silent device may have been down too.",
+		Lead:    "How long a site's average device was down (solid bar) or silent (pale bar). A silent device may have been down too.",
 		Columns: []column{{"Site", 20, false}, {"Devices measured", 18, true}, {"Availability", 16, true}, {"Down", 12, true}, {"Silent", 12, true}, {"", 22, false}},
 	}
 	sites := c.sites()
@@ -189,7 +189,8 @@ func (c *composer) availability() section {
 func (c *composer) siteRows(sites []site) (rows [][]cell) {
 	down := func(s site) float64 { return s.lost() / 100 * c.Window.Length().Minutes() }
 	silent := func(s site) float64 { return s.silence / float64(max(s.devices, 1)) }
-	longest := 1.0
+	// A whole bar is at least a hundredth of the period, so that a few minutes look like few.
+	longest := c.Window.Length().Minutes() / 100
 	for _, s := range sites {
 		if s.measured > 0 {
 			longest = max(longest, down(s), silent(s))
