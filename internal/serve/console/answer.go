@@ -16,28 +16,6 @@ import (
 
 const pageSize = 50
 
-// notes are all of an answer's caveats. Doubts are those that make it incomplete.
-type notes struct{ Doubts, Others []string }
-
-// notesOf leaves the remedies out, since they name tools.
-func notesOf(doc *document.Document) (n notes) {
-	for _, c := range doc.Caveats {
-		text := strings.TrimSpace(c.Text)
-		if before, leadsOn := strings.CutSuffix(text, ";"); leadsOn {
-			text = before + "."
-		}
-		if c.Code.Incomplete() {
-			n.Doubts = append(n.Doubts, text)
-		} else {
-			n.Others = append(n.Others, text)
-		}
-	}
-	for _, table := range doc.Tables {
-		n.Others = append(n.Others, table.Hints...)
-	}
-	return n
-}
-
 // tableIn gives a document's table, or nil for one that could not be read. A list's has no name.
 func tableIn(doc *document.Document, name string) *document.Table {
 	if at := slices.IndexFunc(doc.Tables, func(t document.Table) bool { return t.Name == name }); at >= 0 {
@@ -94,14 +72,6 @@ func columnsOf(table *document.Table) []string {
 		}
 	}
 	return slices.DeleteFunc(columns, func(name string) bool { return name == "id" || name == "deviceId" })
-}
-
-// wholeGrid lays out all of a table, and keeps nil as nil.
-func wholeGrid(table *document.Table) *grid {
-	if table == nil {
-		return nil
-	}
-	return new(gridOf(table.Rows, columnsOf(table), nil))
 }
 
 var units = map[string]string{"utilisation": "%", "loss": "%", "usedPercent": "%", "abovePercentOfPeers": "%", "roundTripMs": " ms"}

@@ -31,13 +31,28 @@ func TestPagesInChromium(t *testing.T) {
 	b.Click("td a")
 	b.Shows("h1", "fra-fw-01")
 	b.Settle()
-	if charts := b.Eval(`document.querySelectorAll(".mean").length`); charts != "4" {
-		t.Errorf("%s charts, want CPU, memory, traffic and ping", charts)
+	if charts := b.Eval(`document.querySelectorAll(".mean").length`); charts != "5" {
+		t.Errorf("%s charts, want CPU, memory, traffic, round trip and loss", charts)
 	}
 	b.Look("device")
 	b.Open("/device?id=" + f.Tenant.Planted().Gap.ID + "&lookback=7d")
 	b.Shows("td .badge", "Gap")
 	b.Look("events")
+	for name, path := range map[string]string{
+		"dead": "/device?id=lon-ups-01", "errors": "/device?id=chi-acc-sw-01", "subnet": "/subnet?id=10.2.112.0/26", "collector": "/collector?id=fra-collector-01",
+	} {
+		b.Open(path)
+		b.Shows(".problems", "Needs attention")
+		b.Look(name)
+	}
+	b.Open("/")
+	b.Type("#site", "Dallas")
+	b.Click("#show")
+	b.Shows("h1", "Overview: Dallas")
+	b.Settle()
+	b.Look("site")
+	b.Click(".tiles a")
+	b.Shows("td a", "dal-")
 
 	change(t, f, "update_device", servertest.Args{"deviceId": "fra-fw-01", "location": "Berlin"})
 	change(t, f, "schedule_maintenance", servertest.Args{"deviceIds": []string{"fra-fw-01", "fra-fw-02"}, "duration": "2h", "reason": "Firmware upgrade", "confirm": true})
@@ -138,7 +153,7 @@ func TestMarkupInANameInChromium(t *testing.T) {
 		}
 	}
 	staysText(".attention")
-	b.Click(".bars a")
+	b.Click(`.bars a[href^="/device"]`)
 	staysText("h1")
 	b.Look("markup")
 	b.Type("#search", name+"\r")

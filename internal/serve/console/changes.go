@@ -43,10 +43,13 @@ func entryOf(row record.Record, windows []journal.Window) entry {
 
 func (e entry) unfinished() bool { return e.Job.State != "" && e.Job.Unfinished() }
 
-// State is that of an unfinished job, and otherwise the outcome.
+// State is that of an unfinished job, and otherwise the outcome, unless that has been undone.
 func (e entry) State() string {
 	if e.unfinished() {
 		return string(e.Job.State)
+	}
+	if e.UndoneBy != "" {
+		return "undone"
 	}
 	return e.Outcome
 }
@@ -99,7 +102,12 @@ func (p *Profile) entry(ctx context.Context, id string) (entry, notes, error) {
 
 func (c *Console) changes(r *http.Request) (template.HTML, error) {
 	journalTool, _ := tools.Named("list_changes")
-	return render("changes", struct{ HiddenBy, Offset string }{journalTool.HiddenBy(c.Current().Env.Config), r.FormValue("offset")})
+	profile := c.Current()
+	listed, _ := c.listing(profile.Name) // One that is not listed is not saved.
+	return render("changes", struct {
+		HiddenBy, Offset, Profile string
+		ReadOnly, Saved           bool
+	}{journalTool.HiddenBy(profile.Env.Config), r.FormValue("offset"), profile.Name, profile.Env.Config.ReadOnly, listed.Saved != nil})
 }
 
 func (c *Console) journal(r *http.Request) (template.HTML, error) {
@@ -172,7 +180,11 @@ func (c *Console) change(r *http.Request) (template.HTML, error) {
 			steps = append(steps, record.From(step{Op: string(s.Op), Detail: plan.DescribeStep(s, names(s)), Outcome: string(s.Outcome)}))
 			continue
 		}
-		steps = append(steps, record.From(step{string(s.Op), s.RecordKind().Noun, s.Name, plan.Detail(s, names(s)), string(s.Outcome), s.Reason}))
+		outcome := string(s.Outcome)
+		if e.UndoneBy != "" && s.Outcome == journal.Applied {
+			outcome = "wasApplied"
+		}
+		steps = append(steps, record.From(step{string(s.Op), s.RecordKind().Noun, s.Name, plan.Detail(s, names(s)), outcome, s.Reason}))
 	}
 	return render("entry", changeView{e, notes, gridOf(steps, strings.Fields("op kind name detail outcome reason"), nil), pagerOf(r, "/change", len(steps), len(whole.Steps))})
 }

@@ -73,11 +73,11 @@ func TestHomeLeadsToADeviceAndSaysWhatIsMissing(t *testing.T) {
 	rename(tenant, "fra-edge-rtr-01", "edge one")
 	rename(tenant, "fra-edge-rtr-02", "edge")
 	f := consoletest.Start(t, tenant, nil)
-	shows(t, f.Get("/part/overview"), "<dt>Devices</dt><dd>120</dd>", "/device?part=edge+one+ge-0%2F0%2F1", "Lumics has no alerts")
+	shows(t, f.Get("/part/overview"), "Devices</a></dt><dd>120</dd>", "/device?part=edge+one+ge-0%2F0%2F1", "Lumics has no alerts")
 	shows(t, f.Get("/part/device?part=edge+one+ge-0%2F0%2F1"), "<h1>edge one</h1>", "item=ge-0%2F0%2F1&lookback=24h", "Saturated")
 	shows(t, f.Get("/part/chart?id=edge+one&item=ge-0%2F0%2F1"), "Traffic on ge-0/0/1", `class="mean" d="M`, "bit/s")
 	shows(t, f.Get("/part/events?id=dal-acc-sw-01"), "Reboot")
-	shows(t, f.Get("/part/search?q=10.2.112"), "This answer is incomplete.", "the best 25 of 59")
+	shows(t, f.Get("/part/search?q=10.2.112"), "1 to 50 of 60", "/search?offset=50&q=10.2.112")
 	shows(t, f.Get("/part/search?q=zzzzzzzz"), "Nothing was found")
 	shows(t, f.Get("/part/overview?lookback=soon"), `role="alert"`, "lookback")
 }
@@ -97,6 +97,9 @@ func TestAnUndoIsOnlyEverThePlanThatWasShown(t *testing.T) {
 	wantField(t, f.Tenant, "location", "Frankfurt")
 	shows(t, f.Post("/change/plan", undo), "has already undone it")
 	shows(t, f.Get("/part/journal"), "Undone", "Undo: ")
+	undone := f.Get("/part/change?id=" + id)
+	shows(t, undone, ">Undone<")
+	lacks(t, undone, ">Applied<", "Undo…")
 	shows(t, f.Get("/part/change?id=nothing"), "has no change")
 }
 
@@ -114,7 +117,7 @@ func TestAWindowEndsOnlyAfterAClick(t *testing.T) {
 
 func TestAReadOnlyProfileUndoesNothing(t *testing.T) {
 	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"READ_ONLY": "on"})
-	shows(t, f.Get("/changes"), "cannot make changes")
+	shows(t, f.Get("/changes"), "cannot make changes", "To allow them", "lumics-mcp</span> setup")
 	shows(t, f.Post("/change/answer", url.Values{"verb": {"undo"}, "id": {"x"}, "approve": {"yes"}}), "turned off by LUMICS_READ_ONLY")
 }
 
@@ -138,7 +141,7 @@ func TestAProfileIsAddedCheckedAndRemoved(t *testing.T) {
 	shows(t, settings, "Read-only", demo.Username+", in a file")
 	shows(t, health, "All checks pass", "Token expires", "fra-collector-01")
 	shows(t, clients, `"--profile"`, "[mcp_servers.lumics-acme]", "context_servers", "extensions:")
-	shows(t, f.Get("/part/overview"), "<dt>Devices</dt><dd>150</dd>")
+	shows(t, f.Get("/part/overview"), "Devices</a></dt><dd>150</dd>")
 	for _, secret := range []string{"not-the-password", demo.Password, "eyJ", "[redacted]"} {
 		if strings.Contains(refused+settings+health+clients, secret) {
 			t.Errorf("a page holds %s", secret)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"html/template"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -12,35 +13,32 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
-	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
-	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
-const (
-	defaultLookback = "24h"
-	// mostFigureCharts is how many of a device's own metrics are drawn unasked.
-	mostFigureCharts = 4
-)
+const defaultLookback = "24h"
 
-type fact struct{ Name, Text string }
+type fact struct{ Name, Text, Link string }
 
 type deviceView struct {
-	Device  record.Record
-	Facts   []fact
-	Notes   notes
-	Tabs    []tab
-	Charts  []string
-	Events  string
-	Health  *grid
-	Details []titledGrid
+	Device record.Record
+	// Span words the time over which it was judged.
+	Span     string
+	Problems grid
+	Facts    []fact
+	Notes    notes
+	Tabs     []tab
+	Charts   []string
+	Events   string
+	Health   grid
+	Details  []titledGrid
 }
 
 type titledGrid struct {
 	Title string
-	Grid  *grid
+	Grid  grid
 }
 
-// device shows a device's state in the last hour, and loads its charts and events for the chosen lookback.
+// device judges a device over the same time as Home did, and loads its charts and events for the chosen lookback.
 func (c *Console) device(r *http.Request) (_ template.HTML, err error) {
 	profile, reference, item, lookback := c.Current(), r.FormValue("id"), r.FormValue("item"), cmp.Or(r.FormValue("lookback"), defaultLookback)
 	if part := r.FormValue("part"); part != "" {
@@ -48,30 +46,57 @@ func (c *Console) device(r *http.Request) (_ template.HTML, err error) {
 			return "", err
 		}
 	}
-	doc, err := profile.read(r.Context(), "inspect_device", arguments{"deviceId": reference})
+	over := r.FormValue("over")
+	doc, err := profile.readAll(r.Context(), "inspect_device", arguments{"deviceId": reference, "lookback": cmp.Or(over, usualSpan)})
 	if err != nil {
 		return "", err
 	}
-	id := doc.Facts.ID()
-	view := deviceView{
-		Device: doc.Facts, Facts: factsOf(doc.Facts), Notes: notesOf(doc), Charts: chartsOf(doc, item, lookback),
-		Events: link("/part/events", "id", id, "lookback", lookback, "offset", r.FormValue("offset")),
-		Tabs:   tabsOf(lookback, func(to string) string { return link("/device", "id", id, "item", item, "lookback", to) + "#charts" }, "1h", "6h", "24h", "7d", "30d"),
+	id, problems, parts := doc.Facts.ID(), problemsOf(doc, item), rowsIn(doc, "health")
+	toCharts := func(item, lookback string) string {
+		return link("/device", "id", id, "item", item, "lookback", lookback, "over", over) + "#charts"
 	}
-	if parts := tableIn(doc, "health"); parts != nil {
-		view.Health = new(gridOf(parts.Rows, columnsOf(parts), func(row record.Record, column string) string {
-			if column != "item" || row.Text("area") != string(health.Interfaces) {
-				return ""
-			}
-			return link("/device", "id", id, "item", row.Text("item"), "lookback", lookback) + "#charts"
-		}))
+	toPart := func(row record.Record, column string) string {
+		if column != "item" || !slices.ContainsFunc(parts, func(part record.Record) bool {
+			_, has := chartOfPart(part)
+			return has && part.Text("item") == row.Text("item")
+		}) {
+			return ""
+		}
+		return toCharts(row.Text("item"), lookback)
+	}
+	dropNotes(doc, "before it fell silent")
+	view := deviceView{
+		Device: doc.Facts, Span: cmp.Or(spans[cmp.Or(over, usualSpan)], over), Problems: problemGrid(problems, toPart), Notes: notesOf(doc),
+		Charts: chartsOf(doc, problems, item, lookback),
+		Events: link("/part/events", "id", id, "item", item, "lookback", lookback, "over", over, "offset", r.FormValue("offset")),
+		Tabs:   tabsOf(lookback, func(to string) string { return toCharts(item, to) }, "1h", "6h", "24h", "7d", "30d"),
+	}
+	facts, titles := doc.Facts, map[string]string{"figures": "Figures in the last " + view.Span}
+	if silenceOf(doc) != "" && facts.Text("lastSample") != "" {
+		view.Notes.Warnings = append(view.Notes.Warnings, "Its last sample was at "+facts.Text("lastSample")+". Its components and figures are as they were until then, and say nothing of how it is now.")
+		facts = facts.Without("uptimeSince").With(record.Field{Name: "lastKnownBoot", Value: facts.Get("uptimeSince")})
+		titles["figures"] = "Figures before it fell silent"
+		markStale(parts)
+	}
+	view.Facts = factsOf(facts)
+	if table := tableIn(doc, "health"); table != nil {
+		view.Health = gridOf(parts, columnsOf(table), toPart)
 	}
 	for _, table := range doc.Tables {
 		if table.Name != "health" && table.Name != "events" && len(table.Rows) > 0 {
-			view.Details = append(view.Details, titledGrid{label(table.Name), wholeGrid(&table)})
+			view.Details = append(view.Details, titledGrid{cmp.Or(titles[table.Name], label(table.Name)), gridOf(table.Rows, columnsOf(&table), subnetLink)})
 		}
 	}
 	return render("inspection", view)
+}
+
+// markStale takes the green OK from a silent device's components. Its ping is polled apart from them.
+func markStale(parts []record.Record) {
+	for i, part := range parts {
+		if part.Text("issue") == string(health.OK) && part.Text("area") != string(health.Reachability) {
+			parts[i] = part.Without("issue").With(record.Set("issue", "wasOk"))
+		}
+	}
 }
 
 // splitPart reads a finding's name, which is a device's and then a component's. Either may hold spaces.
@@ -93,81 +118,17 @@ func splitPart(ctx context.Context, profile *Profile, part string) (device, item
 	return device, item, err
 }
 
-func factsOf(device record.Record) (facts []fact) {
-	for _, field := range device.Without("id", "name", "description", "enabled", "maintenanceMode", "rebootedInWindow").Fields() {
-		text := cellOf(field.Name, field.Value).Text
+func factsOf(r record.Record) (facts []fact) {
+	for _, field := range r.Without("id", "name", "description", "enabled", "maintenanceMode", "rebootedInWindow").Fields() {
+		shown := fact{Name: label(field.Name), Text: cellOf(field.Name, field.Value).Text}
 		if field.Name == "collector" {
-			text = words.Visible(cmp.Or(device.Text("collector.name"), device.Text("collector.id")))
+			shown.Text, shown.Link = words.Visible(cmp.Or(r.Text("collector.name"), r.Text("collector.id"))), link("/collector", "id", r.Text("collector.id"))
 		}
-		if text != "" {
-			facts = append(facts, fact{label(field.Name), text})
+		if shown.Text != "" {
+			facts = append(facts, shown)
 		}
 	}
 	return facts
-}
-
-// chartsOf links to the charts of a device's figures, of the chosen interface or else the first, and of its ping.
-func chartsOf(doc *document.Document, item, lookback string) (charts []string) {
-	add := func(pairs ...string) {
-		charts = append(charts, link("/part/chart", append(pairs, "id", doc.Facts.ID(), "lookback", lookback)...))
-	}
-	figures, _ := pageOf(tableIn(doc, "figures"))
-	for _, row := range pageFrom(figures, 0, mostFigureCharts) {
-		add("property", row.Text("metric"))
-	}
-	parts, _ := pageOf(tableIn(doc, "health"))
-	drawn := ""
-	for _, row := range parts {
-		if row.Text("area") == string(health.Interfaces) && (drawn == "" || row.Text("item") == item) {
-			drawn = row.Text("item")
-		}
-	}
-	if drawn != "" {
-		add("item", drawn)
-	}
-	modules, _ := pageOf(tableIn(doc, "modules"))
-	for _, module := range modules {
-		if module.Text("module") == "ping" {
-			add("module", "ping", "property", "latency")
-		}
-	}
-	return charts
-}
-
-func (c *Console) chart(r *http.Request) (template.HTML, error) {
-	property, item := r.FormValue("property"), r.FormValue("item")
-	view := struct {
-		Title, Failure string
-		Plot           *chart.Plot
-		Figures        []fact
-		Notes          notes
-	}{Title: cmp.Or(labels[property], property)}
-	written := figure
-	if item != "" {
-		view.Title, written = "Traffic on "+item, words.Rate
-	}
-	doc, err := c.Current().read(r.Context(), "analyze_metric", arguments{
-		"deviceIds": []string{r.FormValue("id")}, "property": property, "itemId": item, "moduleType": r.FormValue("module"), "lookback": r.FormValue("lookback"),
-	})
-	if err != nil {
-		view.Failure = explain(err)
-		return render("chart", view)
-	}
-	if view.Notes = notesOf(doc); doc.Chart != nil {
-		view.Plot = new(doc.Chart.Plot())
-	}
-	rows, _ := pageOf(tableIn(doc, "devices"))
-	for _, row := range rows {
-		if direction := row.Text("direction"); direction != "" {
-			view.Title += ", " + direction + "bound"
-		}
-		for _, name := range []string{"mean", "max", "last"} {
-			if value := row.Get(name); value.String() != "" {
-				view.Figures = append(view.Figures, fact{label(name), written(value.Num)})
-			}
-		}
-	}
-	return render("chart", view)
 }
 
 func (c *Console) events(r *http.Request) (template.HTML, error) {

@@ -61,7 +61,7 @@ func (c *Console) profileHealth(r *http.Request) (template.HTML, error) {
 	if !has("ok", "company") {
 		return render("checks", view)
 	}
-	view.Facts = []fact{{"Token expires", expiryOf(ctx, profile)}, {"Last sync", lastSyncOf(ctx, profile)}}
+	view.Facts = []fact{{Name: "Token expires", Text: expiryOf(ctx, profile)}, {Name: "Last sync", Text: lastSyncOf(ctx, profile)}}
 	doc, err := profile.read(r.Context(), "list_collectors", arguments{"limit": 1000})
 	if err != nil {
 		view.Unread = explain(err)
@@ -70,7 +70,7 @@ func (c *Console) profileHealth(r *http.Request) (template.HTML, error) {
 	collectors := tableIn(doc, "")
 	rows, total := pageOf(collectors)
 	view.Collectors, view.Notes = new(gridOf(rows, columnsOf(collectors), nil)), notesOf(doc)
-	view.Facts = append(view.Facts, fact{"Collectors", figure(float64(total))})
+	view.Facts = append(view.Facts, fact{Name: "Collectors", Text: figure(float64(total))})
 	if len(rows) < total {
 		view.Notes.Doubts = append(view.Notes.Doubts, "Only the first "+words.Count(len(rows), "collector")+" are listed.")
 	}

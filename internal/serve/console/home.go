@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"html/template"
 	"net/http"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
@@ -30,18 +30,18 @@ func (c *Console) home(r *http.Request) (template.HTML, error) {
 		all, _ := c.options.Host.Profiles() // Settings says what cannot be read.
 		return render("welcome", all)
 	}
-	lookback := cmp.Or(r.FormValue("lookback"), "1h")
+	within := scopeOf(r)
 	return render("home", struct {
-		Lookback string
-		Tabs     []tab
-	}{lookback, tabsOf(lookback, func(to string) string { return link("/", "lookback", to) }, "1h", "6h", "24h")})
+		scope
+		Tabs []tab
+	}{within, tabsOf(within.Lookback, func(to string) string { return scope{within.Site, within.Type, to}.Link("/") }, "1h", "6h", "24h")})
 }
 
 type tile struct {
 	Title string
 	// Value does not exist for what could not be read.
-	Value record.Value
-	Tone  string
+	Value      record.Value
+	Tone, Link string
 }
 
 // ranking is a short table as bars. Read is false for one that could not be read.
@@ -57,7 +57,8 @@ type bar struct {
 }
 
 func (c *Console) overview(r *http.Request) (template.HTML, error) {
-	doc, err := c.Current().read(r.Context(), "get_overview", arguments{"lookback": r.FormValue("lookback")})
+	within := scopeOf(r)
+	doc, err := c.Current().read(r.Context(), "get_overview", arguments{"lookback": within.Lookback, "where": within.where()})
 	if err != nil {
 		return "", err
 	}
@@ -73,42 +74,76 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 			total++
 		}
 	}
-	toLookAt := tile{"To look at", record.ValueOf(total), "warn"}
+	toLookAt := tile{Title: "To look at", Value: record.ValueOf(total), Tone: "warn"}
 	if total == 0 && doc.Complete() {
 		toLookAt.Tone = "good"
 	}
-	devices := doc.Facts.Get("devices")
-	return render("overview", struct {
-		Summary       string
-		Notes         notes
-		Tiles         []tile
-		Attention     grid
-		Loads, Counts []ranking
-	}{
-		doc.Summary, notesOf(doc),
-		[]tile{
-			toLookAt, {"Devices", devices, ""}, {"In maintenance", counts.Get(string(health.InMaintenance)), ""}, {"Disabled", counts.Get(string(health.Disabled)), ""},
-			{"Collectors", doc.Facts.Get("collectors"), ""}, {"Subnets", doc.Facts.Get("subnets"), ""},
-		},
-		gridOf(attention, []string{"issue", "name", "detail"}, findingLink),
-		[]ranking{rank("Top CPU, average", tableIn(doc, "topCpu"), loadBar), rank("Top memory, average", tableIn(doc, "topMemory"), loadBar), rank("Fullest subnets", tableIn(doc, "fullestSubnets"), subnetBar)},
-		[]ranking{rank("Devices by type", tableIn(doc, "byType"), countBar("deviceType", devices.Num)), rank("Devices by site", tableIn(doc, "bySite"), countBar("location", devices.Num))},
+	slices.SortStableFunc(attention, func(a, b record.Record) int {
+		return worstFirst(health.Issue(a.Text("issue")), health.Issue(b.Text("issue")))
 	})
+	devices := doc.Facts.Get("devices")
+	resting := func(issue health.Issue) tile {
+		return tile{Title: label(string(issue)), Value: counts.Get(string(issue)), Link: within.Link("/devices", "state", string(issue))}
+	}
+	view := overviewView{
+		Summary: doc.Summary, Notes: notesOf(doc),
+		Tiles: []tile{
+			toLookAt, {Title: "Devices", Value: devices, Link: within.Link("/devices")}, resting(health.InMaintenance), resting(health.Disabled),
+			{Title: "Collectors", Value: doc.Facts.Get("collectors")},
+		},
+		Attention: gridOf(attention, []string{"issue", "name", "detail"}, within.findingLink),
+		Loads:     []ranking{rank("Top CPU, average", tableIn(doc, "topCpu"), within.loadBar), rank("Top memory, average", tableIn(doc, "topMemory"), within.loadBar)},
+		Counts: []ranking{
+			rank("Devices by type", tableIn(doc, "byType"), countBar("deviceType", devices.Num, func(to string) scope { return scope{within.Site, to, within.Lookback} })),
+			rank("Devices by site", tableIn(doc, "bySite"), countBar("location", devices.Num, func(to string) scope { return scope{to, within.Type, within.Lookback} })),
+		},
+	}
+	if within.Whole() {
+		view.Tiles = append(view.Tiles, tile{Title: "Subnets", Value: doc.Facts.Get("subnets")})
+		view.Loads = append(view.Loads, rank("Fullest subnets", tableIn(doc, "fullestSubnets"), subnetBar))
+	} else {
+		view.Notes.Others = append(view.Notes.Others, "Subnets are judged only for the whole network.")
+	}
+	if view.Notes.TooWide && within.Whole() {
+		view.Notes.Advice = "Choose a site above to have more of its devices judged."
+	} else if view.Notes.TooWide {
+		view.Notes.Advice = "These are still too many for an overview."
+		view.Notes.Action = &tab{Text: "Check each of them, which takes longer", Link: within.Link("/components")}
+	}
+	return render("overview", view)
 }
 
-func findingLink(row record.Record, column string) string {
+type overviewView struct {
+	Summary       string
+	Notes         notes
+	Tiles         []tile
+	Attention     grid
+	Loads, Counts []ranking
+}
+
+// standIn matches the name of a row that stands for several.
+var standIn = regexp.MustCompile(`^\(\d+ (more|others)\)$`)
+
+func (s scope) findingLink(row record.Record, column string) string {
 	name := row.Text("name")
 	switch issue := health.Issue(row.Text("issue")); {
-	case column != "name" || strings.HasPrefix(name, "(") && strings.HasSuffix(name, " more)"):
+	case column != "name" || standIn.MatchString(name):
 		return ""
 	case issue == health.MaintenanceOverdue:
 		return "/changes"
-	case issue == health.CollectorNeedsRestart || issue == health.CollectorOutdated || issue == health.SubnetNearlyFull:
-		return link("/search", "q", name)
+	case issue == health.CollectorNeedsRestart || issue == health.CollectorOutdated:
+		return link("/collector", "id", name)
+	case issue == health.SubnetNearlyFull:
+		return link("/subnet", "id", name)
 	case slices.ContainsFunc([]health.Area{health.Interfaces, health.Storage, health.Hardware}, func(area health.Area) bool { return slices.Contains(area.Issues(), issue) }):
-		return link("/device", "part", name)
+		return s.deviceLink("part", name)
 	}
-	return link("/device", "id", name)
+	return s.deviceLink("id", name)
+}
+
+// deviceLink has the device judged over the same time, and leads back to the same scope.
+func (s scope) deviceLink(by, name string) string {
+	return link("/device", by, name, "over", s.over(), "site", s.Site, "type", s.Type)
 }
 
 func rank(title string, table *document.Table, barOf func(record.Record) bar) ranking {
@@ -124,38 +159,23 @@ func percentBar(name, to string, percent float64) bar {
 	return bar{Name: name, Link: to, Figure: figure(percent) + "%", Value: percent, Of: 100, Tone: map[bool]string{true: "bad"}[percent >= 90]}
 }
 
-func loadBar(row record.Record) bar {
-	return percentBar(row.Text("name"), link("/device", "id", row.Text("name")), row.Get("avg").Num)
+func (s scope) loadBar(row record.Record) bar {
+	return percentBar(row.Text("name"), s.deviceLink("id", row.Text("name")), row.Get("avg").Num)
 }
 
 func subnetBar(row record.Record) bar {
-	subnet := percentBar(row.Text("subnet"), link("/search", "q", row.Text("subnet")), row.Get("percent").Num)
+	subnet := percentBar(row.Text("subnet"), subnetLink(row, "subnet"), row.Get("percent").Num)
 	subnet.Remark = row.Text("description")
 	return subnet
 }
 
-func countBar(field string, devices float64) func(record.Record) bar {
+func countBar(field string, devices float64, narrowed func(to string) scope) func(record.Record) bar {
 	return func(row record.Record) bar {
-		count := row.Get("count").Num
-		return bar{Name: cmp.Or(row.Text(field), "(not set)"), Figure: figure(count), Value: count, Of: devices, Tone: "info"}
+		name, count := row.Text(field), row.Get("count").Num
+		counted := bar{Name: cmp.Or(name, "(not set)"), Figure: figure(count), Value: count, Of: devices, Tone: "info"}
+		if name != "" && !standIn.MatchString(name) {
+			counted.Link = narrowed(name).Link("/")
+		}
+		return counted
 	}
-}
-
-func (c *Console) search(r *http.Request) (template.HTML, error) {
-	doc, err := c.Current().read(r.Context(), "search", arguments{"query": r.FormValue("q")})
-	if err != nil {
-		return "", err
-	}
-	found := result{Summary: doc.Summary, Notes: notesOf(doc)}
-	if hits := tableIn(doc, ""); len(hits.Rows) > 0 {
-		found.Grids = []grid{gridOf(hits.Rows, columnsOf(hits), func(row record.Record, column string) string {
-			if column == "name" && row.Text("kind") == "device" {
-				return link("/device", "id", row.ID())
-			} else if id := row.Text("deviceId"); column == "device" && id != "" {
-				return link("/device", "id", id)
-			}
-			return ""
-		})}
-	}
-	return render("found", found)
 }

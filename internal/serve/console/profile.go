@@ -122,6 +122,12 @@ func (p *Profile) invoke(ctx context.Context, name string, args arguments, terms
 	return reply, nil
 }
 
+// readAll is read with no paging or shortening.
+func (p *Profile) readAll(ctx context.Context, name string, args arguments) (*document.Document, error) {
+	reply, err := p.invoke(ctx, name, args, tools.Call{All: true})
+	return reply.Document, err
+}
+
 // read makes a call that asks no question.
 func (p *Profile) read(ctx context.Context, name string, args arguments) (*document.Document, error) {
 	reply, err := p.invoke(ctx, name, args, tools.Call{})

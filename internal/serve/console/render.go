@@ -18,7 +18,7 @@ import (
 var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"label": label, "prose": prose, "visible": words.Visible, "moment": moment, "figure": figure, "count": words.Count, "tone": tone, "link": link,
+	"label": label, "prose": prose, "visible": words.Visible, "moment": moment, "figure": figure, "count": words.Count, "tone": tone, "link": link, "unbroken": unbroken,
 }).ParseFS(files, "templates/*.html"))
 
 func render[Data any](name string, data Data) (template.HTML, error) {

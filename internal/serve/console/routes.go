@@ -13,14 +13,19 @@ func (c *Console) route() {
 	c.AddPage(Page{Path: "/health", Title: "Health", Order: 40, Body: c.health})
 	c.AddPage(Page{Path: "/settings", Title: "Settings", Order: 50, Body: c.settings})
 	for pattern, page := range map[string]Page{
-		"GET /search": {Path: "/", Title: "Search", Body: shell("search")},
-		"GET /device": {Path: "/", Title: "Device", Body: shell("device")},
-		"GET /change": {Path: "/changes", Title: "Change", Body: shell("change")},
+		"GET /search":     {Path: "/", Title: "Search", Body: shell("search")},
+		"GET /device":     {Path: "/", Title: "Device", Body: fromHome("Reading the device…")},
+		"GET /devices":    {Path: "/", Title: "Devices", Body: fromHome("Reading the devices…")},
+		"GET /components": {Path: "/", Title: "Components", Body: fromHome("Reading each device…")},
+		"GET /collector":  {Path: "/", Title: "Collector", Body: fromHome("Reading the collector…")},
+		"GET /subnet":     {Path: "/", Title: "Subnet", Body: fromHome("Reading the subnet…")},
+		"GET /change":     {Path: "/changes", Title: "Change", Body: shell("change")},
 	} {
 		c.Handle(pattern, func(w http.ResponseWriter, r *http.Request) { c.show(w, r, page) })
 	}
 	for pattern, body := range map[string]Body{
-		"GET /part/overview": c.overview, "GET /part/search": c.search,
+		"GET /part/overview": c.overview, "GET /part/search": c.search, "GET /part/filter": c.filter,
+		"GET /part/devices": c.devices, "GET /part/components": c.components, "GET /part/collector": c.collector, "GET /part/subnet": c.subnet,
 		"GET /part/device": c.device, "GET /part/chart": c.chart, "GET /part/events": c.events,
 		"GET /part/activity": c.activity, "GET /part/journal": c.journal, "GET /part/change": c.change,
 		"POST /change/plan": c.planAction, "POST /change/answer": c.answerAction,
@@ -37,6 +42,17 @@ func (c *Console) route() {
 // shell is a page that needs only its query.
 func shell(name string) Body {
 	return func(r *http.Request) (template.HTML, error) { return render(name, r.URL.Query()) }
+}
+
+// fromHome is a page that Home leads to, all of which is its part of the same name.
+func fromHome(waiting string) Body {
+	return func(r *http.Request) (template.HTML, error) {
+		back := scopeOf(r)
+		if r.URL.Path == "/device" {
+			back.Lookback = r.FormValue("over")
+		}
+		return render("record", struct{ Back, Part, Waiting string }{back.Link("/"), "/part" + r.URL.Path + "?" + r.URL.Query().Encode(), waiting})
+	}
 }
 
 // thenSettings loads Settings afresh after an action. A failure is shown by the form, which keeps what was typed.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"html/template"
 	"math"
 	"net/url"
 	"regexp"
@@ -22,7 +23,8 @@ var labels = map[string]string{
 	"deviceType": "Type", "subnetDescription": "Description", "lastScanStatus": "Last scan", "uptimeSince": "Up since", "local": "Local time",
 	"bitsPerSecond": "Traffic", "roundTripMs": "Round trip", "usedPercent": "Used", "avg": "Average", "max": "Peak", "op": "Action",
 	"peersOfItsType": "Peers of its type", "abovePercentOfPeers": "Peers below it", "itemType": "Component type",
-	"figures":        "Figures in the last hour",
+	"components": "Components with samples", "item": "Component", "wasOk": "Was OK", "maintenanceMode": "In maintenance",
+	"parentName": "Group", "collectorName": "Collector", "scanHistory.lastStatus": "Last scan", "loss": "Packet loss",
 	"Calculated.cpu": "CPU, %", "Calculated.mem": "Memory, %", "latency": "Ping round trip, ms", "outcome_unknown": "Outcome unknown",
 }
 
@@ -41,7 +43,7 @@ var tones = map[string]string{
 	"good": "ok applied finished",
 	"bad":  "silent unreachable componentNotOk linkDown saturated highCpu highMemory volumeFull maintenanceOverdue failed refused not_applied outcome_unknown gap link",
 	"info": "running stopping scheduled pending change",
-	"":     "skipped not_sent abandoned",
+	"":     "skipped not_sent abandoned undone wasApplied wasOk",
 }
 
 // tone is the class that colours an issue, outcome or state.
@@ -71,6 +73,13 @@ func prose(text string) string {
 		}
 		return written
 	})
+}
+
+var commandWord = regexp.MustCompile(`\B--?[a-z][\w-]*|\blumics-(mcp|console)\b`)
+
+// unbroken keeps a line from breaking within a flag or a program's name.
+func unbroken(text string) template.HTML {
+	return template.HTML(commandWord.ReplaceAllString(template.HTMLEscapeString(text), `<span class="whole">$0</span>`))
 }
 
 func figure(value float64) string {

@@ -31,6 +31,8 @@ type chat struct {
 	sentTo destination
 	// draft is the question that the last conversation left unanswered.
 	draft string
+	// switches counts those of the profile, so that a page knows to drop what was typed for another.
+	switches int
 }
 
 type destination struct {
@@ -42,7 +44,12 @@ type destination struct {
 func AddTo(c *console.Console) {
 	ch := &chat{console: c, accounts: accounts.Store{Folder: c.Folder()}}
 	ch.clear()
-	c.OnSwitch(func(*console.Profile) { ch.clear() })
+	c.OnSwitch(func(*console.Profile) {
+		ch.mu.Lock()
+		ch.switches++
+		ch.mu.Unlock()
+		ch.clear()
+	})
 
 	static, _ := fs.Sub(files, "static") // The name is valid.
 	c.AddStatic("chat", static)
@@ -63,10 +70,12 @@ func AddTo(c *console.Console) {
 	c.Handle("POST /chat/providers/remove", console.Fragment(ch.removeProvider))
 }
 
+// clear also forgets an unanswered question, which only a change of provider hands on.
 func (ch *chat) clear() {
 	ch.mu.Lock()
 	defer ch.mu.Unlock()
 	ch.replace()
+	ch.draft = ""
 }
 
 // replace needs the lock.
@@ -81,10 +90,10 @@ func (ch *chat) replace() {
 	ch.current, ch.sentTo = conversation.New(func() *mcp.Server { return profile.Server(cfg) }), destination{}
 }
 
-func (ch *chat) conversation() (_ *conversation.Conversation, draft string) {
+func (ch *chat) conversation() (*conversation.Conversation, composer) {
 	ch.mu.Lock()
 	defer ch.mu.Unlock()
-	return ch.current, ch.draft
+	return ch.current, composer{ch.draft, ch.switches}
 }
 
 // inUse reads the provider in use, which has no Kind if there is none. It clears a conversation that began with another.

@@ -170,9 +170,26 @@ func TestAnotherProviderOrProfileSeesNoneOfIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	servertest.Contains(t, f.try("decide", form{"ticket": {f.ticket()}, "approve": {"yes"}}), "has been cleared")
-	if f.poll(); f.entries != nil || f.writes() != 0 {
-		t.Errorf("after a switch: %s", f.shown())
+	if f.poll(); f.entries != nil || f.writes() != 0 || f.state.Draft != "" {
+		t.Errorf("after a switch: %s %+v", f.shown(), f.state)
 	}
+}
+
+func TestClearForgetsAFailedQuestion(t *testing.T) {
+	f := start(t, modeltest.OpenAI, nil)
+	f.ask(turn{Status: http.StatusBadGateway})
+	if f.do("clear", form{}); f.state.Draft != "" {
+		t.Errorf("the draft is %q", f.state.Draft)
+	}
+}
+
+func TestAnIncompleteResultIsMarked(t *testing.T) {
+	f := start(t, modeltest.OpenAI, nil)
+	if f.ask(calling("search", `{"query":"10.3.0.12"}`), done); strings.Contains(f.shown(), "incomplete") {
+		t.Error(f.shown())
+	}
+	f.ask(calling("search", `{"query":"Dallas"}`), done)
+	servertest.Contains(t, f.shown(), `incomplete</span> <span class="muted">40 results for "Dallas"</span>`, "<b>This result is incomplete.</b> These are the best 25")
 }
 
 func TestChartsAndFilesAreServed(t *testing.T) {

@@ -31,7 +31,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"markdown": markdown.HTML,
 	"preview":  readPreview,
 	"visible":  words.Visible,
-	"headline": func(text string) string { line, _, _ := strings.Cut(text, "\n"); return line },
+	"headline": headline,
+	"doubt":    doubtOf,
 	"maker":    func(kind provider.Kind) provider.Maker { maker, _ := provider.MakerOf(kind); return maker },
 }).ParseFS(files, "templates/*.html"))
 
@@ -86,7 +87,13 @@ type pageState struct {
 	Waiting      bool        `json:"waiting"`
 	Unfinished   bool        `json:"unfinished"`
 	Tokens       string      `json:"tokens"`
-	Draft        string      `json:"draft"`
+	composer
+}
+
+// composer is what the box for a question needs to know.
+type composer struct {
+	Draft    string `json:"draft"`
+	Switches int    `json:"switches"`
 }
 
 type pageEntry struct {
@@ -106,12 +113,12 @@ func (ch *chat) state(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 	}
-	talk, draft := ch.conversation()
+	talk, box := ch.conversation()
 	if talk.ID != r.FormValue("conversation") {
 		since = 0
 	}
 	view, _ := talk.View(since)
-	state := pageState{talk.ID, ch.console.Current().Name, view.Revision, []pageEntry{}, view.Busy, view.Waiting, view.Unfinished, tokensOf(view), draft}
+	state := pageState{talk.ID, ch.console.Current().Name, view.Revision, []pageEntry{}, view.Busy, view.Waiting, view.Unfinished, tokensOf(view), box}
 	for _, entry := range view.Entries {
 		html, err := render("entry", struct {
 			conversation.Entry

@@ -10,11 +10,42 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/console"
 )
 
 const namingFields = 4
 
-var nextOffset = regexp.MustCompile(`; nextOffset: \d+(; complete: false)?$`)
+// marks are what a compact result adds to its summary for the model.
+var marks = regexp.MustCompile(`(?:; nextOffset: \d+)?(; complete: false)?(; changeId: \S+)?$`)
+
+func headline(result string) string {
+	line, _, _ := strings.Cut(result, "\n")
+	return marks.ReplaceAllString(line, "$2")
+}
+
+// doubt is why a result is incomplete. Its text does not tell which notes are doubts, but they come first.
+type doubt struct {
+	First string
+	// More counts the other notes.
+	More int
+}
+
+// doubtOf gives nil for a complete result.
+func doubtOf(result string) *doubt {
+	lines := strings.Split(result, "\n")
+	if marks.FindStringSubmatch(lines[0])[1] == "" {
+		return nil
+	}
+	d := &doubt{}
+	for i, line := range lines[1:] {
+		note, isNote := strings.CutPrefix(line, "note: ")
+		if !isNote {
+			break
+		}
+		d.First, d.More = cmp.Or(d.First, console.PlainNote(note)), i
+	}
+	return d
+}
 
 // preview is the compact result of a dry run, laid out for a person.
 type preview struct {
@@ -31,7 +62,7 @@ type preview struct {
 
 func readPreview(text string) preview {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
-	p := preview{Headline: strings.Replace(nextOffset.ReplaceAllString(lines[0], "$1"), "Dry run: would", "This would", 1)}
+	p := preview{Headline: strings.Replace(headline(lines[0]), "Dry run: would", "This would", 1)}
 	var rest []string
 	for _, line := range lines[1:] {
 		if note, isNote := strings.CutPrefix(line, "note: "); isNote && rest == nil {

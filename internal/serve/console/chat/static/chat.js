@@ -2,6 +2,7 @@
 const byId = (id) => document.getElementById(id);
 const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 const draftKey = "lumics-console-draft";
+const switchesKey = "lumics-console-switches";
 const unreachable = "The console does not answer. Check that lumics-console still runs.";
 
 if (byId("chat")) start();
@@ -45,6 +46,8 @@ function start() {
   function show(next) {
     if (next.profile !== document.body.dataset.profile) return location.reload();
     const following = nearEnd();
+    if (Number(sessionStorage.getItem(switchesKey) ?? next.switches) !== next.switches) setDraft("");
+    sessionStorage.setItem(switchesKey, next.switches);
     if (next.conversation !== state.conversation) {
       entries.replaceChildren();
       if (!question.value) setDraft(next.draft);
@@ -113,6 +116,7 @@ function start() {
     const control = event.target.closest("button, [data-file]");
     if (!control) return;
     if (["stop", "resume", "clear"].includes(control.id)) {
+      if (control.id === "clear") setDraft("");
       question.focus();
       post(control.id);
     } else if (control.dataset.ticket) {
