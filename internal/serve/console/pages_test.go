@@ -73,6 +73,7 @@ func TestADeadDeviceDoesNotLookWell(t *testing.T) {
 	lacks(t, ping+cpu, "Last <b>", "UTC: 0<")
 	shows(t, f.Get("/part/chart?id=fra-fw-01&property=Calculated.cpu"), "Last <b>")
 	lacks(t, f.Get("/part/events?id=lon-ups-01"), "local")
+	shows(t, f.Get("/part/events?id=lon-acc-sw-01"), "TenGigabitEthernet1/0/2: flapping")
 	lacks(t, f.Get("/part/device?id=fra-db-srv-01"), "Needs attention")
 }
 

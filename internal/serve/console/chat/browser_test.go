@@ -104,11 +104,27 @@ func TestChatInChromium(t *testing.T) {
 	b.Type("#question", "\x1b")
 	b.Shows(".entry-notice", "Stopped.")
 
+	boxIsEmpty := func() {
+		t.Helper()
+		b.Shows("#welcome:not([hidden])", "Ask about your network")
+		if left := b.Eval(`document.getElementById("question").value`); left != "" {
+			t.Errorf("the box still holds %q", left)
+		}
+	}
+	b.Open("/chat")
+	b.Shows(".entry-notice", "Stopped.")
+	b.Click("#clear")
+	boxIsEmpty()
+	ask("What is in Dallas?", calling("search", `{"query":"Dallas"}`), turn{Text: "Much."})
+	b.Shows(".entry-call > .notice", "This result is incomplete.")
+	b.Shows(".entry-reply", "Much.")
+	b.Look("chat-incomplete")
+	b.Type("#question", "Half a question")
 	if err := f.Switch("Demo"); err != nil {
 		t.Fatal(err)
 	}
 	b.Shows("#profile", "Demo")
-	b.Shows("#welcome:not([hidden])", "Ask about your network")
+	boxIsEmpty()
 
 	f.Post("/chat/providers", form{"kind": {"compatible"}, "address": {modeltest.Start(t, modeltest.Compatible).URL}})
 	b.Open("/settings")
