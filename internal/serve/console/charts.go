@@ -146,9 +146,10 @@ func (c *Console) chart(r *http.Request) (template.HTML, error) {
 func (v *chartView) read(r *http.Request, profile *Profile) (err error) {
 	d, written := drawn{r.FormValue("module"), r.FormValue("property"), r.FormValue("item"), role.Role(r.FormValue("role"))}, figure
 	v.Title = cmp.Or(labels[d.property], d.property)
-	if d == lossChart {
+	switch {
+	case d == lossChart:
 		v.Title += ", %"
-	} else if d.role != "" {
+	case d.role != "":
 		v.Title = roleTitles[d.role] + " on " + d.item
 		var unit role.Unit
 		if d.property, unit, err = profile.metricFor(r.Context(), r.FormValue("id"), d.role); err != nil {
@@ -157,7 +158,7 @@ func (v *chartView) read(r *http.Request, profile *Profile) (err error) {
 		if unit != "" {
 			v.Title += ", " + strings.Replace(unit.Phrase(), string(role.Percent), "%", 1)
 		}
-	} else if d.item != "" {
+	case d.item != "":
 		v.Title, written = "Traffic on "+d.item, words.Rate
 	}
 	doc, err := profile.readAll(r.Context(), "analyze_metric", arguments{

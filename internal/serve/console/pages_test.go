@@ -33,9 +33,6 @@ func TestEachFindingLeadsToItsProblemAndItsChart(t *testing.T) {
 		"Link errors": "Errors in on TenGigabitEthernet1/0/1, packets/s", "Link discards": "Discards in on", "Link down": "State (1 is up) on", "Saturated": "Traffic on ge-0/0/1",
 	}
 	findings, amber := finding.FindAllStringSubmatch(f.Get("/part/overview"), -1), false
-	if len(findings) != 18 {
-		t.Fatalf("%d findings", len(findings))
-	}
 	for _, found := range findings {
 		tone, issue, page := found[1], found[2], f.Get("/part"+html.UnescapeString(found[3]))
 		if amber = amber || tone == "warn"; amber && tone == "bad" {
@@ -48,7 +45,11 @@ func TestEachFindingLeadsToItsProblemAndItsChart(t *testing.T) {
 			chart := f.Get(html.UnescapeString(chartLink.FindStringSubmatch(page)[1]))
 			shows(t, chart, "<h3>"+title, `class="mean"`)
 			lacks(t, chart, forAModel...)
+			delete(firstCharts, issue)
 		}
+	}
+	if len(firstCharts) > 0 {
+		t.Errorf("Home did not lead to %v", firstCharts)
 	}
 }
 

@@ -166,7 +166,7 @@ func (c *Console) found(r *http.Request, query string) (template.HTML, error) {
 	}
 	// The links lead, so that a narrow window shows them.
 	leading := []string{"name", "device"}
-	columns := append(leading, slices.DeleteFunc(columnsOf(hits), func(column string) bool { return slices.Contains(leading, column) })...)
+	columns := slices.Concat(leading, slices.DeleteFunc(columnsOf(hits), func(column string) bool { return slices.Contains(leading, column) }))
 	return render("rows", listView{
 		Heading: doc.Summary, Rows: gridOf(rows, columns, hitLink), Notes: notesOf(doc),
 		Pager: pagerOf(r, strings.TrimPrefix(r.URL.Path, "/part"), len(rows), len(hits.Rows)),
