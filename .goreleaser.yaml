@@ -20,6 +20,8 @@ builds:
     goos: [darwin, linux, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=false]
+    # Inlining only where the time goes keeps the bundle's five binaries under 60 MB.
+    gcflags: [all=-l, std=, modernc.org/...=, github.com/tidwall/...=, ./internal/base/...=, ./internal/estate/...=, ./internal/network/...=]
     # Only the release workflow sets LATEST_URL, so no other build asks anyone for updates.
     ldflags: >-
       -s -w -X github.com/lumics-mcp/lumics-mcp/internal/base/version.release={{ .Version }}
@@ -29,6 +31,7 @@ builds:
     id: lumics-console
     binary: lumics-console
     main: ./cmd/lumics-console
+    gcflags: []
 
 # These hooks run after every build and before the checksums.
 universal_binaries:

@@ -3,7 +3,9 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"compress/flate"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,6 +35,7 @@ var members = []member{
 func pack(version string, modified time.Time, licenses string) error {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestCompression) })
 	add := func(name string, mode fs.FileMode, content []byte) error {
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: modified}
 		header.SetMode(mode)

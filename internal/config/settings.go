@@ -88,7 +88,7 @@ var commonSettings = []Setting{
 		integer(0, 10), func(c *Config) *int { return &c.MaxRetries }),
 	setting("MAX_RETRY_WAIT_MS", "30000", "The total wait between one request's retries, up to 600000.",
 		milliseconds(0, 600_000), func(c *Config) *time.Duration { return &c.MaxRetryWait }),
-	setting("LATE_WRITE_WAIT_MS", "5000", "How long a create whose reply was lost gets to land before a repeat is sent, up to 60000.",
+	setting("LATE_WRITE_WAIT_MS", "5000", "How long a create, or a job's step, whose reply was lost gets to land before a repeat is sent, up to 60000.",
 		milliseconds(0, 60_000), func(c *Config) *time.Duration { return &c.LateWriteWait }),
 	setting("MAX_CONCURRENCY", "4", "Requests to Lumics at once, from 1 to 64.",
 		integer(1, 64), func(c *Config) *int { return &c.MaxConcurrency }),

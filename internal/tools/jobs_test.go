@@ -160,6 +160,32 @@ func TestAStoppedJobResumesByTheSameRequest(t *testing.T) {
 	}
 }
 
+// The first try lands before the job looks again, between that and its next try, or while that is on its way.
+func TestAJobsWriteThatLandsLateIsStillItsOwn(t *testing.T) {
+	t.Parallel()
+	for _, after := range []time.Duration{150, 250, 350, 450} {
+		for tool, args := range map[string]object{
+			"decommission_devices": {"deviceIds": "dal-fw-02"},
+			"update_many":          {"kind": "device", "where": "name=dal-fw-02", "set": "description=late"},
+		} {
+			t.Run(fmt.Sprint(tool, "/", int(after)), func(t *testing.T) {
+				t.Parallel()
+				f := startBulk(t, servertest.Options{Demo: demo.Options{Latency: 100 * time.Millisecond}})
+				before := servertest.Snapshot(f.Tenant)
+				for _, method := range []string{"DELETE", "PATCH", "PUT"} {
+					f.Tenant.Inject(demo.Fault{Method: method, Path: "/devices", Times: 1, Status: 504, LandsAfter: after * time.Millisecond})
+				}
+				result := f.JSON(tool, confirmed(args))
+				servertest.HasPaths(t, result, paths{"complete": "true", "data.applied": result.Get("data.steps").Raw})
+				time.Sleep(after * time.Millisecond)
+				f.Tenant.ClearFaults()
+				undoJob(t, f, result.Get("changeId").Str)
+				servertest.ExpectSnapshot(t, f.Tenant, before)
+			})
+		}
+	}
+}
+
 func TestARunOfFailuresStopsAJob(t *testing.T) {
 	t.Parallel()
 	f := startBulk(t, servertest.Options{})

@@ -55,6 +55,13 @@ func (j *Job) check(ctx context.Context, wave []*journal.Step) (sound []*journal
 		switch {
 		case err != nil:
 			j.Replies[step], j.look = Reply{Err: fault.From(err)}, plan.NewLookup(j.Company)
+		case step.Tried && (step.Op == journal.Delete && now[i].IsZero() || reason == journal.AlreadySo):
+			// Our own earlier try has landed, so undo must know of it.
+			if markApplied(step, now[i]); step.Op == journal.Delete {
+				observeContents(ctx, plan.NewLookup(j.Company), step)
+			}
+			step.Reason = ""
+			j.learn([]*journal.Step{step})
 		case reason == waitsForAnother:
 		case reason != "":
 			step.Outcome, step.Reason = journal.Skipped, reason

@@ -114,7 +114,7 @@ func (j *Job) learn(steps []*journal.Step) {
 }
 
 // Run sends what is left, and records how it ended. Once closing is closed, it ends after the requests in flight.
-// A create whose reply was lost is sent again only after patience has passed without it showing.
+// A step whose reply was lost is sent again only after patience has passed without it showing.
 func (j *Job) Run(ctx context.Context, closing <-chan struct{}, patience time.Duration) {
 	defer func() { j.claim.Release(j.Entry.InDoubt() == 0) }()
 	going := func() bool {
@@ -214,6 +214,8 @@ func (j *Job) requeue(step *journal.Step) {
 		tried := *step
 		tried.Superseded = true
 		j.Steps = append(j.Steps, &tried)
+	} else if step.InDoubt() {
+		step.Tried = true
 	}
 	step.Outcome, j.unsaved = journal.NotSent, append(j.unsaved, step)
 }
@@ -221,7 +223,7 @@ func (j *Job) requeue(step *journal.Step) {
 // settleDoubts reads what came of the steps whose reply was lost, and requeues those that were not applied.
 func (j *Job) settleDoubts(ctx context.Context, closing <-chan struct{}, patience time.Duration) {
 	doubtful := values.Filter(j.Steps, (*journal.Step).InDoubt)
-	if slices.ContainsFunc(doubtful, func(s *journal.Step) bool { return s.Op == journal.Create && !s.Superseded }) {
+	if slices.ContainsFunc(doubtful, func(s *journal.Step) bool { return !s.Superseded }) {
 		select {
 		case <-time.After(min(patience, patience-time.Since(j.Entry.LastSent()))):
 		case <-closing:

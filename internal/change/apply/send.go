@@ -130,7 +130,7 @@ func (r *run) receive(step *journal.Step, written []record.Record, err error) {
 		markApplied(step, written[at])
 	case err == nil:
 		answer.Err = fault.New(fault.OutcomeUnknown, "Lumics's reply lacks %s.", plan.Quote(step.Name))
-	case fault.From(err).MayHaveApplied:
+	case fault.From(err).MayHaveApplied, step.Tried && fault.Is(err, fault.NotFound):
 	case fault.Is(err, fault.Timeout, fault.NetworkError):
 		step.Outcome = journal.NotSent
 	default:

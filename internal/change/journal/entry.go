@@ -106,6 +106,8 @@ type Step struct {
 	// Seen is a fingerprint of the record as a job planned it, and Needs a record whose step must be applied first.
 	Seen  string `json:"seen,omitempty"`
 	Needs string `json:"needs,omitempty"`
+	// Tried means that an update or a delete waits again after a try whose reply was lost, and which may yet land.
+	Tried bool `json:"tried,omitempty"`
 	// Superseded means that the change went on without this try, which was not applied then.
 	Superseded bool `json:"superseded,omitempty"`
 	// TwinOf is the record that was made in this create's place before it landed.

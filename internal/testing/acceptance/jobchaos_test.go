@@ -32,9 +32,11 @@ func runJobChaos(t testing.TB, seed uint64, devices int) string {
 	c.restart()
 	original, addresses := servertest.Snapshot(tenant), len(tenant.Records("ipaddresses"))
 	// An assistant that hears of no end asks again.
+	var said []string
 	finish := func(tool string, args servertest.Args) {
 		for range 20 * devices {
 			text := c.call(tool, args)
+			said = append(said, text)
 			if gjson.Get(text, "complete").Bool() || strings.HasPrefix(text, "not_found") {
 				return
 			}
@@ -47,7 +49,7 @@ func runJobChaos(t testing.TB, seed uint64, devices int) string {
 	finish("decommission_devices", servertest.Args{"where": "name~-", "confirm": true})
 	c.awaitLate()
 	if left, gone := len(tenant.Records("devices")), addresses-len(tenant.Records("ipaddresses")); left > 0 || gone != devices {
-		t.Fatalf("%d devices are left, and %d addresses went", left, gone)
+		t.Fatalf("%d devices are left, and %d addresses went, after:\n%s", left, gone, strings.Join(said, "\n"))
 	}
 	kills := c.network.faults()["kill"]
 	var changes gjson.Result
