@@ -126,7 +126,7 @@ func (s *seeker) present(ctx context.Context) (found Found) {
 				counts = append(counts, words.Count(n, kind.Noun))
 			}
 		}
-		caveat.Add(ctx, caveat.Cut.About("results", "These are the best %d of %s. Narrow the query, or page through a list tool with where.", maxHits, strings.Join(counts, ", ")))
+		caveat.Add(ctx, caveat.Cut.About("results", "These are the best %d of %d matches (%s). Narrow the query, or page through a list tool with where.", maxHits, found.Total, strings.Join(counts, ", ")))
 	}
 	directory := ipam.NewDirectory(s.subnets)
 	for _, h := range s.hits[:min(len(s.hits), s.most)] {
