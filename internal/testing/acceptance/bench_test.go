@@ -44,8 +44,12 @@ func BenchmarkStartToToolList(b *testing.B) {
 
 func BenchmarkSizes(b *testing.B) {
 	m := newMachine(b).signedIn(demo.New(demo.Options{Devices: 2000}))
-	for name, mode := range map[string]string{"tools-B": "0", "read-only-tools-B": "1"} {
-		listed, err := connect(b, m.with("LUMICS_READ_ONLY="+mode).command(binary), "").ListTools(b.Context(), nil)
+	for name, variables := range map[string][]string{
+		"tools-B":           nil,
+		"read-only-tools-B": {"LUMICS_READ_ONLY=1"},
+		"lean-tools-B":      {"LUMICS_TOOL_LIST=lean", "LUMICS_ENABLE_BATCH_UPDATE=1", "LUMICS_ENABLE_TOKEN_REVOCATION=1", "LUMICS_ALLOW_CROSS_COMPANY=1"},
+	} {
+		listed, err := connect(b, m.with(variables...).command(binary), "").ListTools(b.Context(), nil)
 		if err != nil {
 			b.Fatal(err)
 		}
