@@ -29,6 +29,14 @@ type fetched struct {
 	at       time.Time
 }
 
+// sizeOf is about the bytes that records hold in memory.
+func sizeOf(records []record.Record) (size int) {
+	for _, r := range records {
+		size += entryOverhead + r.Size()
+	}
+	return size
+}
+
 // cacheKey keeps one credential's replies apart from another's.
 type cacheKey struct{ owner, target string }
 
@@ -90,10 +98,7 @@ func (c *Cache) finish(key cacheKey, entry *cacheEntry, life time.Duration) {
 	if c.entries[key] != entry {
 		return
 	}
-	size := entryOverhead + len(key.owner) + len(key.target)
-	for _, r := range entry.value.records {
-		size += entryOverhead + r.Size()
-	}
+	size := entryOverhead + len(key.owner) + len(key.target) + sizeOf(entry.value.records)
 	if entry.abandoned || entry.err != nil || life == 0 || size > c.capacity {
 		delete(c.entries, key)
 		return

@@ -24,6 +24,8 @@ const (
 	outdateFor = 2 * time.Second
 	// keepWait bounds the wait for who the user is.
 	keepWait = 10 * time.Second
+	// mostWaiting bounds the bytes of the lists that wait to be recorded, since a team can read faster than one writer records.
+	mostWaiting = 48 << 20
 )
 
 // ErrNoCopy means that the settings keep none.
@@ -49,6 +51,8 @@ type Keeper struct {
 	trouble map[string]error
 	filling map[string]bool
 	calls   int
+	// waiting is the bytes that recordings hold.
+	waiting int
 }
 
 func NewKeeper() *Keeper {
@@ -66,6 +70,22 @@ func (k *Keeper) Close() {
 func (k *Keeper) awaitRecordings() {
 	k.recordings.Lock()
 	defer k.recordings.Unlock()
+}
+
+// reserve reports whether there is room for a list to wait. If so, release must be called once it is recorded.
+func (k *Keeper) reserve(list List) (release func(), room bool) {
+	size := sizeOf(list.Records)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.waiting >= mostWaiting {
+		return nil, false
+	}
+	k.waiting += size
+	return func() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.waiting -= size
+	}, true
 }
 
 // due reports whether something was not done lately, and if so takes it as done now.
@@ -159,15 +179,20 @@ func (s Set) key() string {
 	return s.Kind.Route
 }
 
-// keep records, behind the call, a list that was read anyway.
+// keep records, behind the call, a list that was read anyway. With too many waiting, it leaves that to a later read.
 func (c *Company) keep(call context.Context, set Set, list List, began time.Time) {
 	k := c.estate.keeper
 	if !c.estate.keepsCopies() || set.Kind == Component || k.ctx.Err() != nil {
 		return
 	}
+	release, room := k.reserve(list)
+	if !room {
+		return
+	}
 	k.recordings.RLock()
 	k.work.Go(func() {
 		defer k.recordings.RUnlock()
+		defer release()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(call), keepWait)
 		defer cancel()
 		store, err := c.store(ctx)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	_ "modernc.org/sqlite"
 
@@ -20,6 +21,9 @@ import (
 
 // A transaction takes the write lock at once, so that it waits for others instead of failing part way.
 const options = "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)"
+
+// idleLife is how long an unused connection keeps its page cache and its open files. Over HTTP, each user has a file.
+const idleLife = 10 * time.Second
 
 var opened = struct {
 	sync.Mutex
@@ -60,6 +64,7 @@ func handle(path, options string, connections int, versions []string) (*sql.DB, 
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	db.SetMaxOpenConns(connections)
+	db.SetConnMaxIdleTime(idleLife)
 	identity, _ := os.Stat(path) // Without it, the next use opens the file again.
 	opened.byPath[path] = openFile{db, identity}
 	return db, nil
