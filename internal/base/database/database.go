@@ -10,9 +10,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	_ "modernc.org/sqlite"
 
@@ -22,12 +22,18 @@ import (
 // A transaction takes the write lock at once, so that it waits for others instead of failing part way.
 const options = "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)"
 
-// idleLife is how long an unused connection keeps its page cache and its open files. Over HTTP, each user has a file.
-const idleLife = 10 * time.Second
+// A connection holds some megabytes of pages, and over HTTP each user has a file. So only the files
+// used last keep connections between uses.
+const (
+	warmFiles       = 16
+	warmConnections = 2
+)
 
 var opened = struct {
 	sync.Mutex
 	byPath map[string]openFile
+	// warm is in the order of last use.
+	warm []*sql.DB
 }{byPath: map[string]openFile{}}
 
 type openFile struct {
@@ -53,6 +59,7 @@ func handle(path, options string, connections int, versions []string) (*sql.DB, 
 	defer opened.Unlock()
 	if db, known := opened.byPath[path]; known {
 		if now, err := os.Stat(path); err == nil && os.SameFile(now, db.identity) {
+			keepWarm(db.DB)
 			return db.DB, nil
 		}
 		// What is written to a file that was removed or replaced is lost.
@@ -64,10 +71,20 @@ func handle(path, options string, connections int, versions []string) (*sql.DB, 
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	db.SetMaxOpenConns(connections)
-	db.SetConnMaxIdleTime(idleLife)
+	keepWarm(db)
 	identity, _ := os.Stat(path) // Without it, the next use opens the file again.
 	opened.byPath[path] = openFile{db, identity}
 	return db, nil
+}
+
+// keepWarm needs the lock on opened. A file that it lets cool still works, with a new connection for each use.
+func keepWarm(db *sql.DB) {
+	db.SetMaxIdleConns(warmConnections)
+	opened.warm = append(slices.DeleteFunc(opened.warm, func(other *sql.DB) bool { return other == db }), db)
+	if len(opened.warm) > warmFiles {
+		opened.warm[0].SetMaxIdleConns(0)
+		opened.warm = slices.Delete(opened.warm, 0, 1)
+	}
 }
 
 func open(path, options string, versions []string) (*sql.DB, error) {
