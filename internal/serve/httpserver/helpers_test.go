@@ -55,6 +55,7 @@ func start(t *testing.T, o options) *site {
 	must(t, err)
 	app, err := cli.Open(cfg, s.log)
 	must(t, err)
+	t.Cleanup(app.Close)
 	limits := httpserver.DefaultLimits
 	if o.limits != nil {
 		o.limits(&limits)
