@@ -56,8 +56,8 @@ func (s *Screen) Find(ctx context.Context, search Search) []Event {
 	}
 	read := map[*suspect][]Event{}
 	var unread []*suspect
-	order := readingOrder(suspects, crowds)
-	search.Budget.reserve(len(order))
+	order, settling := readingOrder(suspects, crowds)
+	search.Budget.reserve(len(order), settling)
 	report := gather.Each(ctx, order, gather.Options{Progress: "Read %d of %d suspects"}, func(ctx context.Context, x *suspect) ([]Event, error) {
 		return s.confirm(ctx, x, search.Budget)
 	})
@@ -126,7 +126,8 @@ func witnessesOf[Member any](crowd []Member) (chosen []Member) {
 }
 
 // readingOrder puts first a few that are busy now, then what only a series can settle, then spikes, whose times are rough, and then reboots.
-func readingOrder(suspects []*suspect, crowds [][]*suspect) (order []*suspect) {
+// settling counts the first two.
+func readingOrder(suspects []*suspect, crowds [][]*suspect) (order []*suspect, settling int) {
 	for _, x := range suspects {
 		if x.levels != nil && x.busyNow && len(order) < 2*witnesses {
 			order = append(order, x)
@@ -136,7 +137,7 @@ func readingOrder(suspects []*suspect, crowds [][]*suspect) (order []*suspect) {
 	for _, crowd := range slices.SortedStableFunc(slices.Values(crowds), func(a, b []*suspect) int { return len(b) - len(a) }) {
 		order = append(order, slices.DeleteFunc(witnessesOf(crowd), func(x *suspect) bool { return slices.Contains(busy, x) })...)
 	}
-	settling := len(order)
+	settling = len(order)
 	for _, x := range suspects {
 		if x.levels != nil && !slices.Contains(order[:settling], x) {
 			order = append(order, x)
@@ -152,7 +153,7 @@ func readingOrder(suspects []*suspect, crowds [][]*suspect) (order []*suspect) {
 			}
 		}
 	}
-	return order
+	return order, settling
 }
 
 // vouch gives a crowd's unread members the gaps of its witnesses, if those all had the same and nothing else.

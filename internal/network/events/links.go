@@ -69,7 +69,7 @@ func (q Query) screenLinks(ctx context.Context, company *estate.Company, scope *
 }
 
 func (q Query) timeLinks(ctx context.Context, scope *parts.Scope, changed []changedLink, budget *Budget) []Event {
-	budget.reserve(min(len(changed), mostTimed))
+	budget.reserve(min(len(changed), mostTimed), 0)
 	report := gather.Each(ctx, changed, gather.Options{Most: mostTimed}, func(ctx context.Context, link changedLink) ([]Event, error) {
 		device, _ := scope.Device(link.Device)
 		_, downs, err := source{device, metrics.SNMP, link.ID, []string{link.state}, budget}.follow(ctx, q.Window, func(t trace) []Event { return t.runs(Link, link.state, notUp) })

@@ -91,7 +91,7 @@ func (q Query) timeLosses(ctx context.Context, loss metrics.Metric, crowds [][]l
 	for _, crowd := range crowds {
 		order = append(order, witnessesOf(crowd)...)
 	}
-	budget.reserve(min(len(order), mostTimed))
+	budget.reserve(min(len(order), mostTimed), 0)
 	read := map[string][]Event{}
 	for _, result := range gather.Each(ctx, order, gather.Options{Most: mostTimed}, func(ctx context.Context, x lossy) ([]Event, error) {
 		losses, err := lossesOf(ctx, x.Owned, loss, math.Nextafter(LossPercent, 100), q.Window, budget)

@@ -30,10 +30,16 @@ type Budget struct {
 
 func NewBudget(requests int) *Budget { return &Budget{left: requests} }
 
-func (b *Budget) reserve(firstLooks int) {
+// reserve leaves a quarter for closer looks, unless that is what it takes to read every
+// suspect that only its series can settle: a rough time is better than a missed event.
+func (b *Budget) reserve(firstLooks, unsettled int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.reserved = min(b.reserved+firstLooks, b.left*3/4)
+	least := b.reserved
+	if least+unsettled <= b.left {
+		least += unsettled
+	}
+	b.reserved = max(least, min(b.reserved+firstLooks, b.left*3/4))
 }
 
 func (b *Budget) spend(firstLook bool) bool {
