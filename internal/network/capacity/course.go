@@ -76,6 +76,9 @@ func courseOf(samples []stats.Sample, window metrics.Window) (c course) {
 	c.known, c.perDay, c.lasted, c.changed = true, trend.PerDay, window.To.Sub(trend.Over.Start), trend.Earlier != nil
 	c.level = trend.Level + trend.PerDay*window.To.Sub(trend.Over.End).Hours()/24
 	c.unsure = twoErrors(paces(days[:min(len(days), int(c.lasted.Round(day)/day))], 1))
+	if c.lasted < 2*day && regainsWeeklyDip(days) {
+		c.perDay, c.level = 0, days[0]
+	}
 	return c
 }
 
@@ -135,6 +138,17 @@ func weeklyCourse(days []float64) (_ course, cyclic bool) {
 	}
 	// Unrelated weeks make the two about equal.
 	return c, unlike < size/10
+}
+
+// regainsWeeklyDip reports whether most of the last two days' rise only undoes a dip that the same weekday
+// had a week before. It catches the Monday of a cycle that is too noisy for weeklyCourse.
+func regainsWeeklyDip(days []float64) bool {
+	if len(days) < 10 || slices.ContainsFunc(days[:10], math.IsNaN) {
+		return false
+	}
+	dip, dipWeekAgo, usual := days[2], days[9], median(days[3:8])
+	half := (days[0] - dip) / 2
+	return dipWeekAgo < usual && math.Abs(dip-dipWeekAgo) < half && days[0]-usual < half
 }
 
 // newGain finds a rise of the last two or three days on top of a weekly cycle, given the paces between the same weekdays.
