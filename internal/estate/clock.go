@@ -39,10 +39,13 @@ func (c *Company) Zone(ctx context.Context) (zone *time.Location, known bool, er
 	return time.UTC, false, nil
 }
 
+// Now is the time by the estate's clock.
+func (c *Company) Now() time.Time { return time.Now() }
+
 // Clock reads times for this company. One that falls back on the company's zone adds a caveat that names it.
 func (c *Company) Clock(ctx context.Context) when.Clock {
 	chosen := ChosenZone(ctx) != nil
-	return when.Clock{Now: time.Now(), Chosen: chosen, Zone: func() (*time.Location, error) {
+	return when.Clock{Now: c.Now(), Chosen: chosen, Zone: func() (*time.Location, error) {
 		zone, known, err := c.Zone(ctx)
 		switch {
 		case chosen:

@@ -12,10 +12,10 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/analysis"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 type analyzeArgs struct {
@@ -45,7 +45,7 @@ func (a analyzeArgs) question(clock when.Clock) (analysis.Question, error) {
 	if len(properties) != 1 {
 		return analysis.Question{}, fault.Invalid("property must name one metric, such as Calculated.cpu, unless itemId names an interface.")
 	}
-	window, err := metrics.NewWindow(a.Lookback, a.From, a.To, 24*time.Hour, clock)
+	window, err := when.NewWindow(a.Lookback, a.From, a.To, 24*time.Hour, clock)
 	if err != nil {
 		return analysis.Question{}, err
 	}

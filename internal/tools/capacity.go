@@ -14,7 +14,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
@@ -33,7 +32,7 @@ type subjectArgs struct {
 func (a subjectArgs) subject(ctx context.Context, company *estate.Company, usual time.Duration) (capacity.Subject, error) {
 	clock := company.Clock(ctx)
 	clock.Now = clock.Time()
-	window, err := metrics.NewWindow(a.Lookback, a.From, a.To, usual, clock)
+	window, err := when.NewWindow(a.Lookback, a.From, a.To, usual, clock)
 	if err != nil {
 		return capacity.Subject{}, err
 	}

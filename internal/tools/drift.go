@@ -8,13 +8,13 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate/history"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/drift"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
@@ -88,7 +88,7 @@ func writesOf(ctx context.Context, env Env, company *estate.Company) drift.Journ
 
 // changesIn gives the changes in and around a window: the journal's, and those made elsewhere that the local copy has seen.
 // An id of "" means to any record.
-func changesIn(ctx context.Context, env Env, company *estate.Company, window metrics.Window, id string) (changes []events.Change) {
+func changesIn(ctx context.Context, env Env, company *estate.Company, window when.Window, id string) (changes []events.Change) {
 	from, to := window.From.Add(-events.LeastGap), window.To.Add(events.LeastGap)
 	for _, a := range appliedBetween(ctx, env, company, from, to) {
 		c := events.Change{At: a.Time, Text: a.Summary + " (by " + a.User + ", changeId " + a.ID + ")", Maintenance: map[string]bool{}}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
@@ -22,8 +22,8 @@ type dayArgs struct {
 	To       string `json:"to"`
 }
 
-func (a dayArgs) window(ctx context.Context, company *estate.Company) (metrics.Window, error) {
-	return metrics.NewWindow(a.Lookback, a.From, a.To, 24*time.Hour, company.Clock(ctx))
+func (a dayArgs) window(ctx context.Context, company *estate.Company) (when.Window, error) {
+	return when.NewWindow(a.Lookback, a.From, a.To, 24*time.Hour, company.Clock(ctx))
 }
 
 type eventsArgs struct {

@@ -12,11 +12,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/search"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
@@ -106,7 +106,7 @@ func partsTable(ctx context.Context, parts []health.Condition) []document.Table 
 	return []document.Table{table}
 }
 
-func pastFacts(past events.Past, window metrics.Window) []record.Field {
+func pastFacts(past events.Past, window when.Window) []record.Field {
 	if past.Latest.At.IsZero() {
 		return []record.Field{record.Set("lastSample", nil)}
 	}

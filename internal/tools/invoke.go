@@ -24,6 +24,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/sheet"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/text"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
 )
 
 const (
@@ -188,6 +189,9 @@ func (t Tool) answer(ctx context.Context, env Env, arguments []byte) (*document.
 		caveat.Add(ctx, caveat.State.About("demo", "Demo data, from a simulated tenant."))
 	}
 	doc.Caveats = append(collected(), doc.Caveats...)
+	for i, c := range doc.Caveats {
+		doc.Caveats[i].Text = wording.Reader{}.Caveat(c)
+	}
 	doc.Localize()
 	return doc, nil
 }

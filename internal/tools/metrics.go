@@ -8,9 +8,10 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 type windowArgs struct {
@@ -19,8 +20,8 @@ type windowArgs struct {
 	To       string `json:"to" doc:"Default now"`
 }
 
-func (a windowArgs) window(ctx context.Context, company *estate.Company) (metrics.Window, error) {
-	return metrics.NewWindow(a.Lookback, a.From, a.To, time.Hour, company.Clock(ctx))
+func (a windowArgs) window(ctx context.Context, company *estate.Company) (when.Window, error) {
+	return when.NewWindow(a.Lookback, a.From, a.To, time.Hour, company.Clock(ctx))
 }
 
 type moduleArg struct {

@@ -11,13 +11,13 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/drift"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/report"
 )
@@ -118,7 +118,7 @@ func readSections(ctx context.Context, env Env, company *estate.Company, scope e
 	})
 	awaitOutlook := startPart(ctx, restShare, "the forecast", func(ctx context.Context) (capacity.Outlook, error) {
 		longer, end := subject, subject.Window.To
-		longer.Window = metrics.Window{From: end.Add(-max(subject.Window.Length(), forecastWindow)), To: end}
+		longer.Window = when.Window{From: end.Add(-max(subject.Window.Length(), forecastWindow)), To: end}
 		return capacity.Forecast(ctx, company, longer, capacity.UsualThreshold)
 	})
 	// The comparison waits its turn, since with three sections at once the forecast gets too few requests in time.

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 )
 
@@ -48,13 +49,28 @@ type Caveat struct {
 	Code Code
 	// Subject is what it is about, such as a device's name or "devices".
 	Subject string
-	// Text says it, and names no tool.
+	// Note is what there is to say, which each front end words for its own reader.
+	Note note.Note
+	// Text says it, and names no tool. Where there is a Note, it is empty until the call ends.
 	Text   string
 	Remedy remedy.Remedy
 }
 
 func (c Code) About(subject, format string, args ...any) Caveat {
 	return Caveat{Code: c, Subject: subject, Text: fmt.Sprintf(format, args...)}
+}
+
+// Of makes a caveat of a note.
+func (c Code) Of(subject string, n note.Note) Caveat {
+	return Caveat{Code: c, Subject: subject, Note: n}
+}
+
+// content is the same for two caveats that say the same.
+func (c Caveat) content() string {
+	if c.Note != nil {
+		return fmt.Sprintf("%T%v", c.Note, c.Note)
+	}
+	return c.Text
 }
 
 // Advising returns the caveat with a remedy about its subject.
@@ -91,7 +107,7 @@ func Collect(ctx context.Context) (_ context.Context, collected func() []Caveat)
 				rest = append(rest, caveat)
 			}
 		}
-		slices.SortFunc(incomplete, func(a, b Caveat) int { return strings.Compare(a.Text, b.Text) })
+		slices.SortFunc(incomplete, func(a, b Caveat) int { return strings.Compare(a.content(), b.content()) })
 		return append(incomplete, rest...)
 	}
 }
@@ -104,7 +120,7 @@ func Add(ctx context.Context, caveat Caveat) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !slices.ContainsFunc(c.caveats, func(said Caveat) bool { return said.Code == caveat.Code && said.Text == caveat.Text }) {
+	if !slices.ContainsFunc(c.caveats, func(said Caveat) bool { return said.Code == caveat.Code && said.content() == caveat.content() }) {
 		c.caveats = append(c.caveats, caveat)
 	}
 }

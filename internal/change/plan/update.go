@@ -14,7 +14,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 var errNoFields = fault.Invalid("No field to change was given. Add at least one.")

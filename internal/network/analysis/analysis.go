@@ -15,10 +15,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 // points gives a day by the minute, and a month by the half hour.
@@ -28,7 +29,7 @@ type Question struct {
 	// Devices are ids, names or addresses. Item is a component's id or name, or empty for the device itself.
 	Devices                []string
 	Module, Property, Item string
-	Window                 metrics.Window
+	Window                 when.Window
 	// direction holds a second read of a link to that of the first.
 	direction string
 }
@@ -106,7 +107,7 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 		return device, err
 	}
 	device.judge(q.Window)
-	reread := func(window metrics.Window) (Device, error) {
+	reread := func(window when.Window) (Device, error) {
 		quiet, _ := caveat.Collect(ctx)
 		again := q
 		again.Window, again.Item, again.direction = window, device.itemID, device.Direction
@@ -117,7 +118,7 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 	return device, nil
 }
 
-func (d *Device) judge(window metrics.Window) {
+func (d *Device) judge(window when.Window) {
 	// A metric that the item lacks is not a gap in its polling.
 	if !d.lacksMetric {
 		d.Result = stats.Analyze(d.Samples, stats.Span{Start: window.From, End: window.To})

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
 const (
@@ -19,11 +19,11 @@ const (
 )
 
 // rereader reads the same series over another window, without notes.
-type rereader func(metrics.Window) (Device, error)
+type rereader func(when.Window) (Device, error)
 
 // sharpenEnd reads the last days again where points are wider than an hour, since those hide a new pace.
-func (d *Device) sharpenEnd(ctx context.Context, window metrics.Window, reread rereader) {
-	lately := metrics.Window{From: window.To.Add(-recentDays * day), To: window.To}
+func (d *Device) sharpenEnd(ctx context.Context, window when.Window, reread rereader) {
+	lately := when.Window{From: window.To.Add(-recentDays * day), To: window.To}
 	if d.step <= time.Hour || !lately.From.After(window.From) || len(d.Samples) == 0 || d.Samples[len(d.Samples)-1].At.Before(lately.From) {
 		return
 	}
@@ -48,12 +48,12 @@ func (d *Device) sharpenEnd(ctx context.Context, window metrics.Window, reread r
 }
 
 // settleOpening looks before the window when its first part stands apart, since the rest may be a step that fills most of it.
-func (d *Device) settleOpening(ctx context.Context, window metrics.Window, reread rereader) {
+func (d *Device) settleOpening(ctx context.Context, window when.Window, reread rereader) {
 	opening, found := d.OpeningOf(d.Samples)
 	if !found {
 		return
 	}
-	earlier, err := reread(metrics.Window{From: window.From.Add(-max(leastEarlier, window.Length())), To: window.From})
+	earlier, err := reread(when.Window{From: window.From.Add(-max(leastEarlier, window.Length())), To: window.From})
 	if err != nil || len(earlier.Samples) == 0 {
 		caveat.Add(ctx, caveat.Method.About(d.Name, "%s changed level early in the window, and nothing from before it could be read to confirm which level is usual.", d.Name))
 	}

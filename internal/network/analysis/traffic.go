@@ -10,11 +10,12 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 // These stand for an interface's busier direction, whatever the tenant calls it.
@@ -68,7 +69,7 @@ func (d *Device) addTraffic(ctx context.Context, company *estate.Company, device
 		return err
 	}
 	links := parts.NewScope(company, []estate.Owned{device}).Links(ctx, v, track.Type)
-	sweep := metrics.Sweep{Module: q.Module, Wanted: []metrics.Wanted{links.Wanted(role.TrafficIn, role.TrafficOut, role.Speed)}, Windows: []metrics.Window{q.Window}, Devices: []estate.Owned{device}}
+	sweep := metrics.Sweep{Module: q.Module, Wanted: []metrics.Wanted{links.Wanted(role.TrafficIn, role.TrafficOut, role.Speed)}, Windows: []when.Window{q.Window}, Devices: []estate.Owned{device}}
 	var link parts.Link
 	for _, other := range links.In(ctx, sweep.Read(ctx, company)[0]) {
 		if other.ID == track.Item {

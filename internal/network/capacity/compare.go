@@ -10,10 +10,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -61,14 +62,14 @@ const (
 
 // Comparison has the highest score first, and what ceased before what began.
 type Comparison struct {
-	Earlier   metrics.Window
+	Earlier   when.Window
 	Movers    []Mover
 	Reporters []Reporter
 }
 
 // periods are the windows of one source's comparison, with the places of those that it may lack.
 type periods struct {
-	windows []metrics.Window
+	windows []when.Window
 	// weekAgo is the first of the two periods a week before, history the first of two periods before the past, and tail the present's last hour.
 	weekAgo, history, tail int
 }
@@ -76,9 +77,9 @@ type periods struct {
 // absent is the place of a window that is not read.
 const absent = math.MaxInt32
 
-func periodsOf(from source, now metrics.Window, against time.Duration) periods {
-	p := periods{windows: []metrics.Window{now, earlier(now, against)}, weekAgo: absent, history: absent, tail: absent}
-	add := func(windows ...metrics.Window) int {
+func periodsOf(from source, now when.Window, against time.Duration) periods {
+	p := periods{windows: []when.Window{now, earlier(now, against)}, weekAgo: absent, history: absent, tail: absent}
+	add := func(windows ...when.Window) int {
 		p.windows = append(p.windows, windows...)
 		return len(p.windows) - len(windows)
 	}
@@ -90,7 +91,7 @@ func periodsOf(from source, now metrics.Window, against time.Duration) periods {
 		p.history = add(earlier(now, 2*against), earlier(now, 3*against))
 	}
 	if from.ofDevices() && now.Length() >= 2*time.Hour {
-		p.tail = add(metrics.Window{From: now.To.Add(-time.Hour), To: now.To})
+		p.tail = add(when.Window{From: now.To.Add(-time.Hour), To: now.To})
 	}
 	return p
 }
@@ -109,7 +110,7 @@ func Compare(ctx context.Context, company *estate.Company, subject Subject, agai
 	if err != nil {
 		return Comparison{}, err
 	}
-	windows := func(from source) []metrics.Window { return periodsOf(from, subject.Window, against).windows }
+	windows := func(from source) []when.Window { return periodsOf(from, subject.Window, against).windows }
 	all, err := survey{company: company, scope: scope, windows: windows, needed: 2, step: min(max(length/12, time.Minute), day/2)}.read(ctx, sources)
 	result := Comparison{Earlier: earlier(subject.Window, against)}
 	if len(all) == 0 {
@@ -227,7 +228,7 @@ func spreadOf(figure metrics.Figure) float64 {
 }
 
 // reporters leaves out the components of a device that is listed itself.
-func reporters(all []*surveyed, now metrics.Window, against time.Duration) (found []Reporter) {
+func reporters(all []*surveyed, now when.Window, against time.Duration) (found []Reporter) {
 	listed := map[string]bool{}
 	for _, ofDevices := range []bool{true, false} {
 		for _, read := range all {

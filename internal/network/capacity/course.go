@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -55,7 +56,7 @@ func (f *forecaster) readCourse(ctx context.Context, s suspect) (course, error) 
 	return courseOf(samples, f.window), nil
 }
 
-func courseOf(samples []stats.Sample, window metrics.Window) (c course) {
+func courseOf(samples []stats.Sample, window when.Window) (c course) {
 	if len(samples) == 0 {
 		return c
 	}
@@ -83,7 +84,7 @@ func courseOf(samples []stats.Sample, window metrics.Window) (c course) {
 }
 
 // dailyMeans counts whole days back from the window's end. A day with under half the usual samples is NaN.
-func dailyMeans(samples []stats.Sample, window metrics.Window) []float64 {
+func dailyMeans(samples []stats.Sample, window when.Window) []float64 {
 	means := make([]float64, window.Length()/day)
 	counts := make([]float64, len(means))
 	for _, sample := range samples {

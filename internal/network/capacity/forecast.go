@@ -11,10 +11,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -83,7 +84,7 @@ type suspect struct {
 
 type forecaster struct {
 	scope     *parts.Scope
-	window    metrics.Window
+	window    when.Window
 	threshold float64
 	Outlook
 }
@@ -135,10 +136,10 @@ func reachOf(length time.Duration) float64 {
 func (f *forecaster) wholeWeeks() time.Duration { return (f.window.Length() - day).Truncate(week) }
 
 // screenWindows end on the hour, which is as fine as Lumics may keep summaries.
-func (f *forecaster) screenWindows(source) []metrics.Window {
+func (f *forecaster) screenWindows(source) []when.Window {
 	end := f.window.To.Truncate(time.Hour)
-	last := metrics.Window{From: end.Add(-day), To: end}
-	windows := []metrics.Window{last, earlier(last, day), earlier(last, week), earlier(last, week+day)}
+	last := when.Window{From: end.Add(-day), To: end}
+	windows := []when.Window{last, earlier(last, day), earlier(last, week), earlier(last, week+day)}
 	if f.wholeWeeks() > week {
 		windows = append(windows, earlier(last, f.wholeWeeks()))
 	}

@@ -10,10 +10,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -36,7 +37,7 @@ type Subject struct {
 	// Property is metric names or the words memory, cpu, volumes and links, with commas between. Empty means those four.
 	Property string
 	ItemType string
-	Window   metrics.Window
+	Window   when.Window
 }
 
 // source is the metrics that one sweep reads: some of one item type.

@@ -13,10 +13,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -36,7 +37,7 @@ type survey struct {
 	company *estate.Company
 	scope   *parts.Scope
 	// windows gives those of a source, the latest first. It is not judged without the first needed of them.
-	windows func(source) []metrics.Window
+	windows func(source) []when.Window
 	needed  int
 	// step is how finely a device is read by itself.
 	step time.Duration
@@ -98,7 +99,7 @@ func (s survey) readSource(ctx context.Context, from source, devices []estate.Ow
 	}
 	windows := slices.Clone(s.windows(from))
 	slices.Reverse(windows)
-	earliest := slices.MinFunc(windows, func(a, b metrics.Window) int { return a.From.Compare(b.From) }).From
+	earliest := slices.MinFunc(windows, func(a, b when.Window) int { return a.From.Compare(b.From) }).From
 	points := int(windows[len(windows)-1].To.Sub(earliest) / s.step)
 	read.sweep = metrics.Sweep{
 		Module: from.module, Wanted: []metrics.Wanted{wanted}, Windows: windows, Devices: owners, MostDevices: most,
@@ -217,6 +218,6 @@ func beyondLastWeek(now, before, nowWeekAgo, beforeWeekAgo metrics.Figure) float
 	return min(change, max(apart, 0))
 }
 
-func earlier(window metrics.Window, by time.Duration) metrics.Window {
-	return metrics.Window{From: window.From.Add(-by), To: window.To.Add(-by)}
+func earlier(window when.Window, by time.Duration) when.Window {
+	return when.Window{From: window.From.Add(-by), To: window.To.Add(-by)}
 }

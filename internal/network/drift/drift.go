@@ -15,10 +15,10 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate/history"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 )
 
 const (
@@ -63,7 +63,7 @@ type Difference struct {
 }
 
 // Diff looks at some kinds again, and gives what changed in a window, the latest first.
-func Diff(ctx context.Context, company *estate.Company, kinds []*estate.Kind, window metrics.Window, journal Journal) ([]Difference, error) {
+func Diff(ctx context.Context, company *estate.Company, kinds []*estate.Kind, window when.Window, journal Journal) ([]Difference, error) {
 	recall, err := company.Recall(ctx)
 	if err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func through(writes []Write, c history.Change, field *record.Difference) string 
 }
 
 // beforeFirstLook gives what createdAt and updatedAt show of the part of a window that no look covers.
-func beforeFirstLook(ctx context.Context, recall *estate.Recall, kinds []*estate.Kind, window metrics.Window, journal Journal) (found []Difference) {
+func beforeFirstLook(ctx context.Context, recall *estate.Recall, kinds []*estate.Kind, window when.Window, journal Journal) (found []Difference) {
 	var unknown []string
 	var latest time.Time
 	for _, kind := range kinds {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
 )
 
@@ -21,13 +21,13 @@ type Change struct {
 }
 
 // eventIn counts a change of the last seconds as inside a window that ends now.
-func (c Change) eventIn(window metrics.Window) (e Event, inside bool) {
+func (c Change) eventIn(window when.Window) (e Event, inside bool) {
 	e = Event{Kind: Changed, Start: c.At, End: c.At.Add(c.Precision), Precision: c.Precision, Text: c.Text}
 	return e, !e.End.Before(window.From) && !e.Start.After(window.To.Add(time.Second))
 }
 
 // ChangesTo gives one device's changes in a window.
-func ChangesTo(device string, changes []Change, window metrics.Window) (found []Event) {
+func ChangesTo(device string, changes []Change, window when.Window) (found []Event) {
 	for _, change := range changes {
 		if e, inside := change.eventIn(window); inside && slices.Contains(change.Devices, device) {
 			found = append(found, e)

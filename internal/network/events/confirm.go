@@ -10,9 +10,10 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 // witnesses is how many of the devices that missed the same polls are read for them all.
@@ -91,7 +92,7 @@ func (s *Screen) Find(ctx context.Context, search Search) []Event {
 	return found
 }
 
-func (s *Screen) strangeSpan() (span metrics.Window) {
+func (s *Screen) strangeSpan() (span when.Window) {
 	for _, slice := range s.judged {
 		if slice.strange && slice.narrow {
 			widen(&span, slice.Window)
@@ -182,7 +183,7 @@ func (s *Screen) confirm(ctx context.Context, x *suspect, budget *Budget) ([]Eve
 	span := cmp.Or(x.odd, x.high)
 	widen(&span, cmp.Or(x.high, x.odd))
 	// The margin shows where an event began, and a wrap at the window's very start.
-	span = clip(metrics.Window{From: span.From.Add(-grain), To: span.To.Add(grain)}, metrics.Window{From: s.Window.From.Add(-grain), To: s.Window.To})
+	span = clip(when.Window{From: span.From.Add(-grain), To: span.To.Add(grain)}, when.Window{From: s.Window.From.Add(-grain), To: s.Window.To})
 	from := source{device: x.device, module: metrics.SNMP, item: x.device.ID(), properties: s.Properties, budget: budget}
 	t, found, err := from.follow(ctx, span, func(t trace) []Event {
 		reboots, _ := t.restarts()

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 // Entry is an incident as a result shows it.

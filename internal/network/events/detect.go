@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -59,7 +60,7 @@ func (t trace) lacksPolls(s sample) bool {
 	}
 	slices.Sort(counts)
 	interval := s.width / time.Duration(max(1, counts[len(counts)/2]))
-	inside := clip(metrics.Window{From: s.At, To: s.end()}, t.Window).Length()
+	inside := clip(when.Window{From: s.At, To: s.end()}, t.Window).Length()
 	// A gap may lie across two buckets, with the larger part in one.
 	return inside-time.Duration(s.Count)*interval >= LeastGap*2/3
 }

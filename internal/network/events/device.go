@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 // deviceRequests bounds the closer looks at one device.
@@ -25,11 +26,11 @@ type Past struct {
 }
 
 // PastOf reads one device, with no screen.
-func PastOf(ctx context.Context, device estate.Owned, window metrics.Window) (past Past, err error) {
+func PastOf(ctx context.Context, device estate.Owned, window when.Window) (past Past, err error) {
 	from := source{device, metrics.SNMP, device.ID(), []string{metrics.Uptime, metrics.CPU, metrics.Memory}, NewBudget(deviceRequests)}
 	window.To = earlier(window.To, later(time.Now(), window.From))
 	const lastSample Kind = "last sample"
-	t, found, err := from.follow(ctx, metrics.Window{From: window.From.Add(-2 * poll), To: window.To}, func(t trace) []Event {
+	t, found, err := from.follow(ctx, when.Window{From: window.From.Add(-2 * poll), To: window.To}, func(t trace) []Event {
 		if t.samples == nil {
 			return nil
 		}

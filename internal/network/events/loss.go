@@ -12,10 +12,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -26,11 +27,11 @@ const (
 )
 
 // OutagesOf finds when a device answered no ping.
-func OutagesOf(ctx context.Context, device estate.Owned, loss metrics.Metric, window metrics.Window, budget *Budget) ([]Event, error) {
+func OutagesOf(ctx context.Context, device estate.Owned, loss metrics.Metric, window when.Window, budget *Budget) ([]Event, error) {
 	return lossesOf(ctx, device, loss, TotalLoss, window, budget)
 }
 
-func lossesOf(ctx context.Context, device estate.Owned, loss metrics.Metric, percent float64, window metrics.Window, budget *Budget) ([]Event, error) {
+func lossesOf(ctx context.Context, device estate.Owned, loss metrics.Metric, percent float64, window when.Window, budget *Budget) ([]Event, error) {
 	window.To = earlier(window.To, later(time.Now(), window.From))
 	scale := loss.MeasuredIn().Scale()
 	_, found, err := source{device, metrics.Ping, device.ID(), []string{loss.Property}, budget}.follow(ctx, window, func(t trace) []Event {

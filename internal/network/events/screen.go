@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 // time of the polls. A gap moves that mean unless it lies in the slice's middle, and no time lies in the middle of all slices.
 type Screen struct {
 	*metrics.Grid
-	Window metrics.Window
+	Window when.Window
 	// judged are the slices that were read and whose length is in whole grains: the whole first, and the tail last.
 	judged []judgedSlice
 	// tolerance is how far a steady device's lead may be from the typical one.
@@ -36,7 +37,7 @@ type Screen struct {
 type judgedSlice struct {
 	index int
 	// Window is the slice as Lumics served it, by the devices' own clocks.
-	metrics.Window
+	when.Window
 	// typicalLead is how far the usual device's last poll is after its mean one.
 	typicalLead time.Duration
 	// strange means that the usual device's polls do not fill the slice as asked.
@@ -46,14 +47,14 @@ type judgedSlice struct {
 }
 
 // ReadScreen reads about twice as many summaries as parts. It fails if the window's own summary cannot be read.
-func ReadScreen(ctx context.Context, company *estate.Company, window metrics.Window, parts int) (*Screen, error) {
+func ReadScreen(ctx context.Context, company *estate.Company, window when.Window, parts int) (*Screen, error) {
 	now := time.Now()
 	window.To = earlier(window.To, later(now, window.From.Add(time.Second)))
 	windows := slicesOf(window, parts)
 	clock := len(windows) - 1
 	if now.Sub(window.To) > poll {
 		// Only a slice that ends now has an end that Lumics cannot have moved.
-		windows, clock = append(windows, metrics.Window{From: now.Add(-grain), To: now}), len(windows)
+		windows, clock = append(windows, when.Window{From: now.Add(-grain), To: now}), len(windows)
 	}
 	s := &Screen{Grid: metrics.NewGrid([]string{metrics.Uptime, metrics.CPU, metrics.Memory}, windows), Window: window}
 	if err := cmp.Or(s.ReadSummaries(ctx, company, metrics.SNMP, ""), s.Slices[Exact].Err); err != nil {
@@ -80,20 +81,20 @@ func (s *Screen) Keep(devices []estate.Owned) {
 }
 
 // slicesOf gives the window, the whole in grains, tiles with a slice across each joint, and the last grain.
-func slicesOf(window metrics.Window, parts int) []metrics.Window {
+func slicesOf(window when.Window, parts int) []when.Window {
 	grains := int((window.Length() + grain - 1) / grain)
 	part := time.Duration((grains+parts-1)/parts) * grain
 	parts = int((window.Length() + part - 1) / part)
-	ending := func(before, length time.Duration) metrics.Window {
+	ending := func(before, length time.Duration) when.Window {
 		slice := window
 		slice.From, slice.To = window.To.Add(-before-length), window.To.Add(-before)
 		return slice
 	}
-	all := []metrics.Window{window, ending(0, time.Duration(parts)*part)}
+	all := []when.Window{window, ending(0, time.Duration(parts)*part)}
 	for halves := 2*parts - 2; halves >= 0; halves-- {
 		all = append(all, ending(time.Duration(halves)*part/2, part))
 	}
-	return slices.CompactFunc(append(all, ending(0, grain)), func(a, b metrics.Window) bool { return a.From.Equal(b.From) && a.To.Equal(b.To) })
+	return slices.CompactFunc(append(all, ending(0, grain)), func(a, b when.Window) bool { return a.From.Equal(b.From) && a.To.Equal(b.To) })
 }
 
 // lead is how far a device's last poll in a slice is after its mean one, if its counter ran steadily.

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -22,7 +23,7 @@ type suspect struct {
 	// deviations are how far its lead is from the typical one, by judged slice.
 	deviations []time.Duration
 	// odd spans the slices in which its polls or its uptime were not steady, and high those with a spike.
-	odd, high metrics.Window
+	odd, high when.Window
 	// levels are those from which a reading of each metric is a spike.
 	levels map[string]float64
 	// busyNow means that a spike reaches into the window's last half hour.
@@ -32,7 +33,7 @@ type suspect struct {
 	explained bool
 }
 
-func widen(span *metrics.Window, by metrics.Window) {
+func widen(span *when.Window, by when.Window) {
 	if span.From.IsZero() {
 		*span = by
 	}
@@ -48,7 +49,7 @@ func (s *Screen) examine(device estate.Owned, search Search) *suspect {
 		return x
 	}
 	created, _ := device.Time("createdAt")
-	var whole metrics.Window
+	var whole when.Window
 	for _, slice := range s.judged {
 		var deviation time.Duration
 		switch {
@@ -93,13 +94,13 @@ func (s *Screen) addReboots(x *suspect, uptime []metrics.Figure) {
 		switch {
 		case began.IsZero() && boot.Sub(s.Window.From).Abs() < 2*poll:
 			// It may be a wrap, or before the window: only the series can tell.
-			widen(&x.odd, metrics.Window{From: s.Window.From, To: boot.Add(LeastGap)})
+			widen(&x.odd, when.Window{From: s.Window.From, To: boot.Add(LeastGap)})
 		case boot.Before(s.Window.From) || moved < 2*poll || boot.Before(lastSteady.Add(-poll)):
 		case s.wrapped(uptime, boot):
-			x.odd = metrics.Window{}
+			x.odd = when.Window{}
 		default:
 			x.sure = append(x.sure, Event{Kind: Reboot, Start: boot, End: boot, Precision: poll})
-			widen(&x.odd, metrics.Window{From: boot, To: boot})
+			widen(&x.odd, when.Window{From: boot, To: boot})
 			s.addDowntime(x, uptime, began, boot)
 		}
 		began, lastSteady = boot, slice.To
@@ -176,7 +177,7 @@ func (s *Screen) addSpikes(x *suspect, property string, figures []metrics.Figure
 	}
 	slices.SortStableFunc(spikes, func(a, b Event) int { return a.Start.Compare(b.Start) })
 	for _, spike := range joinTouching(spikes) {
-		widen(&x.high, metrics.Window{From: spike.Start, To: spike.End})
+		widen(&x.high, when.Window{From: spike.Start, To: spike.End})
 		x.sure = append(x.sure, spike)
 	}
 }

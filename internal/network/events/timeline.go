@@ -8,10 +8,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -28,7 +29,7 @@ type Query struct {
 	Devices []estate.Owned
 	// Whole means that they are all of the company's, so that changes to other records count too.
 	Whole  bool
-	Window metrics.Window
+	Window when.Window
 	// Kinds is nil for all.
 	Kinds   []Kind
 	Changes []Change
@@ -106,7 +107,7 @@ func Polled(ctx context.Context, devices []estate.Owned) (polled []estate.Owned)
 }
 
 // FineParts is into how many parts a screen cuts a window to time its events to a poll or two.
-func FineParts(window metrics.Window) int {
+func FineParts(window when.Window) int {
 	return min(max(4, int((window.Length()+longestPart-1)/longestPart)), 12)
 }
 
@@ -120,7 +121,7 @@ func (q Query) screenDevices(ctx context.Context, company *estate.Company) (conf
 
 // sweep reads one type over the window. Devices are read one by one only if they are few, or this kind alone was asked for.
 func (q Query) sweep(ctx context.Context, company *estate.Company, module string, wanted metrics.Wanted, devices []estate.Owned) *metrics.Grid {
-	sweep := metrics.Sweep{Module: module, Wanted: []metrics.Wanted{wanted}, Windows: []metrics.Window{q.Window}, Devices: devices, MostDevices: affordableDevices}
+	sweep := metrics.Sweep{Module: module, Wanted: []metrics.Wanted{wanted}, Windows: []when.Window{q.Window}, Devices: devices, MostDevices: affordableDevices}
 	if len(q.Kinds) == 1 {
 		sweep.MostDevices = 2*affordableDevices + 8
 	}

@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -65,7 +66,7 @@ func (s sample) end() time.Time { return s.At.Add(s.width) }
 
 // trace is an item's samples over a window, in time order. Some stretches may be finer than others.
 type trace struct {
-	metrics.Window
+	when.Window
 	samples []sample
 }
 
@@ -77,7 +78,7 @@ type source struct {
 	budget       *Budget
 }
 
-func (s source) read(ctx context.Context, window metrics.Window, firstLook bool) (trace, error) {
+func (s source) read(ctx context.Context, window when.Window, firstLook bool) (trace, error) {
 	if !s.budget.spend(firstLook) {
 		return trace{}, errSpent
 	}
@@ -97,7 +98,7 @@ func (s source) read(ctx context.Context, window metrics.Window, firstLook bool)
 
 // follow reads a window and finds its events, and looks closer at the edges that came out rough.
 // If a closer look fails, the events keep the precision that they have.
-func (s source) follow(ctx context.Context, window metrics.Window, find func(trace) []Event) (trace, []Event, error) {
+func (s source) follow(ctx context.Context, window when.Window, find func(trace) []Event) (trace, []Event, error) {
 	t, err := s.read(ctx, window, true)
 	if err != nil {
 		return t, nil, err
@@ -115,11 +116,11 @@ func (s source) follow(ctx context.Context, window metrics.Window, find func(tra
 }
 
 // roughEdges gives the windows around the events' rough starts and ends. Those within joinWithin share one.
-func roughEdges(found []Event, within metrics.Window, joinWithin time.Duration) (joined []metrics.Window) {
-	var edges []metrics.Window
+func roughEdges(found []Event, within when.Window, joinWithin time.Duration) (joined []when.Window) {
+	var edges []when.Window
 	for _, e := range found {
 		around := func(from, to time.Time) {
-			edges = append(edges, clip(metrics.Window{From: from.Add(-2 * e.Precision), To: to.Add(2 * e.Precision)}, within))
+			edges = append(edges, clip(when.Window{From: from.Add(-2 * e.Precision), To: to.Add(2 * e.Precision)}, within))
 		}
 		switch {
 		case !e.Rough():
@@ -133,7 +134,7 @@ func roughEdges(found []Event, within metrics.Window, joinWithin time.Duration) 
 			around(e.End, e.End)
 		}
 	}
-	slices.SortFunc(edges, func(a, b metrics.Window) int { return a.From.Compare(b.From) })
+	slices.SortFunc(edges, func(a, b when.Window) int { return a.From.Compare(b.From) })
 	for _, edge := range edges {
 		if last := len(joined) - 1; last >= 0 && (!edge.From.After(joined[last].To) || edge.To.Sub(joined[last].From) <= joinWithin) {
 			joined[last].To = later(joined[last].To, edge.To)
@@ -165,7 +166,7 @@ func (t *trace) splice(closer trace) {
 	t.samples = samples
 }
 
-func clip(window, within metrics.Window) metrics.Window {
+func clip(window, within when.Window) when.Window {
 	window.From, window.To = later(window.From, within.From), earlier(window.To, within.To)
 	return window
 }

@@ -14,10 +14,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 // closerLooks is how many devices are read again to settle what an estate-wide route leaves open.
@@ -27,7 +28,7 @@ const closerLooks = 12
 type Check struct {
 	Areas   []Area
 	Devices []estate.Owned
-	Window  metrics.Window
+	Window  when.Window
 	// MostDevices bounds the devices read one by one where no estate-wide route works. Zero leaves it to the deadline.
 	MostDevices int
 	// Brief leaves out how each area was read.
@@ -109,7 +110,7 @@ func (k *checker) checkModule(ctx context.Context, module string) {
 			k.explainAbsence(ctx, area, v)
 		}
 	}
-	sweep := metrics.Sweep{Module: module, Windows: []metrics.Window{k.Window}, Devices: devices, MostDevices: k.MostDevices}
+	sweep := metrics.Sweep{Module: module, Windows: []when.Window{k.Window}, Devices: devices, MostDevices: k.MostDevices}
 	grids := k.read(ctx, sweep, judges)
 	task.Each(len(judges), len(judges), func(i int) {
 		j := judges[i]

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 type Area string

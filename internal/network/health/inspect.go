@@ -12,10 +12,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 // leastPeers is the fewest devices with which a comparison means anything.
@@ -75,7 +76,7 @@ type Module struct {
 }
 
 // Inspect describes one device.
-func Inspect(ctx context.Context, company *estate.Company, reference string, window metrics.Window) (*Inspection, error) {
+func Inspect(ctx context.Context, company *estate.Company, reference string, window when.Window) (*Inspection, error) {
 	awaitCollectors, awaitSubnets := company.StartList(ctx, estate.Collectors), company.StartList(ctx, estate.Subnets)
 	awaitSummary := gather.Part(ctx, "the figures and the comparison with peers", func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, metrics.SNMP, "", window) })
 	device, err := company.ListedDevice(ctx, reference)
@@ -112,7 +113,7 @@ func Inspect(ctx context.Context, company *estate.Company, reference string, win
 	return in, nil
 }
 
-func (in *Inspection) addSamples(ctx context.Context, company *estate.Company, device estate.Owned, window metrics.Window, awaitSummary func() (metrics.Summary, error)) {
+func (in *Inspection) addSamples(ctx context.Context, company *estate.Company, device estate.Owned, window when.Window, awaitSummary func() (metrics.Summary, error)) {
 	// Read now, since a part that hangs leaves no time to read them later.
 	devices, _ := company.StartList(ctx, estate.Devices)()
 	awaitCensus := gather.Part(ctx, "its components", func() (map[string]int, error) { return metrics.Census(ctx, device, metrics.SNMP, window) })

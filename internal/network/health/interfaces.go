@@ -9,9 +9,10 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -135,7 +136,7 @@ func (k *checker) judgeStates(ctx context.Context, links *parts.Links, sweep met
 	if !metrics.IsStatus(state) {
 		sweep.Wanted = []metrics.Wanted{links.Wanted(role.State)}
 	}
-	sweep.Windows, sweep.ByDevice = []metrics.Window{{From: k.Window.From.Add(-wasUpWithin), To: k.Window.To}}, grid.Route == metrics.ByDevice
+	sweep.Windows, sweep.ByDevice = []when.Window{{From: k.Window.From.Add(-wasUpWithin), To: k.Window.To}}, grid.Route == metrics.ByDevice
 	past := sweep.Read(ctx, k.company)[0]
 	unsettled, unused := 0, 0
 	for i, link := range all {

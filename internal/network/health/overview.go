@@ -11,9 +11,10 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -83,16 +84,16 @@ func (o *Overview) flag(issue Issue, name, format string, args ...any) {
 }
 
 // ReadOverview fails only if nothing can be read.
-func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window metrics.Window) (*Overview, error) {
+func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window when.Window) (*Overview, error) {
 	return readOverview(ctx, company, scope, window, overviewParts, overviewRequests)
 }
 
 // ReadFineOverview spends more requests, so that its Events can stand in a timeline.
-func ReadFineOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window metrics.Window) (*Overview, error) {
+func ReadFineOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window when.Window) (*Overview, error) {
 	return readOverview(ctx, company, scope, window, events.FineParts(window), 2*overviewRequests)
 }
 
-func readOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window metrics.Window, parts, requests int) (*Overview, error) {
+func readOverview(ctx context.Context, company *estate.Company, scope estate.Scope, window when.Window, parts, requests int) (*Overview, error) {
 	awaitDevices := gather.Part(ctx, "the devices", func() ([]estate.Owned, error) { return company.DevicesIn(ctx, scope) })
 	awaitCollectors, awaitSubnets := company.StartList(ctx, estate.Collectors), company.StartList(ctx, estate.Subnets)
 	awaitScreen := gather.Part(ctx, "CPU, memory, reboots and silent devices", func() (*events.Screen, error) { return events.ReadScreen(ctx, company, window, parts) })

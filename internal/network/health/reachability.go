@@ -11,8 +11,8 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -117,11 +117,11 @@ func (k *checker) timeOutages(ctx context.Context, loss metrics.Metric, found []
 		*c.Availability = max(*c.Availability, 100*(1-down.Seconds()/k.lifeInWindow(device.Record).Seconds()))
 		switch last := spells[len(spells)-1]; {
 		case last.Ongoing:
-			c.raise(Unreachable, last.Length().Seconds(), "no reply %s", when(spells))
+			c.raise(Unreachable, last.Length().Seconds(), "no reply %s", timeOf(spells))
 		case down >= events.LeastGap-time.Minute:
-			c.raise(WasUnreachable, *c.Loss, "no reply %s", when(spells))
+			c.raise(WasUnreachable, *c.Loss, "no reply %s", timeOf(spells))
 		default:
-			c.raise(PacketLoss, *c.Loss, "no reply %s", when(spells))
+			c.raise(PacketLoss, *c.Loss, "no reply %s", timeOf(spells))
 		}
 	}
 	if untimed > 0 {

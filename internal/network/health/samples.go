@@ -14,7 +14,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -41,8 +41,8 @@ func latestFirst(all []events.Event, keep func(events.Event) bool) (byDevice [][
 
 func minute(at time.Time) string { return record.Stamp(at.Round(time.Minute)) }
 
-// when words the last of a device's events.
-func when(all []events.Event) (text string) {
+// timeOf words the last of a device's events.
+func timeOf(all []events.Event) (text string) {
 	switch e := all[len(all)-1]; {
 	case e.Kind == events.Reboot:
 		text = "about " + minute(e.Start)
@@ -66,7 +66,7 @@ func (o *Overview) judgePolling(ctx context.Context, screen *events.Screen, foun
 	if screen.Has(metrics.Uptime) {
 		o.checked(Rebooted)
 		for _, reboots := range latestFirst(found, func(e events.Event) bool { return e.Kind == events.Reboot }) {
-			o.flag(Rebooted, reboots[0].Device.Text("name"), "%s", when(reboots))
+			o.flag(Rebooted, reboots[0].Device.Text("name"), "%s", timeOf(reboots))
 		}
 	} else {
 		caveat.Add(ctx, caveat.Unjudged.About("reboots", "Missing: reboots, since no device has %s in this window.", metrics.Uptime))
@@ -84,9 +84,9 @@ func (o *Overview) judgePolling(ctx context.Context, screen *events.Screen, foun
 		case last.Ongoing && last.Earlier:
 			o.flag(Silent, last.Device.Text("name"), "polled at %s, but no SNMP samples in the window", last.Device.Text("ipAddress"))
 		case last.Ongoing:
-			o.flag(Silent, last.Device.Text("name"), "no SNMP samples %s", when(gaps))
+			o.flag(Silent, last.Device.Text("name"), "no SNMP samples %s", timeOf(gaps))
 		default:
-			o.flag(PollingGap, last.Device.Text("name"), "no SNMP samples %s", when(gaps))
+			o.flag(PollingGap, last.Device.Text("name"), "no SNMP samples %s", timeOf(gaps))
 		}
 	}
 }
@@ -115,7 +115,7 @@ func (o *Overview) judgeLoad(ctx context.Context, screen *events.Screen, found [
 	for _, spikes := range latestFirst(found, func(e events.Event) bool { return e.Kind == events.Spike && e.Metric == property }) {
 		last := spikes[len(spikes)-1]
 		flagged[last.Device.ID()] = true
-		o.flag(issue, last.Device.Text("name"), "up to %g%% %s", words.Round(last.Peak), when(spikes))
+		o.flag(issue, last.Device.Text("name"), "up to %g%% %s", words.Round(last.Peak), timeOf(spikes))
 	}
 	for _, load := range loads {
 		if found == nil && !flagged[load.id] && load.Peak != nil && *load.Peak >= events.BusyPercent {

@@ -6,7 +6,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const fullPercent = 90

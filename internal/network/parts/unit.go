@@ -9,7 +9,8 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -60,7 +61,7 @@ func (l *Links) settleUnit(ctx context.Context, all []Link) {
 func (l *Links) addMonth(ctx context.Context, wanted metrics.Wanted, busiestFirst []Link, peaks map[string]float64) {
 	now := time.Now().Truncate(time.Second)
 	sweep := metrics.Sweep{
-		Module: l.Module, Wanted: []metrics.Wanted{wanted}, Windows: []metrics.Window{{From: now.Add(-unitWindow), To: now}},
+		Module: l.Module, Wanted: []metrics.Wanted{wanted}, Windows: []when.Window{{From: now.Add(-unitWindow), To: now}},
 		MostDevices: unitDevices, ByDevice: l.Grid.Route == metrics.ByDevice,
 	}
 	chosen := map[string]bool{}

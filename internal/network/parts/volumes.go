@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 // notADisk matches what HOST-RESOURCES-MIB lists beside volumes, and which is full by design.

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/drift"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 )
 
 // maxText bounds one name or sentence, so that none can fill a page.
@@ -35,7 +35,7 @@ type Findings struct {
 	// Scope words which devices were chosen, and is empty for all.
 	Scope   string
 	Devices int
-	Window  metrics.Window
+	Window  when.Window
 	Zone    *time.Location
 	Made    time.Time
 	Demo    bool

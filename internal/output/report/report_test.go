@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/report"
 )
 
@@ -17,7 +17,7 @@ func TestALargeEstateInTroubleStaysShortAndKeepsItsTotals(t *testing.T) {
 	const devices = 20_000
 	end := time.Date(2026, 3, 31, 0, 0, 0, 0, time.UTC)
 	o := &health.Overview{Attention: map[health.Issue][]health.Finding{}}
-	found := report.Findings{Devices: devices, Zone: time.UTC, Window: metrics.Window{From: end.AddDate(0, 0, -30), To: end}}
+	found := report.Findings{Devices: devices, Zone: time.UTC, Window: when.Window{From: end.AddDate(0, 0, -30), To: end}}
 	for i := range devices {
 		name, site := fmt.Sprint("sw-", i), fmt.Sprint("Site ", i%500)
 		o.Devices = append(o.Devices, record.Of(record.Set("location", site)))

@@ -10,8 +10,9 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
@@ -67,7 +68,7 @@ func (c *composer) plainCaveat(one caveat.Caveat) string {
 
 func (c *composer) short(at time.Time) string { return at.In(c.Zone).Format(shortTime) }
 
-func (c *composer) period(w metrics.Window) string {
+func (c *composer) period(w when.Window) string {
 	return w.From.In(c.Zone).Format(longTime) + " to " + w.To.In(c.Zone).Format(longTime)
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
 // Figure is one metric of one item over one window. What is not known is NaN.
@@ -43,9 +44,9 @@ type Grid struct {
 
 // Slice is one window of a Grid.
 type Slice struct {
-	Window
+	when.Window
 	// Served is the window that Lumics says it used, or else the one asked for.
-	Served Window
+	Served when.Window
 	// Err is why it was not read.
 	Err error
 }
@@ -62,7 +63,7 @@ type Row struct {
 	figures []Figure
 }
 
-func NewGrid(properties []string, windows []Window) *Grid {
+func NewGrid(properties []string, windows []when.Window) *Grid {
 	g := &Grid{Properties: properties, Rows: map[string]*Row{}}
 	for _, window := range windows {
 		g.Slices = append(g.Slices, Slice{Window: window, Served: window})

@@ -9,6 +9,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -71,7 +72,7 @@ func readingsIn(reply record.Record, device string) (readings []Reading) {
 
 func lastReadings(ctx context.Context, device estate.Owned, module, item string, properties []string, until time.Time) ([]Reading, error) {
 	until = until.Truncate(time.Second)
-	reply, err := deviceReply(ctx, device, item, Request{Module: module, Properties: properties, Window: Window{until.Add(-time.Hour), until}, LastMetric: new(true)})
+	reply, err := deviceReply(ctx, device, item, Request{Module: module, Properties: properties, Window: when.Window{From: until.Add(-time.Hour), To: until}, LastMetric: new(true)})
 	return readingsIn(reply, device.ID()), err
 }
 
@@ -89,7 +90,7 @@ func Latest(ctx context.Context, devices []estate.Owned, module string, properti
 
 // LatestOfCompany is Latest for one type by the company route, which cannot be asked for the last sample alone.
 func LatestOfCompany(ctx context.Context, company *estate.Company, module, itemType string, properties []string, until time.Time) ([]Reading, error) {
-	request := Request{Module: module, ItemType: itemType, Properties: properties, Window: Window{until.Add(-recent), until}, DataPoints: 1, Aggregate: new(false)}
+	request := Request{Module: module, ItemType: itemType, Properties: properties, Window: when.Window{From: until.Add(-recent), To: until}, DataPoints: 1, Aggregate: new(false)}
 	reply, err := company.Series(ctx, estate.SeriesRoute{Module: module}, request.query())
 	return readingsIn(reply, ""), err
 }

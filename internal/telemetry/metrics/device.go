@@ -11,6 +11,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -152,7 +153,7 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 
 // Census counts a device's components that have samples, by item type. No
 // route lists them across types, but a series has a row for every item even when the metric's name is unknown.
-func Census(ctx context.Context, device estate.Owned, module string, window Window) (map[string]int, error) {
+func Census(ctx context.Context, device estate.Owned, module string, window when.Window) (map[string]int, error) {
 	reply, err := deviceReply(ctx, device, "", Request{Module: module, Properties: []string{"Calculated.census"}, Window: window, LastMetric: new(true)})
 	counts, seen := map[string]int{}, map[string]bool{}
 	for _, row := range reply.Get("data").Array() {

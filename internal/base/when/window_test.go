@@ -1,4 +1,4 @@
-package metrics_test
+package when_test
 
 import (
 	"testing"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/metrics"
 )
 
 var now = time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC)
@@ -23,7 +22,7 @@ func FuzzNewWindow(f *testing.F) {
 		f.Add("", text, "2026-07-03")
 	}
 	f.Fuzz(func(t *testing.T, lookback, from, to string) {
-		w, err := metrics.NewWindow(lookback, from, to, time.Hour, when.Clock{Now: now})
+		w, err := when.NewWindow(lookback, from, to, time.Hour, when.Clock{Now: now})
 		if fault.Is(err, fault.InvalidInput) {
 			return
 		}

@@ -1,36 +1,66 @@
-// Package metrics reads time windows, series and summaries, and works out statistics.
-package metrics
+package when
 
 import (
 	"cmp"
-	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 const (
-	day       = 24 * time.Hour
 	maxWindow = 366 * day
 )
 
+// Window is the time from From up to, but without, To.
 type Window struct{ From, To time.Time }
 
 func (w Window) Length() time.Duration { return w.To.Sub(w.From) }
 
 func (w Window) String() string { return record.Stamp(w.From) + " to " + record.Stamp(w.To) }
 
-func (w Window) query() url.Values {
-	return url.Values{"fromMs": {strconv.FormatInt(w.From.UnixMilli(), 10)}, "toMs": {strconv.FormatInt(w.To.UnixMilli(), 10)}}
+// Overlaps reports whether the two share any time. A moment overlaps a window that holds it.
+func (w Window) Overlaps(other Window) bool {
+	return w.From.Before(other.To) && (other.From.Before(w.To) || other.From.Equal(w.From))
+}
+
+// Within is the part of the window that lies in another. It has no length if there is none.
+func (w Window) Within(other Window) Window {
+	from := Later(w.From, other.From)
+	return Window{from, Later(from, Earlier(w.To, other.To))}
+}
+
+// Joined is the shortest window that holds both. The zero Window holds nothing.
+func (w Window) Joined(other Window) Window {
+	if w == (Window{}) {
+		return other
+	}
+	return Window{Earlier(w.From, other.From), Later(w.To, other.To)}
+}
+
+// Widened has a margin at each end.
+func (w Window) Widened(margin time.Duration) Window {
+	return Window{w.From.Add(-margin), w.To.Add(margin)}
+}
+
+func Earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 // NewWindow applies the window rules. With neither lookback nor from, the window is usual long.
-func NewWindow(lookback, from, to string, usual time.Duration, clock when.Clock) (Window, error) {
+func NewWindow(lookback, from, to string, usual time.Duration, clock Clock) (Window, error) {
 	clock.Now = clock.Time()
 	now := clock.Now
 	w, err := readWindow(lookback, from, to, usual, clock)
@@ -48,7 +78,7 @@ func NewWindow(lookback, from, to string, usual time.Duration, clock when.Clock)
 	return w, nil
 }
 
-func readWindow(lookback, from, to string, usual time.Duration, clock when.Clock) (Window, error) {
+func readWindow(lookback, from, to string, usual time.Duration, clock Clock) (Window, error) {
 	// A model may send 0 for an option that it does not use.
 	for _, text := range []*string{&lookback, &from, &to} {
 		if *text == "0" {
@@ -75,7 +105,7 @@ func readWindow(lookback, from, to string, usual time.Duration, clock when.Clock
 	}
 	// "last month" is also a length, so the calendar goes first.
 	named, err := clock.Read("lookback", lookback)
-	length, lengthErr := when.ParseLookback(lookback)
+	length, lengthErr := ParseLookback(lookback)
 	switch {
 	case err != nil && !fault.Is(err, fault.InvalidInput):
 		return Window{}, err
@@ -92,7 +122,7 @@ func readWindow(lookback, from, to string, usual time.Duration, clock when.Clock
 }
 
 // wholeOf is a day or a period, as far as it has gone.
-func wholeOf(stretch when.Moment, now time.Time) Window {
+func wholeOf(stretch Moment, now time.Time) Window {
 	if stretch.Start.Before(now) && stretch.End.After(now) {
 		return Window{stretch.Start, now}
 	}

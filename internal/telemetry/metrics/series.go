@@ -14,12 +14,13 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 type Series struct {
 	series.Series
-	Window Window
+	Window when.Window
 	// Properties are the names that were read, as the tenant spells them.
 	Properties []string
 	// rows counts what Lumics sent, with or without values.

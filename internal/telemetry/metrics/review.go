@@ -12,6 +12,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -30,7 +31,7 @@ func (s *Series) review(ctx context.Context, request Request, reply record.Recor
 		caveat.Add(ctx, caveat.Cut.About("series", "Lumics stopped at limit=%d and sends rows in no order, so any part of the window may be missing. Leave limit out.", *request.Limit))
 	}
 	if from, to := reply.Get("fromMs").Int(), reply.Get("toMs").Int(); from > 0 && to > from {
-		served := Window{time.UnixMilli(from), time.UnixMilli(to)}
+		served := when.Window{From: time.UnixMilli(from), To: time.UnixMilli(to)}
 		if served.From.Sub(s.Window.From).Abs()+served.To.Sub(s.Window.To).Abs() > s.Window.Length()/20 {
 			caveat.Add(ctx, caveat.Method.About("window", "Lumics answered for %s instead of %s.", served, s.Window))
 		}

@@ -10,9 +10,11 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -21,7 +23,7 @@ type Summary struct {
 	Items []Item
 	// Columns are the figures that any item has, such as Calculated.cpu.avg.
 	Columns []string
-	Served  Window
+	Served  when.Window
 }
 
 // Item is one device's or component's figures over a window.
@@ -60,8 +62,8 @@ const deviceClass = "devices"
 var withoutSummary = []string{Ping, "syslog", "deviceConfigs"}
 
 // summaryReply never sends "properties", which makes Lumics drop items.
-func summaryReply(ctx context.Context, company *estate.Company, module, itemType string, window Window) (record.Record, error) {
-	query := window.query()
+func summaryReply(ctx context.Context, company *estate.Company, module, itemType string, window when.Window) (record.Record, error) {
+	query := windowQuery(window)
 	if itemType != "" {
 		query.Set("itemType", itemType)
 	}
@@ -88,7 +90,7 @@ func eachSummarized(reply record.Record, visit func(class string, item record.Va
 	})
 }
 
-func Summarize(ctx context.Context, company *estate.Company, module, itemType string, window Window) (Summary, error) {
+func Summarize(ctx context.Context, company *estate.Company, module, itemType string, window when.Window) (Summary, error) {
 	itemType = company.ItemType(ctx, itemType)
 	reply, err := summaryReply(ctx, company, module, itemType, window)
 	if err != nil {
@@ -111,21 +113,21 @@ func Summarize(ctx context.Context, company *estate.Company, module, itemType st
 }
 
 // servedWindow is the window that a reply echoes, or else the one asked for.
-func servedWindow(reply record.Record, asked Window) Window {
+func servedWindow(reply record.Record, asked when.Window) when.Window {
 	if from, to := reply.Get("fromMs").Int(), reply.Get("toMs").Int(); from > 0 && to > from {
-		return Window{time.UnixMilli(from), time.UnixMilli(to)}
+		return when.Window{From: time.UnixMilli(from), To: time.UnixMilli(to)}
 	}
 	return asked
 }
 
 // NoteServed says so when Lumics summarized another window than the one asked for.
-func NoteServed(ctx context.Context, asked, served Window) {
+func NoteServed(ctx context.Context, asked, served when.Window) {
 	slack := max(usualPoll, asked.Length()/20)
 	if now := time.Now(); served.To.After(now) && served.To.After(asked.To) {
 		served.To = now
 	}
 	if asked.From.Sub(served.From).Abs() > slack || served.To.Sub(asked.To).Abs() > slack {
-		caveat.Add(ctx, caveat.Method.About("window", "Lumics keeps averages and peaks by the hour or day, so they are of %s.", served))
+		caveat.Add(ctx, caveat.Method.Of("window", note.Served{Span: served}))
 	}
 }
 

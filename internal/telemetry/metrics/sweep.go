@@ -11,6 +11,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -48,7 +49,7 @@ type Sweep struct {
 	// Wanted is either devices' own metrics or components'.
 	Wanted []Wanted
 	// Windows lie close together, since a device's series is read over them all at once.
-	Windows []Window
+	Windows []when.Window
 	// Devices are in scope, the most important first. An estate-wide route also gives the items of others.
 	Devices []estate.Owned
 	// MostDevices bounds the devices read one by one. Zero leaves it to the deadline.
@@ -63,7 +64,7 @@ type Sweep struct {
 	Points int
 }
 
-func (w Wanted) grid(windows []Window) *Grid {
+func (w Wanted) grid(windows []when.Window) *Grid {
 	var properties []string
 	counters := map[string]bool{}
 	for _, metric := range w.Metrics {

@@ -10,6 +10,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
@@ -22,9 +23,9 @@ const (
 	leastCounterPoints = 8
 )
 
-func lastHours(hours time.Duration) Window {
+func lastHours(hours time.Duration) when.Window {
 	now := time.Now().Truncate(time.Second)
-	return Window{now.Add(-hours * time.Hour), now}
+	return when.Window{From: now.Add(-hours * time.Hour), To: now}
 }
 
 // learnFromSummaries adds the names that summaries list, which need be in no dictionary.

@@ -1,3 +1,4 @@
+// Package metrics speaks to Lumics's metric routes, and finds the names that a tenant has.
 package metrics
 
 import (
@@ -6,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
 // The modules and the metrics that every tenant seen so far has.
@@ -27,7 +30,7 @@ const DefaultDataPoints = 60
 type Request struct {
 	Module     string
 	Properties []string
-	Window     Window
+	Window     when.Window
 	ItemType   string
 	DataPoints int
 	Interval   string
@@ -61,7 +64,7 @@ func (r Request) check() error {
 }
 
 func (r Request) query() url.Values {
-	query := r.Window.query()
+	query := windowQuery(r.Window)
 	query.Set("properties", strings.Join(r.Properties, ","))
 	query.Set("dataPoints", strconv.Itoa(cmp.Or(r.DataPoints, DefaultDataPoints)))
 	if r.Aggregate == nil && !isTrue(r.LastMetric) {
@@ -87,4 +90,10 @@ func (r Request) query() url.Values {
 		query.Set("lastMetric", "true")
 	}
 	return query
+}
+
+const day = 24 * time.Hour
+
+func windowQuery(w when.Window) url.Values {
+	return url.Values{"fromMs": {strconv.FormatInt(w.From.UnixMilli(), 10)}, "toMs": {strconv.FormatInt(w.To.UnixMilli(), 10)}}
 }
