@@ -61,6 +61,9 @@ type Behaviour struct {
 	PercentAsFraction     bool // 0.37, for 37%
 	CountsPackets         bool // interfaces have ifInUcastPkts, at 400 octets each
 
+	HostUptimeIn  string // the group, "TimeTicks" or "Integer", in which servers have hrSystemUptime
+	SignedStorage bool   // volumes have only hrStorageSize and hrStorageUsed to go by, and 2^31 blocks or more are negative
+
 	ComponentCeiling  int  // silently cuts a list of components
 	AdminGroupsServed bool // otherwise /admingroups/{id} is unrouted
 	LinkLayerTypes    bool // there are types for LLDP neighbours and MAC tables, with no components until some are Put

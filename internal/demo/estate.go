@@ -94,6 +94,7 @@ type devicePlan struct {
 	missingFromIPAM      bool
 	estate               *estate
 	oneFewer             []componentType
+	added                []part
 }
 
 // estate is the plan from which a company's records are generated.

@@ -33,6 +33,10 @@ type part struct {
 	megabits int64 // 0 is unknown
 	use      use
 	blocks   int64 // of a volume
+
+	// Only a part that was added has these.
+	ifType      int
+	storageType string
 }
 
 // ifSpeed is in bits a second, and stops at what 32 bits hold.
@@ -46,6 +50,10 @@ func (p *part) givenName() string {
 	return p.name
 }
 
+func (p *part) record() *record {
+	return &record{id: p.id, part: p, rank: hash(0, p.id), name: p.givenName(), owner: p.on.id, unmonitored: p.alias == spareAlias}
+}
+
 // components generates the records of a component type.
 func (e *estate) components(kind string) []*record {
 	types := e.behaviour.populatedTypes()
@@ -57,10 +65,7 @@ func (e *estate) components(kind string) []*record {
 	for _, d := range e.devices {
 		parts := d.parts(types[at])
 		for i := range parts {
-			p := &parts[i]
-			records = append(records, &record{
-				id: p.id, part: p, rank: hash(0, p.id), name: p.givenName(), owner: d.id, unmonitored: p.alias == spareAlias,
-			})
+			records = append(records, parts[i].record())
 		}
 	}
 	return records
@@ -129,6 +134,11 @@ func (d *devicePlan) parts(ct componentType) []part {
 			p.planInterface()
 		}
 	}
+	for _, p := range d.added {
+		if p.kind == ct {
+			parts = append(parts, p)
+		}
+	}
 	return parts
 }
 
@@ -182,8 +192,16 @@ func (p *part) json() []byte {
 		if e.behaviour.Speed == SpeedOnRecord {
 			b = fmt.Appendf(b, `,"ifSpeed":%d,"ifHighSpeed":%d`, p.ifSpeed(), p.megabits)
 		}
+		if p.ifType != 0 {
+			b = fmt.Appendf(b, `,"ifType":%d`, p.ifType)
+		}
 	case p.kind == volumeType:
-		b = fmt.Appendf(b, `,"sizeBytes":%d`, p.blocks*blockBytes)
+		if !e.behaviour.SignedStorage {
+			b = fmt.Appendf(b, `,"sizeBytes":%d`, p.blocks*blockBytes)
+		}
+		if p.storageType != "" {
+			b = fmt.Appendf(b, `,"hrStorageType":%q`, p.storageType)
+		}
 	case p.kind == sensorType:
 		b = append(b, `,"units":"celsius"`...)
 	case p.kind == endpointType:

@@ -45,6 +45,9 @@ func (t *Tenant) itemsOn(c *company, d *record, src *source) []item {
 	}
 	it := item{id: d.id, name: d.name, seed: hash(t.opts.Seed, d.id), source: src, company: c, device: d}
 	plan := c.plans[d.id]
+	if src.covers != nil && !src.covers(plan) {
+		return nil
+	}
 	if plan != nil {
 		it.phase = int64(plan.site.number*7%24) * hourMs / 2
 	}

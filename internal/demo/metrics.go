@@ -21,7 +21,7 @@ const (
 	OutErrors   = "Calculated.ifOutErrors"
 	InDiscards  = "Calculated.ifInDiscards"
 	OutDiscards = "Calculated.ifOutDiscards"
-	OperStatus  = "Integer.ifOperStatus" // 1 up, 2 down
+	OperStatus  = "Integer.ifOperStatus" // 1 up, or the State of a Halt
 	AdminStatus = "Integer.ifAdminStatus"
 
 	UsedPercent = "Calculated.usedPercent" // Integer.hrStorageUsed follows it
@@ -33,6 +33,10 @@ const (
 	RoundTrip  = "Calculated.rtt"        // milliseconds
 	PacketLoss = "Calculated.packetLoss" // percent
 
+	// A server and its endpoint each have these, and each follows its own stories.
+	Available    = "Integer.available"       // 1 up, 2 down
+	ResponseTime = "Calculated.responseTime" // milliseconds
+
 	// These are in no MIB, so only a bare group or a summary shows them.
 	QueueDrops      = "Rate.egressQueueTailDrops"
 	FanSpeed        = "Calculated.rotorRevs"
@@ -40,7 +44,10 @@ const (
 	Jitter          = "Calculated.rttWobble"
 )
 
-const statusGroup = "status"
+const (
+	statusGroup = "status"
+	hostUptime  = "hrSystemUptime"
+)
 
 // status is how a state is shown.
 type status struct{ status, text string }
@@ -51,6 +58,8 @@ type metric struct {
 	shape              shape
 	salt               uint64
 	percent, octets    bool
+	isState            bool
+	signed             bool // sent in 32 bits, with a sign
 
 	fit      func(p *part, typical float64) float64 // suits the level to a component
 	whenDown *float64
@@ -84,8 +93,9 @@ func (m *metric) statusOf(value float64) status {
 // source is what a module measures on one type of item.
 type source struct {
 	module, itemType string
-	component        componentType // zero for a device
-	metrics          []*metric     // by name, and so by group
+	component        componentType          // zero for a device
+	metrics          []*metric              // by name, and so by group
+	covers           func(*devicePlan) bool // nil for every device; a device that was created has no plan
 }
 
 func newSource(module string, ct componentType, lists ...[]metric) *source {
@@ -105,7 +115,7 @@ func newSource(module string, ct componentType, lists ...[]metric) *source {
 
 // state returns a metric that is normally 1, and its status.
 func state(m metric, statuses ...status) []metric {
-	m.shape = steady(1)
+	m.shape, m.isState = steady(1), true
 	shown := m
 	shown.name, shown.follows, shown.statuses = strings.Replace(m.name, "Integer", statusGroup, 1), m.name, statuses
 	return []metric{m, shown}
@@ -140,7 +150,9 @@ func interfaceMetrics(b Behaviour) []metric {
 			working(InErrors, stray, asIs), working(OutErrors, shape{}, asIs),
 			working(InDiscards, shape{}, asIs), working(OutDiscards, stray, asIs), working(QueueDrops, stray, asIs),
 		},
-		state(metric{name: OperStatus, whenDown: new(2.0), fit: downIf(shut, neverUsed)}, status{"ok", "up"}, status{"critical", "down"}),
+		state(metric{name: OperStatus, whenDown: new(2.0), fit: downIf(shut, neverUsed)},
+			status{"ok", "up"}, status{"critical", "down"}, status{"warning", "testing"}, status{"unknown", "unknown"},
+			status{"warning", "dormant"}, status{"warning", "notPresent"}, status{"critical", "lowerLayerDown"}),
 		state(metric{name: AdminStatus, fit: downIf(shut)}, status{"ok", "up"}, status{"warning", "down"}),
 	)
 	if b.CountsPackets {
@@ -157,17 +169,44 @@ func interfaceMetrics(b Behaviour) []metric {
 	return list
 }
 
+func volumeMetrics(b Behaviour) []metric {
+	used := metric{name: UsedPercent, percent: true, shape: shape{low: 20, high: 65, daily: 0.005, noise: 0.003}}
+	usedUnits := used
+	usedUnits.name, usedUnits.follows, usedUnits.signed = "Integer.hrStorageUsed", UsedPercent, b.SignedStorage
+	usedUnits.factor = func(p *part) float64 { return float64(p.blocks) / 100 }
+	list := []metric{
+		usedUnits, {name: "Integer.hrStorageAllocationUnits", shape: steady(blockBytes)},
+		{name: "Integer.hrStorageSize", signed: b.SignedStorage, fit: func(p *part, _ float64) float64 { return float64(p.blocks) }},
+	}
+	if b.SignedStorage {
+		return list
+	}
+	return append(list, used)
+}
+
+// hostSources is what snmp measures on a device itself.
+func hostSources(b Behaviour, cpu metric) []*source {
+	common := []metric{cpu, {name: Uptime}, {name: Memory, percent: true, shape: shape{low: 30, high: 62, daily: 0.02, noise: 0.012}}}
+	others := newSource("snmp", componentType{}, common)
+	if b.HostUptimeIn == "" {
+		return []*source{others}
+	}
+	servers := newSource("snmp", componentType{}, common, []metric{{name: b.HostUptimeIn + "." + hostUptime}})
+	servers.covers = func(d *devicePlan) bool { return d != nil && d.deviceType == "server" }
+	others.covers = func(d *devicePlan) bool { return !servers.covers(d) }
+	return []*source{others, servers}
+}
+
 // sourcesOf lists every metric that exists.
 func sourcesOf(b Behaviour) []*source {
 	var device componentType
 	cpu := metric{name: CPU, percent: true, shape: shape{low: 8, high: 38, daily: 0.3, weekend: 0.08, noise: 0.14}}
-	used := metric{name: UsedPercent, percent: true, shape: shape{low: 20, high: 65, daily: 0.005, noise: 0.003}}
-	usedUnits := used
-	usedUnits.name, usedUnits.follows = "Integer.hrStorageUsed", UsedPercent
-	usedUnits.factor = func(p *part) float64 { return float64(p.blocks) / 100 }
-	environment := []status{{"ok", "normal"}, {"warning", "warning"}, {"critical", "critical"}}
-	web := append(state(metric{name: "Integer.available", whenDown: new(2.0)}, status{"ok", "up"}, status{"critical", "down"}),
-		metric{name: "Calculated.responseTime", shape: shape{low: 60, high: 240, daily: 0.25, noise: 0.15}},
+	environment := []status{
+		{"ok", "normal"}, {"warning", "warning"}, {"critical", "critical"},
+		{"critical", "shutdown"}, {"warning", "notPresent"}, {"critical", "notFunctioning"},
+	}
+	web := append(state(metric{name: Available, whenDown: new(2.0)}, status{"ok", "up"}, status{"critical", "down"}),
+		metric{name: ResponseTime, shape: shape{low: 60, high: 240, daily: 0.25, noise: 0.15}},
 		metric{name: "Integer.statusCode", shape: steady(200)})
 	roundTrip := metric{name: RoundTrip, shape: shape{low: 2, high: 30, daily: 0.15, noise: 0.25}}
 	loss := metric{name: PacketLoss, percent: true, shape: shape{low: 6.67, high: 6.67, blips: 0.001}}
@@ -175,13 +214,9 @@ func sourcesOf(b Behaviour) []*source {
 		roundTrip.name, roundTrip.follows = "Calculated.avgRtt", RoundTrip
 		loss.name, loss.follows = "Calculated.lossPercent", PacketLoss
 	}
-	return []*source{
-		newSource("snmp", device, []metric{cpu, {name: Uptime}, {name: Memory, percent: true, shape: shape{low: 30, high: 62, daily: 0.02, noise: 0.012}}}),
+	return append(hostSources(b, cpu),
 		newSource("snmp", cpuType, []metric{cpu}),
-		newSource("snmp", volumeType, []metric{
-			used, usedUnits, {name: "Integer.hrStorageAllocationUnits", shape: steady(blockBytes)},
-			{name: "Integer.hrStorageSize", fit: func(p *part, _ float64) float64 { return float64(p.blocks) }},
-		}),
+		newSource("snmp", volumeType, volumeMetrics(b)),
 		newSource("snmp", sensorType, []metric{{name: Temperature, shape: shape{low: 21, high: 29, daily: 0.05, noise: 0.02}}}),
 		newSource("snmp", fanType, state(metric{name: FanState, whenDown: new(3.0)}, environment...),
 			[]metric{{name: FanSpeed, whenDown: new(0.0), shape: shape{low: 5000, high: 7000, daily: 0.05, noise: 0.02}}}),
@@ -198,7 +233,7 @@ func sourcesOf(b Behaviour) []*source {
 		newSource("http", endpointType, web),
 		newSource("syslog", device, []metric{{name: "Rate.messages", shape: shape{low: 2, high: 30, daily: 0.5, weekend: 0.3, noise: 0.3}}}),
 		newSource("deviceConfigs", device, []metric{{name: "Integer.snapshotCount", shape: steady(3)}}),
-	}
+	)
 }
 
 var scriptable = sync.OnceValue(func() map[string]bool {

@@ -99,8 +99,7 @@ func (p planter) plantDevices(out *Planted) {
 	out.Lossy = event("sin-ap-01", p.since(6*time.Hour), func(s Span) Story { return held(PacketLoss, s, 33, 7) })
 	out.Slow = event("fra-ap-01", p.since(2*day), func(s Span) Story { return held(RoundTrip, s, 240, 30) })
 	out.Unreachable = event("lon-ups-01", p.since(40*time.Minute), func(s Span) Story {
-		story := held(PacketLoss, s, 100, 0)
-		story.Spikes = append(story.Spikes, Spike{Metric: RoundTrip, From: s.From}, Spike{Metric: Jitter, From: s.From})
+		story := NoReply(s)
 		story.Module, story.Gaps = "snmp", []Span{s}
 		return story
 	})

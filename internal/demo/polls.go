@@ -129,10 +129,11 @@ func round2(v float64) float64 { return math.Round(v*100) / 100 }
 // timeline is when an item has samples, and when its device started.
 type timeline struct {
 	schedule
-	life    run
-	gaps    []run   // sorted
-	boots   []int64 // ascending epoch milliseconds
-	stories []Story // the item's own
+	life        run
+	gaps        []run   // sorted
+	boots       []int64 // ascending epoch milliseconds
+	agentStarts []int64 // the boots, and the restarts of the SNMP agent among them
+	stories     []Story // the item's own
 }
 
 func (t *Tenant) timelineOf(it item, now int64) timeline {
@@ -164,9 +165,18 @@ func (t *Tenant) timelineOf(it item, now int64) timeline {
 		for _, at := range story.Reboots {
 			line.boots = append(line.boots, at.UnixMilli())
 		}
+		for _, at := range story.AgentRestarts {
+			line.agentStarts = append(line.agentStarts, at.UnixMilli())
+		}
 	}
 	sortRuns(line.gaps)
 	slices.Sort(line.boots)
+	if line.agentStarts == nil {
+		line.agentStarts = line.boots
+	} else {
+		line.agentStarts = append(line.agentStarts, line.boots...)
+		slices.Sort(line.agentStarts)
+	}
 	return line
 }
 
@@ -181,14 +191,14 @@ func (line *timeline) sampled(from, to int64) []run {
 	return runs
 }
 
-// bootOf returns when the device last started before a poll, and the polls until it next did.
-func (line *timeline) bootOf(poll int64) (int64, run) {
-	i, _ := slices.BinarySearch(line.boots, line.timeOf(poll)+1)
-	boot := line.boots[max(0, i-1)]
-	if i == len(line.boots) {
-		return boot, run{line.next(boot), forever}
+// startOf returns the last of the ascending starts before a poll, and the polls until the next.
+func (line *timeline) startOf(poll int64, starts []int64) (int64, run) {
+	i, _ := slices.BinarySearch(starts, line.timeOf(poll)+1)
+	start := starts[max(0, i-1)]
+	if i == len(starts) {
+		return start, run{line.next(start), forever}
 	}
-	return boot, line.between(boot, line.boots[i])
+	return start, line.between(start, starts[i])
 }
 
 // before returns the epoch milliseconds of a time before New.

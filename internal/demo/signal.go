@@ -79,6 +79,7 @@ func (s *signal) follow(story Story) {
 		s.effects = append(s.effects, effect{line.during(span), apply})
 		s.disturbed = append(s.disturbed, line.during(span))
 	}
+	hold := func(span Span, value float64) { add(span, func(int64, float64) float64 { return value }) }
 	noise := func(poll int64) float64 { return 2*unit(seed+uint64(poll)) - 1 }
 	days := func(span Span, poll int64) float64 {
 		ms := line.timeOf(poll)
@@ -107,7 +108,21 @@ func (s *signal) follow(story Story) {
 	}
 	if down := s.metric.whenDown; down != nil {
 		for _, span := range story.Down {
-			add(span, func(int64, float64) float64 { return *down })
+			hold(span, *down)
+		}
+		for _, halt := range story.Halts {
+			if s.metric.isState {
+				hold(halt.Span, halt.State)
+			} else {
+				hold(halt.Span, *down)
+			}
+		}
+	}
+	for _, span := range story.Shut {
+		if name == AdminStatus {
+			hold(span, LinkDown)
+		} else if s.metric.whenDown != nil {
+			hold(span, *s.metric.whenDown)
 		}
 	}
 	for _, bad := range story.BadReadings {
@@ -133,7 +148,11 @@ func (s *signal) over(runs ...run) figures {
 			case misread:
 				all = all.then(level(s.readings[piece.from], 1))
 			case s.metric.name == Uptime:
-				all = all.then(s.uptime(piece))
+				all = all.then(s.uptime(piece, s.line.agentStarts))
+			case s.metric.short == hostUptime:
+				all = all.then(s.uptime(piece, s.line.boots))
+			case s.metric.signed:
+				all = all.then(s.signed(piece))
 			case s.counter:
 				all = all.then(s.count(piece))
 			default:
@@ -176,12 +195,25 @@ func (s *signal) natural(polls run) figures {
 	return s.rhythm.over(run{polls.from + s.shift, polls.to + s.shift}).scaled(s.base, s.gain)
 }
 
-// uptime counts hundredths of a second since the last boot, in 32 bits.
-func (s *signal) uptime(polls run) figures {
+// signed reads a gauge as 32 bits with a sign, halving the polls until each part is on one side of the wrap.
+func (s *signal) signed(polls run) figures {
+	all := s.gauge(polls).scaled(0, s.factor)
+	switch {
+	case all.max <= math.MaxInt32:
+		return all
+	case all.min > math.MaxInt32:
+		return all.scaled(-(1 << 32), 1)
+	}
+	middle := polls.from + polls.count()/2
+	return s.signed(run{polls.from, middle}).then(s.signed(run{middle, polls.to}))
+}
+
+// uptime counts hundredths of a second since the last of the starts, in 32 bits.
+func (s *signal) uptime(polls run, starts []int64) figures {
 	const wrap = 1 << 32
 	var all figures
 	for step := s.line.every / 10; polls.count() > 0; {
-		boot, up := s.line.bootOf(polls.from)
+		boot, up := s.line.startOf(polls.from, starts)
 		first := (s.line.timeOf(polls.from) - boot) / 10 % wrap
 		n := min(polls.within(up).count(), (wrap-first+step-1)/step)
 		last := first + (n-1)*step
@@ -195,7 +227,7 @@ func (s *signal) uptime(polls run) figures {
 func (s *signal) count(polls run) figures {
 	var all figures
 	for seconds := float64(s.line.every) / 1000; polls.count() > 0; {
-		_, up := s.line.bootOf(polls.from)
+		_, up := s.line.startOf(polls.from, s.line.boots)
 		if s.counted.from != up.from || s.counted.to > polls.from {
 			s.counted, s.total = run{up.from, up.from}, 0
 		}

@@ -150,8 +150,11 @@ func newCollection(kind string, records []*record) *collection {
 
 // put creates or replaces a record.
 func (c *collection) put(id string, fields object) *record {
-	r := newRecord(c.kind, id, fields)
-	c.byID[id] = r
+	return c.keep(newRecord(c.kind, id, fields))
+}
+
+func (c *collection) keep(r *record) *record {
+	c.byID[r.id] = r
 	if i, found := slices.BinarySearchFunc(c.ordered, r, byRank); found {
 		c.ordered[i] = r
 	} else {

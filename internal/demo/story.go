@@ -10,7 +10,7 @@ import (
 type Span struct{ From, To time.Time }
 
 // Story is what happens to a device or a component. Ramps apply first, then
-// Shifts, Spikes, Down and BadReadings. Traffic is in octets a second, however
+// Shifts, Spikes, Down, Halts, Shut and BadReadings. Traffic is in octets a second, however
 // it is served. Percentages stay within 0 to 100, and nothing is negative.
 type Story struct {
 	// Gaps have no polls. A device's hold for its components too.
@@ -24,13 +24,40 @@ type Story struct {
 	Reboots []time.Time
 	// Booted replaces the device's earlier starts with this one.
 	Booted time.Time
+	// AgentRestarts restart sysUpTime, while hrSystemUptime and the counters run on.
+	AgentRestarts []time.Time
 
 	Ramps  []Ramp
 	Shifts []Shift
 	Spikes []Spike
-	// Down is when an interface, fan, power supply or pool has failed and does no work.
-	Down        []Span
+	// Down is when an interface, fan, power supply, pool or web check has failed and does no work.
+	Down  []Span
+	Halts []Halt
+	// Shut is when an interface is down by its admin status too.
+	Shut        []Span
 	BadReadings []Reading
+}
+
+// Halt is Down in a state of one's choice.
+type Halt struct {
+	Span
+	State float64
+}
+
+// States for a Halt.
+const (
+	LinkDown       = 2
+	LinkDormant    = 5
+	LinkNotPresent = 6
+	LowerLayerDown = 7
+	FanNotPresent  = 5
+)
+
+// NoReply is the story of a device that loses every ping, and so has no round trip.
+func NoReply(span Span) Story {
+	story := held(PacketLoss, span, 100, 0)
+	story.Spikes = append(story.Spikes, Spike{Metric: RoundTrip, From: span.From, To: span.To}, Spike{Metric: Jitter, From: span.From, To: span.To})
+	return story
 }
 
 // Ramp reads Start at From and gains PerDay until To, where it stays. A zero To never stops.
