@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -47,7 +48,7 @@ func Open(options Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	app, err := cli.Open(cfg, options.Log)
+	app, err := cli.Open(cfg, options.Log, time.Now)
 	if err != nil {
 		return nil, err
 	}

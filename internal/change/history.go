@@ -134,8 +134,8 @@ func listed(changes journal.Journal, entry journal.Heading, undoneBy string, ope
 	}
 	if at := slices.IndexFunc(open, func(w journal.Window) bool { return w.ID == entry.ID }); at >= 0 {
 		w := open[at]
-		row.Progress += " " + describeWindow(w, job)
-		row.Window = &ListedWindow{w.Starts.UTC(), w.Ends.UTC(), w.Reason, len(w.Devices), job.State != journal.Scheduled && time.Since(w.Ends) > 0}
+		row.Progress += " " + describeWindow(w, job, changes.Now())
+		row.Window = &ListedWindow{w.Starts.UTC(), w.Ends.UTC(), w.Reason, len(w.Devices), job.State != journal.Scheduled && changes.Now().After(w.Ends)}
 	}
 	undos, err := standingUndos(changes, entry.ID)
 	if len(undos) > 0 {

@@ -106,7 +106,7 @@ func await(ctx context.Context, call Call, changes journal.View, id string, ende
 // beginJob journals an approved plan, calls begun, and runs it for as long as the call can wait.
 func (p Pipeline) beginJob(ctx context.Context, executor apply.Executor, call Call, planned plan.Plan, request string, begun func()) (Report, error) {
 	state := journal.Running
-	if planned.Window != nil && planned.Window.Starts.After(time.Now()) {
+	if planned.Window != nil && planned.Window.Starts.After(p.Estate.Now()) {
 		state = journal.Scheduled
 	}
 	job, err := executor.BeginJob(planned, call.Tool, request, state)

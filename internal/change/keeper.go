@@ -42,7 +42,7 @@ func (p Pipeline) findKeeper(ctx context.Context, cfg config.Config, planned *pl
 		planned.Warn("The installed sync will start and end it, while this machine is on, or else when it wakes.")
 	case !own.lasts(ends):
 		return fault.New(fault.NotPermitted, "The Lumics token expires at %s, before the maintenance would end, so polling would stay off, and nothing was sent. "+
-			"End it before then, get a longer token at %s, or stay signed in, %s.", record.Stamp(own.Until), config.TokenPage(cfg.BaseURL, max(config.UsualLifetime, 2*time.Until(ends).Round(time.Hour))), stay)
+			"End it before then, get a longer token at %s, or stay signed in, %s.", record.Stamp(own.Until), config.TokenPage(cfg.BaseURL, max(config.UsualLifetime, 2*ends.Sub(p.Estate.Now()).Round(time.Hour))), stay)
 	case p.Jobs.tending.Load():
 		planned.Warn("This server starts and ends it on time only if it is still running then, and otherwise when it next starts with changes allowed. %s", noSync)
 	default:

@@ -29,6 +29,7 @@ type promise struct {
 
 // oracle knows what the colleague did and what people approved, and nothing of the journal.
 type oracle struct {
+	now   func() time.Time
 	clock int
 	// edits holds, by record and field, when the colleague last set it.
 	edits map[string]map[string]int
@@ -43,7 +44,7 @@ type oracle struct {
 func (o *oracle) count(what string) { o.counts[what]++ }
 
 func (o *oracle) tell(format string, args ...any) {
-	o.story = append(o.story, time.Now().Format("05.000 ")+fmt.Sprintf(format, args...))
+	o.story = append(o.story, o.now().Format("05.000 ")+fmt.Sprintf(format, args...))
 }
 
 func (o *oracle) edited(id string, fields ...string) {
@@ -97,7 +98,7 @@ func (o *oracle) judge(before, after map[string]stored, shown approval) (faults 
 				wrong("the colleague's %s of %s is lost", field, label)
 			}
 			delete(o.edits[id], field)
-			if now[field] == false && byWindow && slices.ContainsFunc(o.promised[id], func(p promise) bool { return !o.undone[p.change] && p.ends.After(time.Now()) }) {
+			if now[field] == false && byWindow && slices.ContainsFunc(o.promised[id], func(p promise) bool { return !o.undone[p.change] && p.ends.After(o.now()) }) {
 				wrong("%s left maintenance inside a window", label)
 			}
 		}

@@ -23,6 +23,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/changetest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 var (
@@ -90,7 +91,7 @@ func runModel(t *testing.T, seed uint64) map[string]int {
 		for _, s := range sides {
 			s.tend()
 		}
-		open, err := change.OpenWindows(m.settings.ConfigDir)
+		open, err := change.OpenWindows(m.settings.ConfigDir, m.tenant.Now)
 		if open == nil && err == nil {
 			break
 		} else if time.Now().After(deadline) {
@@ -116,9 +117,10 @@ func runModel(t *testing.T, seed uint64) map[string]int {
 }
 
 func newModel(t *testing.T, seed uint64) *model {
-	tenant := demo.New(demo.Options{Devices: 3, Seed: seed, Healthy: true, Behaviour: demo.Behaviour{PatchReplacesNested: seed%2 == 0}})
+	tenant := servertest.NewTenant(demo.Options{Devices: 3, Seed: seed, Healthy: true, Behaviour: demo.Behaviour{PatchReplacesNested: seed%2 == 0}})
 	tenant.AddUser("second@example.com", "unused", demo.RoleAdmin)
 	m := &model{began: map[string]int{}, network: &network{t: t, tenant: tenant, wrote: make(chan struct{}, 1), random: rand.New(rand.NewPCG(seed, 1)), lives: map[string]*life{}, oracle: oracle{
+		now:   tenant.Now,
 		edits: map[string]map[string]int{}, windowed: map[string]bool{}, promised: map[string][]promise{}, undone: map[string]bool{}, counts: map[string]int{},
 	}}}
 	server := httptest.NewServer(m.network)
@@ -151,7 +153,7 @@ func (m *model) locked(work func()) {
 
 // meddle is the colleague, who edits after some of the servers' writes.
 func (m *model) meddle(ctx context.Context, random *rand.Rand) {
-	changes := journal.Of(m.settings.ConfigDir, m.settings.BaseURL, demo.CompanyID)
+	changes := journal.Of(m.settings.ConfigDir, m.settings.BaseURL, demo.CompanyID, m.tenant.Now)
 	for {
 		select {
 		case <-ctx.Done():
@@ -271,7 +273,7 @@ func (s *side) choose() change.Intent {
 	case choice < 7:
 		return plan.Decommission{Scope: estate.Scope{Where: site}}
 	case choice < 9 || changes == nil:
-		now := time.Now()
+		now := s.tenant.Now()
 		starts := now.Add(time.Duration(s.random.IntN(2)*s.random.IntN(200)) * time.Millisecond)
 		return plan.Maintain{Scope: estate.Scope{Where: site}, Now: now, Starts: starts, Ends: starts.Add(time.Duration(50+s.random.IntN(600)) * time.Millisecond), Asked: []string{now.String()}}
 	}

@@ -34,15 +34,15 @@ func (w OpenWindow) String() string {
 	switch {
 	case !w.Begun:
 		return fmt.Sprintf("%s is to run from %s until %s.", subject, record.Stamp(w.Starts), record.Stamp(w.Ends))
-	case w.Ends.After(time.Now()):
+	case w.Ends.After(w.journal.Now()):
 		return fmt.Sprintf("%s runs until %s, and polling is off meanwhile.", subject, record.Stamp(w.Ends))
 	}
 	return fmt.Sprintf("%s should have ended at %s, so polling may still be off.", subject, record.Stamp(w.Ends))
 }
 
 // OpenWindows gives those of every journal in a config folder. It asks Lumics nothing. With an error, it still gives those that could be read.
-func OpenWindows(folder config.Folder) (all []OpenWindow, failures error) {
-	for _, changes := range journal.All(folder) {
+func OpenWindows(folder config.Folder, now func() time.Time) (all []OpenWindow, failures error) {
+	for _, changes := range journal.All(folder, now) {
 		windows, err := changes.Windows()
 		failures = errors.Join(failures, err)
 		for _, w := range windows {
@@ -55,7 +55,7 @@ func OpenWindows(folder config.Folder) (all []OpenWindow, failures error) {
 func openWindow(changes journal.Journal, w journal.Window) OpenWindow {
 	job, _ := changes.Job(w.ID)
 	begun := job.State != journal.Scheduled || w.Inherited != nil
-	return OpenWindow{w, changes.CompanyID(), begun, begun && time.Since(w.Ends) > 0, changes}
+	return OpenWindow{w, changes.CompanyID(), begun, begun && changes.Now().After(w.Ends), changes}
 }
 
 // addWindow gives the times of a job's window, if it has one.
@@ -68,12 +68,12 @@ func addWindow(ctx context.Context, changes journal.View, id string, r *JobRepor
 }
 
 // describeWindow says how an open window stands, given the job that starts it.
-func describeWindow(w journal.Window, start journal.Job) string {
+func describeWindow(w journal.Window, start journal.Job, now time.Time) string {
 	text := "In maintenance until " + record.Stamp(w.Ends)
 	switch {
 	case start.State == journal.Scheduled:
 		text = "Maintenance from " + record.Stamp(w.Starts) + " until " + record.Stamp(w.Ends)
-	case time.Since(w.Ends) > 0:
+	case now.After(w.Ends):
 		text = "Maintenance should have ended at " + record.Stamp(w.Ends)
 	}
 	if w.Reason != "" {
@@ -97,7 +97,7 @@ func devicesOf(changes journal.Journal, w journal.Window) string {
 
 // Windows gives a company's open windows that this caller sees, the first to end first.
 func (p Pipeline) Windows(ctx context.Context, company *estate.Company) ([]journal.Window, error) {
-	open, err := journal.Of(p.Folder, p.BaseURL, company.ID()).Windows()
+	open, err := journal.Of(p.Folder, p.BaseURL, company.ID(), p.Estate.Now).Windows()
 	if len(open) == 0 {
 		return nil, err
 	}
@@ -111,9 +111,9 @@ func (p Pipeline) Windows(ctx context.Context, company *estate.Company) ([]journ
 // Overdue has a sentence for each window that was begun and should have ended.
 func (p Pipeline) Overdue(ctx context.Context, company *estate.Company) (sentences []string, _ error) {
 	open, err := p.Windows(ctx, company)
-	changes := journal.Of(p.Folder, p.BaseURL, company.ID())
+	changes := journal.Of(p.Folder, p.BaseURL, company.ID(), p.Estate.Now)
 	for _, w := range open {
-		if open := openWindow(changes, w); open.Overdue && (time.Since(w.Ends) > overdueAfter || !p.Jobs.tending.Load() || p.Jobs.failing(w.ID)) {
+		if open := openWindow(changes, w); open.Overdue && (changes.Now().Sub(w.Ends) > overdueAfter || !p.Jobs.tending.Load() || p.Jobs.failing(w.ID)) {
 			sentences = append(sentences, open.String())
 		}
 	}

@@ -189,6 +189,6 @@ func (p Pipeline) executor(ctx context.Context, company *estate.Company) (apply.
 		companyID, _ = p.Estate.Pin(ctx)
 	}
 	author := journal.Author{UserID: user.ID(), User: cmp.Or(user.Text("email"), user.Text("name")), Caller: p.Caller}
-	changes := journal.View{Journal: journal.Of(p.Folder, p.BaseURL, companyID), Company: companyID, Author: author, Private: p.Private}
+	changes := journal.View{Journal: journal.Of(p.Folder, p.BaseURL, companyID, p.Estate.Now), Company: companyID, Author: author, Private: p.Private}
 	return apply.Executor{Company: company, Writer: p.Writer, Journal: changes}, nil
 }

@@ -75,7 +75,7 @@ func (s StandingStep) Amiss() bool {
 
 // StandingSteps gives all the steps of a change that History has listed.
 func (p Pipeline) StandingSteps(company *estate.Company, listed Listed) (steps []StandingStep, _ error) {
-	changes := journal.Of(p.Folder, p.BaseURL, company.ID())
+	changes := journal.Of(p.Folder, p.BaseURL, company.ID(), p.Estate.Now)
 	entry, err := changes.Read(listed.ID)
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func reversalsOf(changes journal.Journal, id string) (map[string]*journal.Step, 
 // Stop stops a job of any company, in whichever process runs it, and waits until it has. It asks Lumics nothing, so no outage is in its way.
 func (p Pipeline) Stop(ctx context.Context, id string) (job journal.Job, err error) {
 	for _, company := range journal.Companies(p.Folder, p.BaseURL) {
-		changes := journal.Of(p.Folder, p.BaseURL, company)
+		changes := journal.Of(p.Folder, p.BaseURL, company, p.Estate.Now)
 		if job, err = changes.Job(id); err != nil {
 			continue
 		}

@@ -49,8 +49,8 @@ func (p Pipeline) KeepTending(cfg config.Config, failed func(error)) {
 			tended, err := task.Start(func() (Tended, error) { return p.Tend(p.Jobs.ctx, cfg) })()
 			if wait = tendEvery; err != nil {
 				failed(err)
-			} else if tended.Next.After(time.Now()) {
-				wait = min(wait, time.Until(tended.Next))
+			} else if left := tended.Next.Sub(p.Estate.Now()); left > 0 {
+				wait = min(wait, left)
 			}
 		}
 	})
@@ -76,7 +76,7 @@ func (p Pipeline) Tend(ctx context.Context, cfg config.Config) (tended Tended, f
 }
 
 func (p Pipeline) tendCompany(ctx context.Context, cfg config.Config, companyID string, tended *Tended) (failures error) {
-	changes := journal.Of(p.Folder, p.BaseURL, companyID)
+	changes := journal.Of(p.Folder, p.BaseURL, companyID, p.Estate.Now)
 	windows, err := plan.ReadWindows(changes)
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (p Pipeline) tendAfterUndo(ctx context.Context, executor apply.Executor, cf
 
 // EndWindows ends some windows now, or calls them off. It fails unless each is then closed.
 func (p Pipeline) EndWindows(ctx context.Context, cfg config.Config, ids ...string) (failures error) {
-	open, _ := OpenWindows(p.Folder) // One that cannot be read cannot have been named.
+	open, _ := OpenWindows(p.Folder, p.Estate.Now) // One that cannot be read cannot have been named.
 	for _, w := range open {
 		if !slices.Contains(ids, w.ID) {
 			continue

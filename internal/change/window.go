@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -126,7 +125,7 @@ func (t *tending) end(ctx context.Context, windows *plan.Windows, w journal.Wind
 		return nil, nil
 	}
 	// A start whose reply was lost could land after the device is seen out of maintenance.
-	if patience := t.cfg.LateWriteWait; began.InDoubt() > 0 && !apply.Sleep(ctx, min(patience, patience-time.Since(began.LastSent()))) {
+	if patience := t.cfg.LateWriteWait; began.InDoubt() > 0 && !apply.Sleep(ctx, min(patience, patience-t.Journal.Now().Sub(began.LastSent()))) {
 		return nil, ctx.Err()
 	}
 	t.SettleEarlier(ctx, func(earlier *journal.Entry) bool {

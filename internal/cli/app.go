@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -75,15 +76,15 @@ type App struct {
 	folder config.Folder
 }
 
-// Open wires the parts together for cfg. Logs go to stderr. It reads no keyring and sends nothing.
-func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
+// Open wires the parts together for cfg. Logs go to stderr, and now gives every calendar time. It reads no keyring and sends nothing.
+func Open(cfg config.Config, stderr io.Writer, now func() time.Time) (_ *App, err error) {
 	redacting := redactingWriter{stderr, []string{cfg.Token, cfg.Password, cfg.HTTP.AuthToken}}
 	a := &App{log: slog.New(slog.NewTextHandler(redacting, &slog.HandlerOptions{Level: cfg.LogLevel})), close: func() {}, keeper: estate.NewKeeper(), folder: cfg.ConfigDir}
 	for _, name := range cfg.Unknown {
 		a.log.Warn("this variable is no setting, and is ignored", "name", name)
 	}
 	if cfg.Demo {
-		tenant := demo.New(demo.Options{})
+		tenant := demo.New(demo.Options{Now: now})
 		listening, err := tenant.Listen("")
 		if err != nil {
 			return nil, err
@@ -97,8 +98,8 @@ func Open(cfg config.Config, stderr io.Writer) (_ *App, err error) {
 	if a.endpoint, err = lumics.NewEndpoint(cfg, version.String(), a.log); err != nil {
 		return nil, err
 	}
-	a.source, a.cache = newSource(cfg, a.endpoint), estate.NewCache(estate.CacheBytes)
-	records, writer := estate.NewWritable(cfg, a.endpoint, a.source, a.cache)
+	a.source, a.cache = newSource(cfg, a.endpoint, now), estate.NewCache(estate.CacheBytes)
+	records, writer := estate.NewWritable(cfg, a.endpoint, a.source, a.cache, now)
 	records.KeepCopies(a.keeper)
 	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL, Jobs: change.NewJobs()}}
 	a.env.Transport = a.endpoint.Transport()

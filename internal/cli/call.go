@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -75,7 +76,7 @@ func (c toolCall) print(cmd *cobra.Command, flags globalFlags) error {
 	if err != nil {
 		return c.output.fail(cmd, fault.NotConfigured, err)
 	}
-	app, err := Open(cfg, cmd.ErrOrStderr())
+	app, err := Open(cfg, cmd.ErrOrStderr(), time.Now)
 	if err != nil {
 		return c.output.fail(cmd, fault.NotConfigured, err)
 	}

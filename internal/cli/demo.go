@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,7 @@ func runTour(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	app, err := Open(cfg, cmd.ErrOrStderr())
+	app, err := Open(cfg, cmd.ErrOrStderr(), time.Now)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func newDoctor(flags *globalFlags) *cobra.Command {
 			var a *App
 			cfg, err := flags.settings(nil)
 			if err == nil {
-				a, err = Open(cfg, io.Discard)
+				a, err = Open(cfg, io.Discard, time.Now)
 			}
 			if err != nil && api {
 				return err

@@ -96,7 +96,7 @@ func tendingOutcome(done []string, err error) (outcome setup.Outcome) {
 
 // overdueOutcome fails for each window in the config folder that should have ended, whichever tenant it is of.
 func (a *App) overdueOutcome() (outcome setup.Outcome) {
-	open, err := change.OpenWindows(a.env.Config.ConfigDir)
+	open, err := change.OpenWindows(a.env.Config.ConfigDir, a.env.Estate.Now)
 	if err != nil {
 		outcome.Add(setup.Failed, "Not every maintenance window can be read: %s", setup.Explain(err))
 	}

@@ -6,6 +6,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 	var a *App
 	cfg, err := flags.settings(nil)
 	if err == nil {
-		a, err = Open(cfg, cmd.ErrOrStderr())
+		a, err = Open(cfg, cmd.ErrOrStderr(), time.Now)
 	}
 	if err != nil && cfg.Surface == config.Extension {
 		// Of an extension that exits, its host says only that it disconnected.
@@ -75,9 +76,9 @@ func (a *App) serverFor(ctx context.Context, caller httpserver.Identity) (_ *mcp
 	env.Config.Transport, env.Config.LacksWriteScope = config.StreamableHTTP, !caller.MayWrite
 	if env.Config.HTTP.ClientTokens {
 		env.Config.Token = caller.LumicsToken
-		source = credential.Fixed{Value: caller.LumicsToken, Origin: httpserver.TokenHeader, Remedy: "Send a new Lumics token in " + httpserver.TokenHeader + "."}
+		source = credential.Fixed{Value: caller.LumicsToken, Origin: httpserver.TokenHeader, Remedy: "Send a new Lumics token in " + httpserver.TokenHeader + ".", Now: a.env.Estate.Now}
 	}
-	env.Estate, env.Changes.Writer = estate.NewWritable(env.Config, a.endpoint, source, a.cache)
+	env.Estate, env.Changes.Writer = estate.NewWritable(env.Config, a.endpoint, source, a.cache, a.env.Estate.Now)
 	env.Estate.KeepCopies(a.keeper)
 	env.Changes.Estate = env.Estate
 	relyOnSchedules(&env)

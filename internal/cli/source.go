@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"time"
+
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
@@ -32,8 +34,8 @@ func remediesFor(cfg config.Config) remedies {
 }
 
 // newSource gives the credential of some settings, under the gates of their profile.
-func newSource(cfg config.Config, endpoint *lumics.Endpoint) credential.Source {
-	source := firstCredential(cfg, endpoint)
+func newSource(cfg config.Config, endpoint *lumics.Endpoint, now func() time.Time) credential.Source {
+	source := firstCredential(cfg, endpoint, now)
 	if cfg.Saved == nil || cfg.Demo {
 		return source
 	}
@@ -41,16 +43,16 @@ func newSource(cfg config.Config, endpoint *lumics.Endpoint) credential.Source {
 }
 
 // firstCredential picks the first there is: the demo's, a token, a password, the profile's.
-func firstCredential(cfg config.Config, endpoint *lumics.Endpoint) credential.Source {
+func firstCredential(cfg config.Config, endpoint *lumics.Endpoint, now func() time.Time) credential.Source {
 	remedy := remediesFor(cfg)
-	token := credential.Fixed{Value: cfg.Token, Origin: cfg.Name("TOKEN"), Remedy: remedy.token}
+	token := credential.Fixed{Value: cfg.Token, Origin: cfg.Name("TOKEN"), Remedy: remedy.token, Now: now}
 	signIn := &credential.SignIn{
 		Username: cfg.Username, Password: cfg.Password, Origin: cfg.Name("USERNAME") + ", renewed by signing in", Remedy: remedy.password,
 		Mint: endpoint.SignIn, Block: credential.BlockFor(cfg.ConfigDir, cfg.BaseURL, cfg.Username),
 	}
 	switch canSignIn := cfg.Username != "" && cfg.Password != ""; {
 	case cfg.Demo:
-		return credential.Fixed{Value: cfg.Token, Origin: "demo", Remedy: "Restart the demo."}
+		return credential.Fixed{Value: cfg.Token, Origin: "demo", Remedy: "Restart the demo.", Now: now}
 	case cfg.Token != "" && canSignIn:
 		return &credential.Either{First: token, Then: signIn}
 	case cfg.Token != "":
@@ -60,5 +62,5 @@ func firstCredential(cfg config.Config, endpoint *lumics.Endpoint) credential.So
 	case cfg.Username != "" || cfg.Password != "":
 		return credential.Fixed{Remedy: remedy.incompleteSignIn}
 	}
-	return &credential.Stored{Config: cfg, Mint: endpoint.SignIn, Renew: endpoint.Renew, Missing: remedy.missing}
+	return &credential.Stored{Config: cfg, Mint: endpoint.SignIn, Renew: endpoint.Renew, Missing: remedy.missing, Now: now}
 }

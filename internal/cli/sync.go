@@ -42,7 +42,7 @@ func newSync(flags *globalFlags) *cobra.Command {
 				outcome, err := run.UnscheduleSync(cmd.Context())
 				return finish(cmd, outcome, err)
 			}
-			a, err := Open(cfg, cmd.ErrOrStderr())
+			a, err := Open(cfg, cmd.ErrOrStderr(), time.Now)
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +22,7 @@ func newVersion(flags *globalFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a, err := Open(cfg, cmd.ErrOrStderr())
+			a, err := Open(cfg, cmd.ErrOrStderr(), time.Now)
 			if err != nil {
 				return err
 			}

@@ -166,3 +166,6 @@ func (t *Tenant) Value(id, property string, at time.Time) (float64, bool) {
 
 // Start is the time of New, to which all that is planted is relative.
 func (t *Tenant) Start() time.Time { return t.start }
+
+// Now is the time by the tenant's clock.
+func (t *Tenant) Now() time.Time { return t.opts.Now() }

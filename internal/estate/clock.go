@@ -39,8 +39,17 @@ func (c *Company) Zone(ctx context.Context) (zone *time.Location, known bool, er
 	return time.UTC, false, nil
 }
 
+// Now is the time by the clock that the estate was given.
+func (e *Estate) Now() time.Time { return e.now() }
+
 // Now is the time by the estate's clock.
-func (c *Company) Now() time.Time { return time.Now() }
+func (c *Company) Now() time.Time { return c.estate.now() }
+
+// Now is the time by the estate's clock.
+func (d Owned) Now() time.Time { return d.company.Now() }
+
+// Now is the time by the estate's clock.
+func (r *Recall) Now() time.Time { return r.company.Now() }
 
 // Clock reads times for this company. One that falls back on the company's zone adds a caveat that names it.
 func (c *Company) Clock(ctx context.Context) when.Clock {

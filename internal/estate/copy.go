@@ -232,7 +232,7 @@ const (
 func (r *Recall) Note(ctx context.Context, claim Claim) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	age, limit := time.Since(r.oldest), refreshAfter
+	age, limit := r.Now().Sub(r.oldest), refreshAfter
 	code, outcome := caveat.Method, "The first results were read again live."
 	switch claim {
 	case Found:
@@ -243,7 +243,7 @@ func (r *Recall) Note(ctx context.Context, claim Claim) {
 	}
 	stale := !r.oldest.IsZero() && age > limit
 	if r.lists != nil && (stale || r.lacking) {
-		r.company.fill(r.store, time.Now().Add(-limit))
+		r.company.fill(r.store, r.Now().Add(-limit))
 	}
 	if r.oldest.IsZero() {
 		return

@@ -21,6 +21,7 @@ type Estate struct {
 	client     *lumics.Client
 	credential credential.Source
 	cache      *Cache
+	now        func() time.Time
 
 	// limitSteps holds, by *Kind, the index in listLimits of the limit that Lumics last accepted.
 	limitSteps sync.Map
@@ -36,8 +37,9 @@ type Estate struct {
 	keeper *Keeper
 }
 
-func New(cfg config.Config, endpoint *lumics.Endpoint, source credential.Source, cache *Cache) *Estate {
-	return &Estate{cfg: cfg, client: endpoint.Client(source), credential: source, cache: cache}
+// New gives an estate that takes every calendar time from now. Timeouts and cache lives go by the system's clock.
+func New(cfg config.Config, endpoint *lumics.Endpoint, source credential.Source, cache *Cache, now func() time.Time) *Estate {
+	return &Estate{cfg: cfg, client: endpoint.Client(source), credential: source, cache: cache, now: now}
 }
 
 // Simulated reports whether the records are known to be the demo tenant's.

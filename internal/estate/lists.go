@@ -52,7 +52,7 @@ func (c *Company) ListWithDoubt(ctx context.Context, set Set) (List, error) {
 	path := c.Route(set).Path()
 	var began time.Time
 	fetch := func() (fetched, error) {
-		began = time.Now()
+		began = c.Now()
 		return c.fetchWhole(ctx, set)
 	}
 	reply, err := c.estate.load(ctx, path, listLife, c.fresh, fetch)

@@ -161,7 +161,7 @@ func (c *Company) locate(ctx context.Context) (history.Store, error) {
 	}
 	cfg := c.estate.cfg
 	key := sha256.Sum256([]byte(cfg.BaseURL + " " + c.id + " " + user.ID()))
-	return history.Store{Path: cfg.ConfigDir.Path(copiesFolder, fmt.Sprintf("%x.db", key[:12])), Keep: time.Duration(cfg.HistoryDays) * 24 * time.Hour, Chosen: cfg.HistoryDaysChosen}, nil
+	return history.Store{Path: cfg.ConfigDir.Path(copiesFolder, fmt.Sprintf("%x.db", key[:12])), Keep: time.Duration(cfg.HistoryDays) * 24 * time.Hour, Chosen: cfg.HistoryDaysChosen, Now: c.Now}, nil
 }
 
 // store is locate, with the keeper's Past in a copy that is new.
@@ -219,6 +219,7 @@ func (c *Company) keep(call context.Context, set Set, list List, began time.Time
 	if !room {
 		return
 	}
+	ended := c.Now()
 	k.recordings.RLock()
 	k.work.Go(func() {
 		defer k.recordings.RUnlock()
@@ -235,10 +236,10 @@ func (c *Company) keep(call context.Context, set Set, list List, began time.Time
 		if c.rigor == forAnswer && set.Kind != Address {
 			save = store.Glimpse
 		}
-		err = save(set.key(), list.Records, began, list.at, list.Doubt)
+		err = save(set.key(), list.Records, began, ended, list.Doubt)
 		if errors.Is(err, history.ErrDamaged) {
 			k.report(store, err)
-			err = save(set.key(), list.Records, began, list.at, list.Doubt)
+			err = save(set.key(), list.Records, began, ended, list.Doubt)
 		}
 		k.report(store, err)
 	})
@@ -255,7 +256,7 @@ func (c *Company) look(ctx context.Context, store history.Store, set Set, keep b
 	var failure error
 	begin := func() {
 		kept = nil
-		look, failure = store.Begin(set.key(), time.Now())
+		look, failure = store.Begin(set.key(), c.Now())
 	}
 	if begin(); failure != nil {
 		return nil, "", copyError{failure}
@@ -270,7 +271,7 @@ func (c *Company) look(ctx context.Context, store history.Store, set Set, keep b
 		return failure
 	})
 	if err == nil && failure == nil {
-		failure = look.Finish(time.Now(), doubt)
+		failure = look.Finish(c.Now(), doubt)
 	}
 	if failure != nil {
 		return nil, "", copyError{failure}
@@ -287,6 +288,6 @@ func (c *Company) outdate(ctx context.Context, set Set) {
 	k := c.estate.keeper
 	k.forget(store.Path + set.key())
 	if k.due("outdate "+store.Path+set.key(), outdateFor) {
-		k.report(store, store.Outdate(set.key(), time.Now().Add(outdateFor)))
+		k.report(store, store.Outdate(set.key(), c.Now().Add(outdateFor)))
 	}
 }

@@ -26,7 +26,7 @@ func TestListsDoNotPileUpBehindASlowCopy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e, keeper := New(cfg, endpoint, credential.Fixed{Value: "a-token-of-sorts"}, NewCache(CacheBytes)), NewKeeper()
+	e, keeper := New(cfg, endpoint, credential.Fixed{Value: "a-token-of-sorts"}, NewCache(CacheBytes), time.Now), NewKeeper()
 	defer keeper.Close()
 	e.KeepCopies(keeper)
 	company := e.open("c")
@@ -36,7 +36,7 @@ func TestListsDoNotPileUpBehindASlowCopy(t *testing.T) {
 	}
 	// A record with no id is not stored, so its size costs the test nothing.
 	half := []record.Record{record.Parse(`{"note":"` + strings.Repeat("x", mostWaiting/2) + `"}`)}
-	keep := func(set Set) { company.keep(t.Context(), set, List{Records: half, at: time.Now()}, time.Now()) }
+	keep := func(set Set) { company.keep(t.Context(), set, List{Records: half}, company.Now()) }
 	expect := func(want int) {
 		t.Helper()
 		keeper.awaitRecordings()

@@ -28,7 +28,7 @@ func (r *Recall) LookAgain(call context.Context, kinds []*Kind, until time.Time)
 	r.Settle()
 	ctx, stop := task.Share(call, 0.8)
 	defer stop()
-	c, began := r.company, time.Now()
+	c, began := r.company, r.Now()
 	// A window that ends now ends on a whole second.
 	current := func(set Set) bool { return r.lists[set.key()].Looked.After(until.Add(time.Second)) }
 	sets := slices.DeleteFunc(slices.Clone(TopSets[1:]), func(set Set) bool { return !slices.Contains(kinds, set.Kind) || current(set) })
@@ -100,7 +100,7 @@ func (r *Recall) KnownSince(kind *Kind) time.Time {
 		}
 	}
 	coverage, _ := r.store.Coverage() // Changes tells of a failure.
-	if kept := time.Now().Add(-coverage.Keep); !first.IsZero() && first.Before(kept) {
+	if kept := r.Now().Add(-coverage.Keep); !first.IsZero() && first.Before(kept) {
 		return kept
 	}
 	return first

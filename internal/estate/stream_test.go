@@ -46,7 +46,7 @@ func TestAListThatFillsItsLimitIsAskedForAgain(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			company := New(cfg, endpoint, credential.Fixed{Value: "a-token-of-sorts"}, NewCache(CacheBytes)).open("c")
+			company := New(cfg, endpoint, credential.Fixed{Value: "a-token-of-sorts"}, NewCache(CacheBytes), time.Now).open("c")
 			for range 2 {
 				count := 0
 				doubt, err := company.stream(t.Context(), Devices, forAnswer, func() { count = 0 }, func(record.Record) error {

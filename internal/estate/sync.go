@@ -50,14 +50,14 @@ func (c *Company) Sync(ctx context.Context, progress func(done, total int)) (Syn
 		return Synced{}, err
 	}
 	ctx = task.WithWidth(ctx, min(syncWidth, c.estate.cfg.MaxConcurrency))
-	started := time.Now().Truncate(time.Millisecond)
+	started := c.Now().Truncate(time.Millisecond)
 	synced, err := c.sync(ctx, store, progress)
 	if errors.Is(err, history.ErrDamaged) {
 		synced, err = c.sync(ctx, store, progress)
 		synced.Rebuilt = true
 	}
 	coverage, unread := store.Coverage()
-	synced.Salvaged = !coverage.Damaged.Before(started) && !coverage.Damaged.After(time.Now())
+	synced.Salvaged = !coverage.Damaged.Before(started) && !coverage.Damaged.After(c.Now())
 	if err = cmp.Or(err, unread); err == nil {
 		synced.Shortened, err = store.Shorten()
 	}
@@ -66,8 +66,8 @@ func (c *Company) Sync(ctx context.Context, progress func(done, total int)) (Syn
 
 func (c *Company) sync(ctx context.Context, store history.Store, progress func(done, total int)) (synced Synced, _ error) {
 	pass, err := store.LastSync()
-	started := time.Now().Truncate(time.Millisecond)
-	if !pass.Began.After(pass.Ended) || time.Since(pass.Began) > resumeWithin {
+	started := c.Now().Truncate(time.Millisecond)
+	if !pass.Began.After(pass.Ended) || c.Now().Sub(pass.Began) > resumeWithin {
 		pass.Began = started
 	}
 	if err == nil {
@@ -86,9 +86,9 @@ func (c *Company) sync(ctx context.Context, store history.Store, progress func(d
 		}
 	}
 	synced.Devices, synced.Subnets = lists[Devices.key()].Size, lists[Subnets.key()].Size
-	changes, unread := store.Changes(started, time.Now(), "")
+	changes, unread := store.Changes(started, c.Now(), "")
 	if synced.Changes = len(changes); synced.Failures == nil && len(synced.Doubts) == 0 {
-		pass.Ended = time.Now()
+		pass.Ended = c.Now()
 	} else {
 		// A list that keeps failing, or stays doubted, must not make later syncs skip the others.
 		pass.Began = pass.Ended

@@ -47,7 +47,7 @@ func (s *site) process() (*Company, Writer) {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	e, writer := NewWritable(s.cfg, endpoint, credential.Fixed{Value: s.Token()}, NewCache(CacheBytes))
+	e, writer := NewWritable(s.cfg, endpoint, credential.Fixed{Value: s.Token()}, NewCache(CacheBytes), s.Now)
 	keeper := NewKeeper()
 	s.t.Cleanup(keeper.Close)
 	e.KeepCopies(keeper)

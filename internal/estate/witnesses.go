@@ -74,7 +74,7 @@ func (v *vetting) sources() (sources []source) {
 
 // summarized names the devices that have had SNMP samples within the hour.
 func (c *Company) summarized(ctx context.Context, name func(string)) {
-	now := time.Now()
+	now := c.Now()
 	window := url.Values{"fromMs": {strconv.FormatInt(now.Add(-time.Hour).UnixMilli(), 10)}, "toMs": {strconv.FormatInt(now.UnixMilli(), 10)}}
 	reply, _ := c.Summaries(ctx, "snmp", window)
 	for _, device := range reply.Get("data.devices").Array() {

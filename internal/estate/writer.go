@@ -2,6 +2,7 @@ package estate
 
 import (
 	"context"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -16,8 +17,8 @@ import (
 type Writer struct{ estate *Estate }
 
 // NewWritable is New, with the estate's Writer.
-func NewWritable(cfg config.Config, endpoint *lumics.Endpoint, source credential.Source, cache *Cache) (*Estate, Writer) {
-	e := New(cfg, endpoint, source, cache)
+func NewWritable(cfg config.Config, endpoint *lumics.Endpoint, source credential.Source, cache *Cache, now func() time.Time) (*Estate, Writer) {
+	e := New(cfg, endpoint, source, cache, now)
 	return e, Writer{e}
 }
 

@@ -60,7 +60,7 @@ func TestAnAddressTakenElsewhereIsGivenUp(t *testing.T) {
 	for name, behaviour := range map[string]demo.Behaviour{"duplicates accepted": {}, "refused": {RefuseDuplicateAddress: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tenant := demo.New(demo.Options{Devices: 5, Behaviour: behaviour})
+			tenant := servertest.NewTenant(demo.Options{Devices: 5, Behaviour: behaviour})
 			rival := sync.OnceValue(func() string {
 				return tenant.Put("ipaddresses", object{"ipSubnet": labSubnet, "ipAddress": "192.0.2.2", "state": "reserved"})
 			})
@@ -162,7 +162,7 @@ func TestAnAllocationWaitsForAChangeThatTakesAnAddress(t *testing.T) {
 	for _, method := range []string{"POST", "PATCH"} {
 		t.Run(method, func(t *testing.T) {
 			t.Parallel()
-			tenant := demo.New(demo.Options{Devices: 5})
+			tenant := servertest.NewTenant(demo.Options{Devices: 5})
 			var slow atomic.Bool
 			sending := make(chan struct{})
 			api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

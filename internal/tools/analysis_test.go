@@ -42,7 +42,7 @@ func TestAnalyzeOneDeviceFindsItsSpike(t *testing.T) {
 		"complete": "true", "data.devices.#": "1", "data.devices.0.id": spiky.ID, "data.gaps.#": "0", "data.forecast": servertest.Absent,
 		"data.unusual.#": "1", "data.unusual.0.direction": "high", "data.unusual.0.minutes": "30", "data.unusual.0.kind": "excursion",
 	})
-	if ago := time.Since(report.Get("data.unusual.0.start").Time()); (ago - 4*time.Hour).Abs() > 10*time.Minute {
+	if ago := f.Now().Sub(report.Get("data.unusual.0.start").Time()); (ago - 4*time.Hour).Abs() > 10*time.Minute {
 		t.Errorf("the spike began %s ago, want 4h", ago)
 	}
 	var low, high, sum, count float64 = math.Inf(1), 0, 0, 0
@@ -79,7 +79,7 @@ func TestAnalyzeForecastsAThreshold(t *testing.T) {
 	servertest.HasPaths(t, view, paths{"threshold": "90"})
 	// The leak is at 76 and gains 1 a day.
 	crosses, err := time.Parse(time.DateOnly, report.Get("data.forecast.0.crossesOn").String())
-	if days := time.Until(crosses).Hours() / 24; err != nil || math.Abs(days-14) > 2 {
+	if days := crosses.Sub(f.Now()).Hours() / 24; err != nil || math.Abs(days-14) > 2 {
 		t.Errorf("it crosses in %.1f days, want 14: %v", days, err)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -77,7 +76,7 @@ func auditInventory(ctx context.Context, env Env, company *estate.Company, args 
 	windows, _ := env.Changes.Windows(ctx, company) // Without them, a long window is reported, which is the safe side.
 	for _, window := range windows {
 		for _, id := range window.Devices {
-			scheduled[id] = scheduled[id] || window.Starts.Before(time.Now()) && window.Ends.After(time.Now())
+			scheduled[id] = scheduled[id] || window.Starts.Before(company.Now()) && window.Ends.After(company.Now())
 		}
 	}
 	report, err := inventory.Audit(ctx, company, inventory.Query{Scheduled: scheduled, Where: args.Where, Kinds: kinds, Offset: args.Offset, Limit: inventoryFindingsPerPage})

@@ -12,7 +12,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
-func daysAgo(days int) time.Time { return time.Now().AddDate(0, 0, -days).Add(-2 * time.Hour) }
+func daysAgo(days int) time.Time {
+	return servertest.UsualStart().AddDate(0, 0, -days).Add(-2 * time.Hour)
+}
 
 // putSwitch adds a device with nothing wrong but what its fields say.
 func putSwitch(f *servertest.Fixture, name string, fields object) string {
@@ -117,7 +119,7 @@ func TestAnIPAMAuditOfTheCopyDropsWhatWasMended(t *testing.T) {
 
 func TestAnInventoryAuditOfTheCopyDropsWhatWasMended(t *testing.T) {
 	t.Parallel()
-	tenant := demo.New(demo.Options{Devices: 5001})
+	tenant := servertest.NewTenant(demo.Options{Devices: 5001})
 	settings := config.Values{"CONFIG_DIR": t.TempDir(), "BASE_URL": servertest.Listen(t, tenant)}
 	const kinds = "maintenance_left_on,duplicate_name"
 	// The server records the list that it read by the time that it has stopped.

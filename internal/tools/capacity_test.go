@@ -34,7 +34,7 @@ func expectItems(t *testing.T, result gjson.Result, table string, want ...string
 // expectCrossing checks a forecast to a tenth of its distance, and that its range holds the true date.
 func expectCrossing(t *testing.T, row gjson.Result, days, perDay float64) {
 	t.Helper()
-	date := time.Now().Add(time.Duration(days * float64(wholeDay))).UTC().Format(time.DateOnly)
+	date := servertest.UsualStart().Add(time.Duration(days * float64(wholeDay))).UTC().Format(time.DateOnly)
 	if math.Abs(row.Get("inDays").Num-days) > days/10 || math.Abs(row.Get("perDay").Num-perDay) > perDay/10 || row.Get("earliest").Str > date || row.Get("latest").Str < date {
 		t.Errorf("want %.1f days (%s) at %v a day: %s", days, date, perDay, row.Raw)
 	}

@@ -23,7 +23,7 @@ import (
 
 func TestACancelledAllocationIsFoundByItsRepeat(t *testing.T) {
 	t.Parallel()
-	tenant := demo.New(demo.Options{Devices: 5, Record: true})
+	tenant := servertest.NewTenant(demo.Options{Devices: 5, Record: true})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var posts atomic.Int32
@@ -190,7 +190,7 @@ func BenchmarkLargeUndo(b *testing.B) {
 			calls := 0
 			for b.Loop() {
 				b.StopTimer()
-				f := servertest.Start(b, servertest.Options{Tenant: demo.New(demo.Options{Devices: 5}), Settings: config.Values{"LOG_LEVEL": "error"}})
+				f := servertest.Start(b, servertest.Options{Tenant: servertest.NewTenant(demo.Options{Devices: 5}), Settings: config.Values{"LOG_LEVEL": "error"}})
 				undo := deleteLargeSubnet(f, addresses)
 				b.StartTimer()
 				for calls = 1; !f.JSON("undo_change", undo).Get("complete").Bool(); calls++ {
@@ -215,7 +215,7 @@ func BenchmarkFullJournal(b *testing.B) {
 	}
 	servers := map[int]*servertest.Fixture{}
 	for _, size := range sizes {
-		servers[size] = servertest.Start(b, servertest.Options{Tenant: demo.New(demo.Options{Devices: 5}), Settings: config.Values{"LOG_LEVEL": "error"}})
+		servers[size] = servertest.Start(b, servertest.Options{Tenant: servertest.NewTenant(demo.Options{Devices: 5}), Settings: config.Values{"LOG_LEVEL": "error"}})
 		for range size {
 			write(servers[size])
 		}

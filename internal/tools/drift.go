@@ -74,7 +74,7 @@ func writesOf(ctx context.Context, env Env, company *estate.Company) drift.Journ
 	ops := map[journal.Op]history.Op{journal.Create: history.Added, journal.Update: history.Changed, journal.Delete: history.Removed}
 	return func(since time.Time) map[string][]drift.Write {
 		writes := map[string][]drift.Write{}
-		for _, a := range appliedBetween(ctx, env, company, since.Add(-longestJob), time.Now()) {
+		for _, a := range appliedBetween(ctx, env, company, since.Add(-longestJob), company.Now()) {
 			for _, step := range a.Steps {
 				writes[step.ID] = append(writes[step.ID], drift.Write{ChangeID: a.ID, From: a.Time, To: a.LastSent(), Op: ops[step.Op], After: step.After})
 				for _, held := range step.Contents {

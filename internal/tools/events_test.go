@@ -92,7 +92,7 @@ func TestTheTimelineHasOurOwnChanges(t *testing.T) {
 	id := c.JSON("update_device", object{"deviceId": "dal-fw-01", "description": "moved"}).Get("changeId").Str
 	c.Text("create_ipgroup", object{"name": "new"})
 	ask := func(where string) gjson.Result {
-		return c.JSON("find_events", object{"kinds": "change", "where": where, "to": time.Now().Add(time.Minute).UnixMilli()})
+		return c.JSON("find_events", object{"kinds": "change", "where": where, "to": c.Now().Add(time.Minute).UnixMilli()})
 	}
 	servertest.HasPaths(t, ask(""), paths{"total": "2"})
 	servertest.HasPaths(t, ask("location=London"), paths{"total": "0"})

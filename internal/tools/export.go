@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -76,7 +75,7 @@ func exportData(ctx context.Context, env Env, args exportArgs) (*document.Docume
 	if err != nil {
 		return nil, err
 	}
-	book, now := env.book(whole), time.Now()
+	book, now := env.book(whole), env.Estate.Now()
 	task.SetStatus(ctx, "Writing %s", words.Count(book.Rows(), "row"))
 	usualName := strings.ReplaceAll(strings.TrimPrefix(strings.TrimPrefix(tool.Name, "list_"), "get_"), "_", "-") + now.Format("-2006-01-02")
 	var lost []caveat.Caveat

@@ -25,7 +25,7 @@ const (
 	fallbackDevices = 12
 )
 
-var fallbackNow = time.Now().Truncate(time.Hour)
+var fallbackNow = servertest.UsualStart().Truncate(time.Hour)
 
 // startFallback starts one of several identical tenants, whose company-wide routes answer until a fault is injected.
 func startFallback(t *testing.T, options servertest.Options, faults ...demo.Fault) *servertest.Fixture {

@@ -121,7 +121,7 @@ func TestServerInfo(t *testing.T) {
 		}
 		info := f.JSON("get_server_info", nil)
 		servertest.HasPaths(t, info, paths{"data.company.id": demo.CompanyID, "data.mode": "read-only", `data.tools.#(name=="lumics_delete_device").class`: "destructive"})
-		if info.Get("data.version").Str == "" || !info.Get("data.tokenExpires").Time().After(time.Now()) {
+		if info.Get("data.version").Str == "" || !info.Get("data.tokenExpires").Time().After(f.Now()) {
 			t.Error(info.Raw)
 		}
 	}

@@ -26,7 +26,7 @@ func TestAFormMeansTheSameInEveryArgumentAndInWhere(t *testing.T) {
 		f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 5}})
 		var devices, links []string
 		var spellings [][3]string
-		now := time.Now()
+		now := f.Now()
 		for i := range 6 {
 			host, ip, port := fmt.Sprintf("edge-%d", i), fmt.Sprintf("10.%d.%d.17", random.IntN(256), i), fmt.Sprintf("%d/0/%d", i, random.IntN(48))
 			hosts := []string{host, host + ".corp.example", strings.ToUpper(host) + ".corp.example."}
@@ -73,7 +73,7 @@ func TestANamedDayIsInTheCompanysZone(t *testing.T) {
 	t.Parallel()
 	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 5}, Settings: map[string]string{"OUTPUT_FORMAT": "compact"}})
 	zone, _ := time.LoadLocation("America/Chicago")
-	year, month, day := time.Now().In(zone).Date()
+	year, month, day := f.Now().In(zone).Date()
 	midnight := func(day int) string { return time.Date(year, month, day, 0, 0, 0, 0, zone).UTC().Format(time.RFC3339) }
 	whole := midnight(day-1) + " to " + midnight(day)
 	for _, window := range []object{{"lookback": "yesterday"}, {"from": "yesterday", "to": "today", "lookback": 0}, {"from": "yesterday", "to": "yesterday"}} {

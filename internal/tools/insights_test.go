@@ -143,7 +143,7 @@ func TestInspectDevice(t *testing.T) {
 	t.Parallel()
 	f := servertest.Start(t, servertest.Options{})
 	p := f.Tenant.Planted()
-	at := time.Now().Truncate(time.Hour).Add(-time.Hour)
+	at := f.Now().Truncate(time.Hour).Add(-time.Hour)
 	var peers []float64
 	for _, device := range f.Tenant.Records("devices") {
 		if value, ok := f.Tenant.Value(device["id"].(string), metricCPU, at); ok && device["deviceType"] == "firewall" && device["id"] != p.HighCPU.ID {

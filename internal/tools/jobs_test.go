@@ -243,15 +243,15 @@ func TestANewDeviceGetsTheFieldsThatACreateIgnores(t *testing.T) {
 	servertest.ExpectSnapshot(t, f.Tenant, before)
 }
 
-func inSeconds(seconds int) string {
-	return fmt.Sprint(time.Now().Add(time.Duration(seconds) * time.Second).UTC().Format(time.RFC3339))
+func inSeconds(tenant *demo.Tenant, seconds int) string {
+	return tenant.Now().Add(time.Duration(seconds) * time.Second).UTC().Format(time.RFC3339)
 }
 
 func TestMaintenanceEndsOnlyWhatItBegan(t *testing.T) {
 	t.Parallel()
 	f := startBulk(t, servertest.Options{Tending: true})
 	servertest.Contains(t, f.Text("schedule_maintenance", object{"where": "location=Frankfurt", "duration": "2h", "dryRun": true}), "Polling stops now, for 2 h", "Nothing is installed", "left so at the end: fra-db-srv-01")
-	result := f.JSON("schedule_maintenance", confirmed(object{"where": "location=Frankfurt", "from": inSeconds(3), "until": inSeconds(7)}))
+	result := f.JSON("schedule_maintenance", confirmed(object{"where": "location=Frankfurt", "from": inSeconds(f.Tenant, 3), "until": inSeconds(f.Tenant, 7)}))
 	servertest.Contains(t, result.Raw, `"state":"scheduled"`, "Nothing is installed")
 	eventually(t, "it starts", func() bool { return countDevices(f, "maintenanceMode", true) == 24 })
 	eventually(t, "it ends", func() bool { return countDevices(f, "maintenanceMode", true) == 1 })
@@ -263,7 +263,7 @@ func TestMaintenanceEndsOnlyWhatItBegan(t *testing.T) {
 func TestOverlappingWindowsHandADeviceOver(t *testing.T) {
 	t.Parallel()
 	f := startBulk(t, servertest.Options{Tending: true})
-	f.Text("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-01,dal-ap-01", "until": inSeconds(4)}))
+	f.Text("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-01,dal-ap-01", "until": inSeconds(f.Tenant, 4)}))
 	longer := f.JSON("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-01", "duration": "1h"})).Get("changeId").Str
 	eventually(t, "the first ends", func() bool { return countDevices(f, "maintenanceMode", true) == 2 })
 	servertest.HasPaths(t, f.JSON("get_device", object{"deviceId": "dal-fw-01"}), paths{"data.maintenanceMode": "true"})
@@ -273,11 +273,11 @@ func TestOverlappingWindowsHandADeviceOver(t *testing.T) {
 
 func TestAWindowThatNobodyTendedIsOverdueOrNeverBegun(t *testing.T) {
 	t.Parallel()
-	tenant := demo.New(demo.Options{Record: true})
+	tenant := servertest.NewTenant(demo.Options{Record: true})
 	settings := config.Values{"CONFIG_DIR": t.TempDir(), "BASE_URL": servertest.Listen(t, tenant)}
 	f := startBulk(t, servertest.Options{Tenant: tenant, Settings: settings})
-	f.Text("schedule_maintenance", confirmed(object{"deviceIds": "dal-ap-01", "from": inSeconds(3), "until": inSeconds(4)}))
-	f.Text("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-01", "until": inSeconds(4)}))
+	f.Text("schedule_maintenance", confirmed(object{"deviceIds": "dal-ap-01", "from": inSeconds(f.Tenant, 3), "until": inSeconds(f.Tenant, 4)}))
+	f.Text("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-01", "until": inSeconds(f.Tenant, 4)}))
 	called := f.JSON("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-02,dal-ap-02", "from": "now+1h", "duration": "1h"})).Get("changeId").Str
 	servertest.Contains(t, undoJob(t, f, called), "called off")
 	time.Sleep(4 * time.Second)
@@ -299,7 +299,7 @@ func TestAWindowThatNobodyTendedIsOverdueOrNeverBegun(t *testing.T) {
 func TestTheHistoryGivesEachOpenWindow(t *testing.T) {
 	t.Parallel()
 	f := startBulk(t, servertest.Options{})
-	soon, later := inSeconds(3600), inSeconds(7200)
+	soon, later := inSeconds(f.Tenant, 3600), inSeconds(f.Tenant, 7200)
 	id := f.JSON("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-01", "until": soon, "reason": "new fan"})).Get("changeId").Str
 	f.Text("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-02", "from": soon, "until": later}))
 	progress := func() string { return f.JSON("list_changes", object{"where": "id=" + id}).Get("data.0.progress").Str }

@@ -158,7 +158,7 @@ func getMetricSummary(ctx context.Context, company *estate.Company, args summary
 		return nil, err
 	}
 	summary.Name(ctx, company, args.ItemType)
-	metrics.NoteServed(ctx, window, summary.Served)
+	metrics.NoteServed(ctx, window, summary.Served, company.Now())
 	ranking, err := summary.Rank(ctx, company, metrics.PropertyNames(args.Properties), query.Query{
 		Where: args.Where, Fields: args.Fields, SortBy: args.SortBy, Direction: args.SortDirection, Clock: company.Clock(ctx),
 	})

@@ -167,7 +167,7 @@ func TestMetricFailureOfEitherModuleNameIsNeverNoData(t *testing.T) {
 func TestMetricCompanySeries(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 12, Behaviour: demo.Behaviour{SummarizeAnswers: true}}})
 	path := "/metrics/companies/" + demo.CompanyID + "/modules/snmp"
-	end := time.Now().Truncate(time.Hour).Add(-time.Hour)
+	end := f.Now().Truncate(time.Hour).Add(-time.Hour)
 	slot := servertest.Args{"itemType": "device", "from": end.Add(-5 * time.Minute).UnixMilli(), "to": end.UnixMilli()}
 	rows := metricSamples(t, f, f.JSON("get_company_metrics", metricArgs(slot, servertest.Args{"aggregate": false, "lastMetric": false})))
 	metricSent(t, f, path, "aggregate=false&dataPoints=60&itemType=device&properties=Calculated.cpu")
@@ -186,7 +186,7 @@ func TestMetricCompanySeries(t *testing.T) {
 
 func TestMetricSummary(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{})
-	end := time.Now().Truncate(time.Hour)
+	end := f.Now().Truncate(time.Hour)
 	slot := servertest.Args{"from": end.Add(-5 * time.Minute).UnixMilli(), "to": end.UnixMilli()}
 	top := f.JSON("get_metric_summary", metricArgs(slot, servertest.Args{"sortBy": "stats.Calculated.cpu.avg", "topN": 1}))
 	metricSent(t, f, "/companies/"+demo.CompanyID+"/metrics/summaries/snmp", "")
@@ -228,7 +228,7 @@ func TestMetricCompactSizes(t *testing.T) {
 	if text := f.Text("list_devices", nil); len(text) > 11000 || !strings.HasPrefix(text, "1-100 of 2") {
 		t.Errorf("100 devices take %d characters: %.300s", len(text), text)
 	}
-	end := time.Now().Truncate(time.Hour).Add(-time.Second)
+	end := f.Now().Truncate(time.Hour).Add(-time.Second)
 	for points, most := range map[int]int{60: 3600, 288: 25000} {
 		text := f.Text("get_device_metrics", metricArgs(servertest.Args{
 			"deviceId": f.Tenant.Planted().HighCPU.ID, "itemType": "device", "dataPoints": points, "lookback": strconv.Itoa(5*points) + "m", "to": end.UnixMilli(),

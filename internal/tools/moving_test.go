@@ -29,7 +29,7 @@ type office struct {
 
 func newOffice(t *testing.T, options demo.Options) *office {
 	options.Record = true
-	o := &office{t: t, tenant: demo.New(options)}
+	o := &office{t: t, tenant: servertest.NewTenant(options)}
 	o.settings = config.Values{"CONFIG_DIR": t.TempDir(), "BASE_URL": servertest.ListenWith(t, o.tenant, func(r *http.Request) {
 		if meddle := o.meddler.Load(); meddle != nil {
 			(*meddle)(r)

@@ -160,7 +160,7 @@ func TestTheLastSampleIsTrueOrSaysItsPrecision(t *testing.T) {
 		c.script(1, demo.Story{Gaps: []demo.Span{{From: c.ago(9 * day)}}})
 		for _, device := range c.polled[:2] {
 			result := c.JSON("inspect_device", object{"deviceId": device.ID, "lookback": "30d"})
-			polls := c.Tenant.Polls(device.ID, demo.CPU, c.ago(10*day), time.Now())
+			polls := c.Tenant.Polls(device.ID, demo.CPU, c.ago(10*day), c.Now())
 			if off := polls[len(polls)-1].At.Sub(result.Get("data.lastSample").Time()).Abs(); off > 10*time.Minute {
 				t.Errorf("lastSample is %s off: %s", off, result.Raw)
 			}

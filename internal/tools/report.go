@@ -49,7 +49,7 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 	if subject.Window.Length() < time.Hour {
 		return nil, fault.Invalid("A report needs a window of an hour or more. Use a lookback such as 7d.")
 	}
-	found := report.Findings{Scope: args.worded(subject.Devices), Devices: len(subject.Devices), Window: subject.Window, Made: time.Now()}
+	found := report.Findings{Scope: args.worded(subject.Devices), Devices: len(subject.Devices), Window: subject.Window, Made: company.Now()}
 	zone, _, _ := company.Zone(ctx)
 	found.Zone = cmp.Or(zone, time.UTC)
 	if user, err := env.Estate.User(ctx); err == nil && strings.EqualFold(user.Ref("company"), company.ID()) {

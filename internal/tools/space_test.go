@@ -41,7 +41,7 @@ func TestFreeIPsSkipWhatIsTaken(t *testing.T) {
 	f := startLab(t, servertest.Options{})
 	f.Tenant.Put("collectors", object{"id": labCollector, "ipAddress": "192.0.2.2"})
 	f.Tenant.Put("ipaddresses", object{"ipSubnet": labSubnet, "ipAddress": "192.0.2.4", "state": "reserved"})
-	f.Tenant.Put("ipsubnets", object{"id": labSubnet, "lastScan": time.Now().Add(-45*24*time.Hour - time.Hour)})
+	f.Tenant.Put("ipsubnets", object{"id": labSubnet, "lastScan": f.Now().Add(-45*24*time.Hour - time.Hour)})
 	putSubnet(f, "192.0.2.6/31", "")
 	putSubnet(f, "192.0.0.0/22", "", "192.0.2.11")
 	putSubnet(f, "192.0.2.0/28", "red", "192.0.2.3")

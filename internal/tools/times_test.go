@@ -60,7 +60,7 @@ func TestAWindowsEndIsInItsStartsZone(t *testing.T) {
 
 func TestTimezoneSaysHowTimesAreReadAndShown(t *testing.T) {
 	f := inChicago(t)
-	yesterday := time.Now().UTC().Add(-15 * time.Hour).Format(time.DateOnly) // Tokyo is always nine hours ahead.
+	yesterday := f.Now().UTC().Add(-15 * time.Hour).Format(time.DateOnly) // Tokyo is always nine hours ahead.
 	servertest.Contains(t, f.Text("find_events", object{"from": "yesterday 2pm Asia/Tokyo", "to": "4pm"}), yesterday+"T05:00:00Z to "+yesterday+"T07:00:00Z")
 	servertest.Contains(t, f.Text("find_events", object{"from": "2pm", "timezone": "Asia/Kolkata"}), "T14:00:00+05:30 to")
 	servertest.Contains(t, f.Text("list_devices", object{"where": "updatedAt>2025-07-01 09:00", "timezone": "europe/london"}), "after 2025-07-01T09:00:00+01:00")
@@ -96,7 +96,7 @@ func TestEveryToolThatTakesATimeTakesAZone(t *testing.T) {
 
 func TestPeriodsAreThoseOfTheCalendar(t *testing.T) {
 	f := inChicago(t)
-	year, month, _ := time.Now().UTC().Add(9 * time.Hour).Date()
+	year, month, _ := f.Now().UTC().Add(9 * time.Hour).Date()
 	first := func(month time.Month) string {
 		return time.Date(year, month, 1, 0, 0, 0, 0, time.UTC).Format(time.DateOnly) + "T00:00:00+09:00"
 	}

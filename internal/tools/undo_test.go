@@ -26,7 +26,7 @@ func sharedLab(t *testing.T, options servertest.Options) (*servertest.Fixture, f
 	t.Helper()
 	options.Demo.Devices = 5
 	options.Demo.Record = true
-	options.Tenant = demo.New(options.Demo)
+	options.Tenant = servertest.NewTenant(options.Demo)
 	options.Settings = config.Values{"CONFIG_DIR": t.TempDir(), "BASE_URL": servertest.Listen(t, options.Tenant)}
 	return startLab(t, options), func(settings config.Values) *servertest.Fixture {
 		return servertest.Start(t, servertest.Options{Tenant: options.Tenant, Settings: options.Settings.With(settings)})

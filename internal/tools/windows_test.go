@@ -31,7 +31,7 @@ func (o *office) paused() string {
 }
 
 func (o *office) openWindows() []change.OpenWindow {
-	open, err := change.OpenWindows(config.Folder(o.settings["CONFIG_DIR"]))
+	open, err := change.OpenWindows(config.Folder(o.settings["CONFIG_DIR"]), o.tenant.Now)
 	if err != nil {
 		o.t.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func TestUndoingAWindowLeavesWhatAnotherCovers(t *testing.T) {
 	for _, ended := range []bool{false, true} {
 		o := newOffice(t, demo.Options{Healthy: true})
 		f := o.server(servertest.Options{Tending: true})
-		first := maintain(f, "dal-ap-01,dal-fw-01", map[bool]object{false: forAnHour, true: {"until": inSeconds(4)}}[ended])
+		first := maintain(f, "dal-ap-01,dal-fw-01", map[bool]object{false: forAnHour, true: {"until": inSeconds(o.tenant, 4)}}[ended])
 		servertest.Contains(t, f.Text("schedule_maintenance", object{"deviceIds": "dal-fw-01", "duration": "2h", "dryRun": true}), "maintenanceMode to true", "Also in the window of change "+first)
 		second := maintain(f, "dal-fw-01,dal-fw-02", forAnHour)
 		eventually(t, "the first is as wanted", func() bool { return !ended || len(o.openWindows()) == 1 })
@@ -83,7 +83,7 @@ func TestAWindowStaysOpenUntilEachDeviceIsSeenOut(t *testing.T) {
 	o := newOffice(t, demo.Options{Healthy: true})
 	o.tenant.AddUser("night@example.com", "unused", demo.RoleAdmin)
 	hidden := o.device("dal-fw-02")
-	maintain(o.server(servertest.Options{}), "dal-fw-01,dal-fw-02", object{"until": inSeconds(3)})
+	maintain(o.server(servertest.Options{}), "dal-fw-01,dal-fw-02", object{"until": inSeconds(o.tenant, 3)})
 	o.tenant.Remove("devices", hidden["id"].(string))
 	night := o.server(servertest.Options{Tending: true, Settings: config.Values{"TOKEN": o.tenant.Mint("night@example.com", time.Hour)}})
 	eventually(t, "the end is tried", func() bool { return strings.Contains(night.Log.String(), "cannot see 1 device") })

@@ -17,7 +17,7 @@ import (
 // leastEpochMs is in 1973. A smaller number is taken for seconds.
 const leastEpochMs = 100_000_000_000
 
-// Clock is what times are read against. The zero Clock is now, in UTC.
+// Clock is what times are read against. Without a Zone, they are read in UTC.
 type Clock struct {
 	Now time.Time
 	// Zone is asked only for a time that has none, since it may cost a request.
@@ -44,7 +44,7 @@ type Moment struct {
 }
 
 // Time is the clock's now, to the second.
-func (c Clock) Time() time.Time { return cmp.Or(c.Now, time.Now()).Truncate(time.Second).UTC() }
+func (c Clock) Time() time.Time { return c.Now.Truncate(time.Second).UTC() }
 
 // refusal says why a text is no time. It reads on from the text's name.
 type refusal string

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -139,7 +138,7 @@ func (e Executor) claim(p plan.Plan, tool, request string) (_ *journal.Claim, un
 
 func (r *run) save() error {
 	r.Entry.Steps, r.journalled = append(r.Entry.Steps, r.Steps[r.journalled:]...), len(r.Steps)
-	r.Entry.Sent = time.Now().UTC()
+	r.Entry.Sent = r.Journal.Now().UTC()
 	err := r.claim.Save(r.unsaved...)
 	if err == nil {
 		r.unsaved = nil

@@ -50,7 +50,7 @@ func (e Executor) SettleEarlier(call context.Context, matters func(*journal.Entr
 	// The newest goes first: of two tries at the same thing, the first was already seen to fail.
 	for _, claim := range slices.Backward(claims) {
 		changed, readErr := resettle(ctx, look, claim.Entry, evidenceOf(e.Journal.Journal, claim.Entry))
-		open := readErr != nil || claim.InDoubt() > 0 && time.Since(claim.LastSent()) < journal.LateLanding
+		open := readErr != nil || claim.InDoubt() > 0 && e.Journal.Now().Sub(claim.LastSent()) < journal.LateLanding
 		if claim.Job && changed != nil {
 			steps := values.Filter(claim.Steps, func(s *journal.Step) bool { return !s.Superseded })
 			_, _ = e.Journal.Advance(claim.ID, len(steps)-len(values.Filter(steps, undecided)), len(steps)) // It is only shown.
@@ -106,7 +106,7 @@ func samePlace(a, b *journal.Step) bool { return a.Kind == b.Kind && a.Subnet.ID
 func (e Executor) stillLanding(steps []*journal.Step, request, apartFrom string, patience time.Duration) (wait time.Duration) {
 	unsettled, _ := e.Journal.Unsettled() // A journal that cannot be read stops the change before it is sent.
 	for _, earlier := range unsettled {
-		left := min(patience, patience-time.Since(earlier.LastSent()))
+		left := min(patience, patience-e.Journal.Now().Sub(earlier.LastSent()))
 		if left <= wait || earlier.ID == apartFrom {
 			continue
 		}

@@ -234,7 +234,7 @@ func (j *Job) requeue(step *journal.Step) {
 func (j *Job) settleDoubts(ctx context.Context) {
 	doubtful := values.Filter(j.Steps, (*journal.Step).InDoubt)
 	awaited := slices.ContainsFunc(doubtful, func(s *journal.Step) bool { return !s.Superseded })
-	if doubtful == nil || awaited && !Sleep(j.closing, min(j.patience, j.patience-time.Since(j.Entry.LastSent()))) {
+	if doubtful == nil || awaited && !Sleep(j.closing, min(j.patience, j.patience-j.Journal.Now().Sub(j.Entry.LastSent()))) {
 		return
 	}
 	j.inTurn(func() {

@@ -60,7 +60,7 @@ func TestOfTwinsMadeAtOnceTheLaterYields(t *testing.T) {
 		"000000000000000000000001": "create one: it was also made as 000000000000000000000001\ncreate two\ndelete one",
 		"ffffffffffffffffffffffff": "create one: it was also made as ffffffffffffffffffffffff\ncreate two",
 	} {
-		tenant := demo.New(demo.Options{Devices: 5})
+		tenant := servertest.NewTenant(demo.Options{Devices: 5})
 		url := servertest.ListenWith(t, tenant, func(request *http.Request) {
 			if request.Method == http.MethodPost {
 				tenant.Put("ipgroups", stored{"id": theirs, "name": "one"})
@@ -82,7 +82,7 @@ func TestAJobCreatesNothingWhileItsListIsInDoubt(t *testing.T) {
 }
 
 func TestADeviceFoundAfterALostReplyKeepsWhatSomeoneSetMeanwhile(t *testing.T) {
-	tenant := demo.New(demo.Options{Devices: 5})
+	tenant := servertest.NewTenant(demo.Options{Devices: 5})
 	tenant.Put("collectors", stored{"name": "lab"})
 	url := servertest.ListenWith(t, tenant, func(*http.Request) {
 		for _, device := range changetest.Named(tenant, "devices", "new") {
@@ -127,7 +127,7 @@ func TestWhoeverWaitsGetsTheNextTurn(t *testing.T) {
 }
 
 func TestAnUpdateThatSomeoneTookBackAfterALostReplyIsNotSentAgain(t *testing.T) {
-	tenant := demo.New(demo.Options{Devices: 5})
+	tenant := servertest.NewTenant(demo.Options{Devices: 5})
 	id := tenant.Put("devices", stored{"name": "old", "updatedAt": "2020-01-01T00:00:00.000Z"})
 	url := servertest.ListenWith(t, tenant, func(*http.Request) { tenant.Put("devices", stored{"id": id, "name": "old"}) })
 	r := changetest.Join(t, tenant, changetest.Settings(t, url), credential.Fixed{Value: tenant.Token()})

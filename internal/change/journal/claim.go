@@ -28,7 +28,7 @@ func (j Journal) Begin(entry *Entry) (*Claim, error) {
 	if err := j.use(func(db *sql.DB) error { return db.QueryRow("SELECT coalesce(max(id), '0') FROM changes").Scan(&last) }); err != nil {
 		return nil, err
 	}
-	entry.Version, entry.Time = Version, time.Now().UTC().Truncate(time.Millisecond)
+	entry.Version, entry.Time = Version, j.Now().UTC().Truncate(time.Millisecond)
 	entry.ID = newID(entry.Time, last)
 	mark, err := lockMark(j.markOf(entry.ID))
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -22,7 +23,7 @@ func Refusal(err error) error {
 
 // CheckAll gives an error for each journal in a config folder that is damaged or cannot be written.
 func CheckAll(folder config.Folder) (failures []error) {
-	for _, j := range All(folder) {
+	for _, j := range All(folder, time.Now) {
 		var verdict string
 		err := j.each("PRAGMA quick_check(1)", nil, []any{&verdict}, func() error { return nil })
 		if err == nil && verdict != "ok" {

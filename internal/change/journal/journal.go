@@ -60,6 +60,7 @@ type Journal struct {
 	// dir holds the locks and any format 1 files, and the database lies beside it. It is empty when there is no config folder.
 	dir                  string
 	maxEntries, maxBytes int64
+	now                  func() time.Time
 }
 
 const (
@@ -68,8 +69,8 @@ const (
 )
 
 // Of returns a tenant's journal. It touches no file.
-func Of(folder config.Folder, baseURL, companyID string) Journal {
-	j := Journal{maxEntries: MaxEntries, maxBytes: MaxBytes}
+func Of(folder config.Folder, baseURL, companyID string, now func() time.Time) Journal {
+	j := Journal{maxEntries: MaxEntries, maxBytes: MaxBytes, now: now}
 	if folder != "" {
 		j.dir = folder.Path(folderName, prefixOf(baseURL)+companyID)
 	}
@@ -82,14 +83,14 @@ func prefixOf(baseURL string) string {
 }
 
 // All returns every company's journal in a config folder, whatever its Lumics address.
-func All(folder config.Folder) (all []Journal) {
+func All(folder config.Folder, now func() time.Time) (all []Journal) {
 	if folder == "" {
 		return nil
 	}
 	files, _ := os.ReadDir(folder.Path(folderName))
 	for _, file := range files {
 		name, isDatabase := strings.CutSuffix(file.Name(), databaseSuffix)
-		if j := (Journal{folder.Path(folderName, name), MaxEntries, MaxBytes}); isDatabase && config.IsID(j.CompanyID()) {
+		if j := (Journal{folder.Path(folderName, name), MaxEntries, MaxBytes, now}); isDatabase && config.IsID(j.CompanyID()) {
 			all = append(all, j)
 		}
 	}
@@ -98,7 +99,7 @@ func All(folder config.Folder) (all []Journal) {
 
 // Companies are those that have a journal for a Lumics address.
 func Companies(folder config.Folder, baseURL string) (ids []string) {
-	for _, j := range All(folder) {
+	for _, j := range All(folder, time.Now) {
 		if j.At(baseURL) {
 			ids = append(ids, j.CompanyID())
 		}
@@ -115,6 +116,9 @@ func (j Journal) CompanyID() string {
 	_, id, _ := strings.Cut(filepath.Base(j.dir), "-")
 	return id
 }
+
+// Now is the time by the clock that stamps the journal's changes.
+func (j Journal) Now() time.Time { return j.now() }
 
 func (j Journal) file() string { return j.dir + databaseSuffix }
 
@@ -195,7 +199,7 @@ const lookedForAtMost = 24 * time.Hour
 
 // prune removes the oldest changes until the rest fit the bounds.
 func (j Journal) prune(tx *sql.Tx) error {
-	_, err := tx.Exec("UPDATE changes INDEXED BY open_changes SET open = 0 WHERE open AND outcome = ? AND sent < ?", NotApplied, time.Now().Add(-lookedForAtMost).UnixMilli())
+	_, err := tx.Exec("UPDATE changes INDEXED BY open_changes SET open = 0 WHERE open AND outcome = ? AND sent < ?", NotApplied, j.Now().Add(-lookedForAtMost).UnixMilli())
 	for err == nil {
 		var over bool
 		if err := tx.QueryRow("SELECT changes > ? OR size > ? FROM totals", j.maxEntries, j.maxBytes).Scan(&over); err != nil || !over {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -19,7 +20,7 @@ import (
 func scratch(t *testing.T) Journal {
 	folder := filepath.Join(t.TempDir(), "a 100% odd #name")
 	t.Cleanup(func() { database.CloseUnder(folder) })
-	return Of(config.Folder(folder), "https://lumics.example", "c")
+	return Of(config.Folder(folder), "https://lumics.example", "c", time.Now)
 }
 
 // idsIn gives a journal's changes, oldest first.
@@ -194,7 +195,7 @@ func TestDamageIsNamed(t *testing.T) {
 	} {
 		folder := config.Folder(t.TempDir())
 		t.Cleanup(func() { database.CloseUnder(string(folder)) })
-		j := Of(folder, "https://lumics.example", strings.Repeat("c", 24))
+		j := Of(folder, "https://lumics.example", strings.Repeat("c", 24), time.Now)
 		store(t, j, Entry{}, Applied)
 		if failures := CheckAll(folder); failures != nil {
 			t.Fatalf("a sound journal: %v", failures)

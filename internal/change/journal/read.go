@@ -93,7 +93,7 @@ func (j Journal) Unsettled() (entries []*Entry, _ error) {
 
 // Repeats returns the changes that a request made in the latest period, newest first.
 func (j Journal) Repeats(request string, period time.Duration) ([]Heading, error) {
-	return j.headings("INDEXED BY by_request WHERE request = ? AND sent > ? ORDER BY id DESC", request, time.Now().Add(-period).UnixMilli())
+	return j.headings("INDEXED BY by_request WHERE request = ? AND sent > ? ORDER BY id DESC", request, j.Now().Add(-period).UnixMilli())
 }
 
 // Undos returns the changes that reverse one, newest first.

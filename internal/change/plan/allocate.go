@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"net/netip"
-	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -40,7 +39,7 @@ func (a Allocate) AddTo(ctx context.Context, d *Draft) error {
 	}
 	unsettled, _ := d.Journal.Unsettled() // A journal that cannot be read stops the change before it is sent.
 	for _, earlier := range unsettled {
-		if time.Since(earlier.LastSent()) < journal.LateLanding {
+		if d.Journal.Now().Sub(earlier.LastSent()) < journal.LateLanding {
 			d.Allocation.Promised = append(d.Allocation.Promised, AddressesIn(earlier.Steps)...)
 		}
 	}

@@ -80,7 +80,7 @@ func (d *Draft) findPaused(ctx context.Context, w journal.Window, id string) (de
 
 // EndsOf gives the changes that end a window, on time or as its undo.
 func EndsOf(changes journal.Journal, id string) ([]journal.Heading, error) {
-	timely, err := changes.Repeats(journal.EndRequest(id), time.Since(time.Unix(0, 0)))
+	timely, err := changes.Repeats(journal.EndRequest(id), changes.Now().Sub(time.Unix(0, 0)))
 	undos, failed := changes.Undos(id)
 	return append(timely, undos...), cmp.Or(err, failed)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/changetest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 type stored = map[string]any
@@ -112,7 +113,7 @@ func TestEditsAreWhatPeopleChange(t *testing.T) {
 }
 
 func TestWindowsWantTheirDevicesOnlyWhileUnderWay(t *testing.T) {
-	now := time.Now()
+	now := servertest.UsualStart()
 	window := func(id string, starts, ends time.Duration, devices ...string) journal.Window {
 		return journal.Window{ID: id, Starts: now.Add(starts), Ends: now.Add(ends), Devices: devices}
 	}

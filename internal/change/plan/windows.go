@@ -28,7 +28,7 @@ func ReadWindows(changes journal.Journal) (*Windows, error) {
 	if err != nil {
 		return nil, journal.Refusal(err)
 	}
-	return WindowsAt(time.Now(), open, ids), nil
+	return WindowsAt(changes.Now(), open, ids), nil
 }
 
 // WindowsAt takes windows in the order of their ends. A device that was brought back after a delete is known by its latest id.

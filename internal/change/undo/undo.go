@@ -41,7 +41,7 @@ func (c Change) Keys() plan.Keys {
 // Fresh reports whether a change is so recent that what it made has no history to lose.
 func Fresh(changes journal.View, id string) bool {
 	original, err := changes.Heading(id)
-	return err == nil && time.Since(original.Time) < freshFor
+	return err == nil && changes.Now().Sub(original.Time) < freshFor
 }
 
 // undoing plans the steps that take Lumics from how it is now to how it was before a change.

@@ -95,7 +95,7 @@ func TestTheUndoOfAWindowEndsWhatNoOtherWants(t *testing.T) {
 	r := newLab(t)
 	importDevices(t, r)
 	window := func(devices ...string) string {
-		now := time.Now()
+		now := r.Tenant.Now()
 		return r.Do(plan.Maintain{Scope: estate.Scope{Devices: devices}, Now: now, Starts: now, Ends: now.Add(time.Hour)})
 	}
 	first, second := undo.Change{ID: window("a", "b")}, undo.Change{ID: window("b", "c")}
@@ -112,7 +112,7 @@ func TestAWindowDoesNotTakeInWhatWasInMaintenanceByHand(t *testing.T) {
 	r := newLab(t)
 	importDevices(t, r)
 	edit(r, "a", stored{"maintenanceMode": true})
-	now := time.Now()
+	now := r.Tenant.Now()
 	window := r.Do(plan.Maintain{Scope: estate.Scope{Devices: []string{"a", "b"}}, Now: now, Starts: now, Ends: now.Add(time.Hour)})
 	deleted := undo.Change{ID: r.Do(plan.Delete{Set: estate.Devices, Target: "a"})}
 	// The device comes back, and at first without its flag.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"time"
 
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
@@ -33,7 +34,7 @@ func Command() *cobra.Command {
 					given[name] = value
 				}
 			}
-			c, err := Open(given, int(port), cmd.ErrOrStderr())
+			c, err := Open(given, int(port), cmd.ErrOrStderr(), time.Now)
 			if _, listening := errors.AsType[*net.OpError](err); listening {
 				return fmt.Errorf("%w: give another --port, or none for a free one", err)
 			} else if err != nil {
@@ -71,8 +72,8 @@ func openBrowser(link string, stderr io.Writer) {
 }
 
 // Open wires a console together. given is the environment, with the flags on top.
-func Open(given config.Values, port int, stderr io.Writer) (*console.Console, error) {
-	h, err := newHost(given, stderr)
+func Open(given config.Values, port int, stderr io.Writer, now func() time.Time) (*console.Console, error) {
+	h, err := newHost(given, stderr, now)
 	if err != nil {
 		return nil, err
 	}

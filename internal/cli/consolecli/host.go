@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/cli"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -26,16 +27,17 @@ type host struct {
 	// first is the profile to start on, and named is the one that the given account is for.
 	first, named string
 	stderr       io.Writer
+	now          func() time.Time
 }
 
-func newHost(given config.Values, stderr io.Writer) (*host, error) {
+func newHost(given config.Values, stderr io.Writer, now func() time.Time) (*host, error) {
 	// The console is no HTTP server of MCP, whatever the environment sets up for lumics-mcp.
 	given = given.With(config.Values{"TRANSPORT": ""})
 	cfg, err := config.Load(given)
 	if err != nil {
 		return nil, err
 	}
-	h := &host{given: given, folder: cfg.ConfigDir, named: cfg.Profile, stderr: stderr}
+	h := &host{given: given, folder: cfg.ConfigDir, named: cfg.Profile, stderr: stderr, now: now}
 	saved, _ := h.folder.Profiles() // Settings says what cannot be read.
 	switch demo, _ := config.ParseBool(given.Get("DEMO")); {
 	case demo:
@@ -87,7 +89,7 @@ func (h *host) Open(name string) (*console.Profile, error) {
 		return nil, err
 	}
 	cfg.Surface = config.Console
-	app, err := cli.Open(cfg, h.stderr)
+	app, err := cli.Open(cfg, h.stderr, h.now)
 	if err != nil {
 		return nil, err
 	}

@@ -142,9 +142,9 @@ func (s Store) tend() (coverage Coverage, _ error) {
 	if err == nil && coverage.Keep == 0 {
 		err = s.each("SELECT ifnull(max(ended), 0) FROM lists", nil, []any{&lastLook}, func() error { return nil })
 	}
-	if err == nil && (coverage.Keep == 0 || s.Chosen && s.Keep > coverage.Keep || coverage.overdue()) {
+	if err == nil && (coverage.Keep == 0 || s.Chosen && s.Keep > coverage.Keep || coverage.overdue(s.Now())) {
 		err = s.writeArchive(func(tx *sql.Tx) (err error) {
-			coverage, err = s.retain(tx, archived, cmp.Or(timeOf(lastLook), time.Now()))
+			coverage, err = s.retain(tx, archived, cmp.Or(timeOf(lastLook), s.Now()))
 			return err
 		})
 	}
@@ -179,7 +179,9 @@ func (s Store) handOver() (more bool, _ error) {
 	return len(rows) == batch, err
 }
 
-func (c Coverage) overdue() bool { return !c.oldest.IsZero() && time.Since(c.oldest) > c.Keep }
+func (c Coverage) overdue(now time.Time) bool {
+	return !c.oldest.IsZero() && now.Sub(c.oldest) > c.Keep
+}
 
 // retain stores the retention, if there is none or a longer one is chosen, and erases what is past it.
 // archived means that the copy has had an archive before.
@@ -195,10 +197,10 @@ func (s Store) retain(tx *sql.Tx, archived bool, lastLook time.Time) (Coverage, 
 	}
 	if err == nil && archived && coverage.Keep == 0 {
 		// The archive was emptied or removed.
-		err = raise(tx, damagedAt, time.Now().UnixMilli())
+		err = raise(tx, damagedAt, s.Now().UnixMilli())
 	}
 	if err == nil {
-		_, err = tx.Exec("DELETE FROM changes WHERE seen < ? - ? * (SELECT value FROM facts WHERE name = ?)", time.Now().UnixMilli(), day.Milliseconds(), keptDays)
+		_, err = tx.Exec("DELETE FROM changes WHERE seen < ? - ? * (SELECT value FROM facts WHERE name = ?)", s.Now().UnixMilli(), day.Milliseconds(), keptDays)
 	}
 	if err != nil {
 		return coverage, err

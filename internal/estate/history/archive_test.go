@@ -50,7 +50,7 @@ func released(t *testing.T, ago time.Duration) Store {
 	must(t, err)
 	must(t, os.WriteFile(s.Path, content, 0o600))
 	alter(t, s.Path, `UPDATE changes SET since = ?1 - 1, seen = ?1; UPDATE records SET written = ?2;
-		UPDATE lists SET first_look = ?1 - 1, whole_since = ?2, began = ?2, ended = ?2`, time.Now().Add(-ago).UnixMilli(), time.Now().Add(-time.Minute).UnixMilli())
+		UPDATE lists SET first_look = ?1 - 1, whole_since = ?2, began = ?2, ended = ?2`, now().Add(-ago).UnixMilli(), now().Add(-time.Minute).UnixMilli())
 	return s
 }
 
@@ -60,7 +60,7 @@ var releasedChanges = []string{"added " + fixtureID(5), "added " + fixtureID(6),
 
 func expectCount(t *testing.T, s Store, least, most int) {
 	t.Helper()
-	if changes, err := s.Changes(time.Time{}, time.Now(), ""); err != nil || len(changes) < least || len(changes) > most {
+	if changes, err := s.Changes(time.Time{}, now(), ""); err != nil || len(changes) < least || len(changes) > most {
 		t.Errorf("there are %d changes (%v), want %d to %d", len(changes), err, least, most)
 	}
 }
@@ -86,7 +86,7 @@ func TestVersion1MovesItsChangesAndKeepsItsRecords(t *testing.T) {
 
 func TestVersion1KeepsChangesThatALongerSettingKept(t *testing.T) {
 	s := released(t, 200*day)
-	must(t, s.Record("collectors", []record.Record{record.Of(record.Set("id", fixtureID(3)), record.Set("name", "c"))}, time.Now(), time.Now(), ""))
+	must(t, s.Record("collectors", []record.Record{record.Of(record.Set("id", fixtureID(3)), record.Set("name", "c"))}, now(), now(), ""))
 	expectCount(t, s, 4, 4)
 }
 
@@ -103,12 +103,12 @@ func TestTheMoveOutlastsKillsAndOtherProcesses(t *testing.T) {
 	const variable = "MOVE_THE_HISTORY_OF"
 	if path := os.Getenv(variable); path != "" {
 		fmt.Println()
-		must(t, Store{Path: path, Keep: 90 * day}.catchUp())
+		must(t, Store{Path: path, Keep: 90 * day, Now: now}.catchUp())
 		return
 	}
 	s := released(t, time.Minute)
 	alter(t, s.Path, `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
-		INSERT INTO changes SELECT 'devices', i, 'added', 1, ?, '{}', 'null' FROM n`, time.Now().UnixMilli())
+		INSERT INTO changes SELECT 'devices', i, 'added', 1, ?, '{}', 'null' FROM n`, now().UnixMilli())
 	begin := func() *exec.Cmd {
 		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 		cmd.Env = append(os.Environ(), variable+"="+s.Path)
@@ -134,10 +134,10 @@ func TestTheMoveOutlastsKillsAndOtherProcesses(t *testing.T) {
 func TestRetentionIsStoredAndShortenedOnlyOnPurpose(t *testing.T) {
 	usual := newStore(t)
 	usual.Keep = 90 * day
-	long, short := Store{usual.Path, 365 * day, true}, Store{usual.Path, 30 * day, true}
+	long, short := Store{usual.Path, 365 * day, true, now}, Store{usual.Path, 30 * day, true, now}
 	lookAt(t, usual, 0, 1, "", `{"id":"a"}`)
 	lookAt(t, long, 2, 3, "", `{"id":"a"}`, `{"id":"b"}`)
-	alter(t, usual.archivePath(), "UPDATE changes SET since = 1, seen = ?", time.Now().Add(-200*day).UnixMilli())
+	alter(t, usual.archivePath(), "UPDATE changes SET since = 1, seen = ?", now().Add(-200*day).UnixMilli())
 	for _, s := range []Store{usual, short} {
 		lookAt(t, s, 4, 4, "", `{"id":"a"}`, `{"id":"b"}`)
 		expectCount(t, s, 1, 1)
@@ -154,7 +154,7 @@ func TestRetentionIsStoredAndShortenedOnlyOnPurpose(t *testing.T) {
 // withChanges has 300 additions, of which every tenth is longer than a page, under a retention of a year.
 func withChanges(t *testing.T) Store {
 	s := newStore(t)
-	chosen := Store{s.Path, 365 * day, true}
+	chosen := Store{s.Path, 365 * day, true, now}
 	var objects []string
 	for i := range 300 {
 		length := 100
@@ -215,9 +215,9 @@ func TestASalvageThatWasCutShortIsDoneAgain(t *testing.T) {
 
 func TestADamagedCopyCostsNoChange(t *testing.T) {
 	current, old := withChanges(t), released(t, time.Minute)
-	for s, want := range map[Store]int{current: 300, old: 4} {
+	for want, s := range map[int]Store{300: current, 4: old} {
 		rewrite(t, s.Path, overwrite(0, 4096))
-		if changes, err := s.Changes(start, time.Now(), ""); !errors.Is(err, ErrDamaged) || len(changes) != want {
+		if changes, err := s.Changes(start, now(), ""); !errors.Is(err, ErrDamaged) || len(changes) != want {
 			t.Errorf("there are %d changes (%v), want %d", len(changes), err, want)
 		}
 	}

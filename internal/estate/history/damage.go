@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -55,7 +54,7 @@ func (s Store) salvage() error {
 			continue
 		}
 		if err == nil {
-			err = s.writeArchive(func(tx *sql.Tx) error { return restore(tx, rows, days, path != s.Path) })
+			err = s.writeArchive(func(tx *sql.Tx) error { return s.restore(tx, rows, days, path != s.Path) })
 		}
 		if err == nil {
 			err = os.Rename(path+unsalvaged, path+salvaged)
@@ -68,11 +67,11 @@ func (s Store) salvage() error {
 }
 
 // restore adds what a damaged file still held, with its retention in days if that is not 0.
-func restore(tx *sql.Tx, rows []row, days int64, wasArchive bool) error {
+func (s Store) restore(tx *sql.Tx, rows []row, days int64, wasArchive bool) error {
 	coverage, err := coverageOf(tx)
 	// Until there is an archive, the copy holds the history.
 	if err == nil && (wasArchive || coverage.Keep == 0) {
-		err = raise(tx, damagedAt, time.Now().UnixMilli())
+		err = raise(tx, damagedAt, s.Now().UnixMilli())
 	}
 	if err == nil && days > 0 {
 		err = raise(tx, keptDays, min(days, mostDays))

@@ -39,6 +39,8 @@ type Store struct {
 	Keep time.Duration
 	// Chosen means that Keep is not a default, and so lengthens a stored retention. Only Shorten shortens one.
 	Chosen bool
+	// Now is the clock by which looks are stamped and aged.
+	Now func() time.Time
 }
 
 // Exists reports whether anything was ever recorded.
@@ -81,8 +83,8 @@ func timeOf(milliseconds int64) time.Time {
 }
 
 // past is timeOf, but zero for a time yet to come, which was stamped before the clock was set back.
-func past(milliseconds int64) time.Time {
-	if milliseconds > time.Now().UnixMilli() {
+func (s Store) past(milliseconds int64) time.Time {
+	if milliseconds > s.Now().UnixMilli() {
 		return time.Time{}
 	}
 	return timeOf(milliseconds)
@@ -105,9 +107,9 @@ func (s Store) Lists() (map[string]List, error) {
 	var key string
 	var first, began, outdated int64
 	var l List
-	err := s.each("SELECT key, first_look, began, outdated, size, doubt FROM lists WHERE began > ?", []any{time.Now().Add(-s.Keep).UnixMilli()},
+	err := s.each("SELECT key, first_look, began, outdated, size, doubt FROM lists WHERE began > ?", []any{s.Now().Add(-s.Keep).UnixMilli()},
 		[]any{&key, &first, &began, &outdated, &l.Size, &l.Doubt}, func() error {
-			l.First, l.Looked, l.Outdated = past(first), past(began), outdated >= began || past(began).IsZero()
+			l.First, l.Looked, l.Outdated = s.past(first), s.past(began), outdated >= began || s.past(began).IsZero()
 			lists[key] = l
 			return nil
 		})
@@ -139,7 +141,7 @@ type Sync struct{ Began, Ended time.Time }
 func (s Store) LastSync() (Sync, error) {
 	var began, ended int64
 	err := s.each("SELECT began, ended FROM syncs", nil, []any{&began, &ended}, func() error { return nil })
-	return Sync{past(began), past(ended)}, err
+	return Sync{s.past(began), s.past(ended)}, err
 }
 
 func (s Store) SetSync(sync Sync) error {

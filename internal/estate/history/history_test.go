@@ -14,12 +14,14 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
-var start = time.Now().Add(-time.Hour)
+var start = now().Add(-time.Hour)
+
+func now() time.Time { return time.Date(2026, 7, 15, 14, 23, 17, 0, time.UTC) }
 
 func newStore(t *testing.T) Store {
 	folder := t.TempDir()
 	t.Cleanup(func() { database.CloseUnder(folder) })
-	return Store{Path: filepath.Join(folder, "copy.db"), Keep: 24 * time.Hour}
+	return Store{Path: filepath.Join(folder, "copy.db"), Keep: 24 * time.Hour, Now: now}
 }
 
 // lookAt records a look that took from one minute to another.
@@ -36,7 +38,7 @@ func lookAt(t *testing.T, s Store, from, to time.Duration, doubt string, objects
 
 func expectChanges(t *testing.T, s Store, want ...string) {
 	t.Helper()
-	changes, err := s.Changes(start, time.Now(), "")
+	changes, err := s.Changes(start, now(), "")
 	var got []string
 	for _, c := range changes {
 		text := fmt.Append(nil, c.Op, " ", c.ID)

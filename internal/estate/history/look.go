@@ -89,7 +89,7 @@ func (l *Look) Finish(ended time.Time, doubt string) error {
 		_, err := w.Exec(`INSERT INTO lists (key) VALUES (?1) ON CONFLICT DO NOTHING;
 			UPDATE lists SET began = ?2, ended = ?3, size = ?4, doubt = ?5, whole_since = iif(?6, ?2, whole_since), unlisted = iif(?6, '', unlisted),
 				first_look = iif(?6 AND first_look NOT BETWEEN 1 AND ?2, ?2, first_look), outdated = iif(outdated > ?7, 0, outdated) WHERE key = ?1`,
-			l.key, l.began.UnixMilli(), w.now, l.size, doubt, whole, time.Now().Add(mostAhead).UnixMilli())
+			l.key, l.began.UnixMilli(), w.now, l.size, doubt, whole, l.store.Now().Add(mostAhead).UnixMilli())
 		return err
 	})
 }
@@ -112,7 +112,7 @@ func (l *Look) commit(at time.Time, then func(*writer) error) error {
 	err := l.store.write(func(tx *sql.Tx) (err error) {
 		w := &writer{Tx: tx, Look: l, now: at.UnixMilli()}
 		if then == nil {
-			w.now = time.Now().UnixMilli()
+			w.now = l.store.Now().UnixMilli()
 		}
 		var ended int64
 		err = database.Each(tx, "SELECT whole_since, began, ended FROM lists WHERE key = ?", []any{l.key}, []any{&w.wholeSince, &w.looked, &ended}, func() error { return nil })
@@ -145,7 +145,7 @@ func (l *Look) commit(at time.Time, then func(*writer) error) error {
 
 // overtakenAt reports whether what was written at a time is newer than this look.
 func (l *Look) overtakenAt(written int64) bool {
-	return written > l.began.UnixMilli() && !past(written).IsZero()
+	return written > l.began.UnixMilli() && !l.store.past(written).IsZero()
 }
 
 // held gives the stored record, or a zero one, and whether another look has written it since this one began.

@@ -1,6 +1,8 @@
 package doctor
 
 import (
+	"time"
+
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -11,7 +13,7 @@ import (
 // of them that should have ended. It asks Lumics nothing.
 func Journals(cfg config.Config) (checks []Check) {
 	unusable := journal.CheckAll(cfg.ConfigDir)
-	open, err := change.OpenWindows(cfg.ConfigDir)
+	open, err := change.OpenWindows(cfg.ConfigDir, time.Now)
 	if err != nil && unusable == nil {
 		unusable = []error{err}
 	}

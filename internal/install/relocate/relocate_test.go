@@ -108,7 +108,7 @@ func TestAFormerProfileIsAddedButLoosensNone(t *testing.T) {
 }
 
 func journalIn(folder config.Folder) journal.Journal {
-	return journal.Of(folder, "https://lumics.example", "c")
+	return journal.Of(folder, "https://lumics.example", "c", time.Now)
 }
 
 // openWindow records a change of one step with its window, and returns its id.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
@@ -46,7 +47,7 @@ func (s Setup) planHandover(ctx context.Context, next transition) (h handover) {
 		return h
 	}
 	cfg := profiles[own]
-	open, _ := change.OpenWindows(cfg.ConfigDir) // No profile can end what a damaged journal holds, and doctor names that.
+	open, _ := change.OpenWindows(cfg.ConfigDir, time.Now) // No profile can end what a damaged journal holds, and doctor names that.
 	if open = slices.DeleteFunc(open, func(w change.OpenWindow) bool { return !w.At(cfg.BaseURL) }); len(open) == 0 {
 		return h
 	}

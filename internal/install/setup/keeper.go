@@ -86,7 +86,7 @@ func keeperOf(ctx context.Context, machine clients.Machine, cfg config.Config) k
 		return k
 	}
 	source := &credential.Stored{Config: cfg, Mint: endpoint.SignIn, Renew: endpoint.Renew}
-	records, writer := estate.NewWritable(cfg, endpoint, source, estate.NewCache(estate.CacheBytes))
+	records, writer := estate.NewWritable(cfg, endpoint, source, estate.NewCache(estate.CacheBytes), time.Now)
 	k.changes = change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL}
 	if _, k.failure = records.Me(ctx); k.failure == nil {
 		k.company, k.failure = records.Pin(ctx)

@@ -55,7 +55,7 @@ func endpointFor(cfg config.Config) (*lumics.Endpoint, error) {
 }
 
 func userOf(ctx context.Context, cfg config.Config, endpoint *lumics.Endpoint, source credential.Source) (record.Record, error) {
-	return estate.New(cfg, endpoint, source, estate.NewCache(0)).Me(ctx)
+	return estate.New(cfg, endpoint, source, estate.NewCache(0), time.Now).Me(ctx)
 }
 
 // SignIn tests the credential by asking Lumics who it is, minting a token first if need be.
@@ -129,7 +129,7 @@ func (s Setup) CheckCompany(ctx context.Context, a Answers, identity Identity) (
 	if err != nil {
 		return identity, err
 	}
-	if err := CompanyVisible(ctx, estate.New(cfg, endpoint, identity.source, estate.NewCache(estate.CacheBytes))); err != nil {
+	if err := CompanyVisible(ctx, estate.New(cfg, endpoint, identity.source, estate.NewCache(estate.CacheBytes), time.Now)); err != nil {
 		return identity, err
 	}
 	identity.Company, identity.companyID = "company "+cfg.CompanyID, cfg.CompanyID

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -64,7 +65,7 @@ func (s Setup) PlanUninstall(ctx context.Context) Removal {
 		}
 	}
 	r.profiles = slices.Compact(slices.Sorted(slices.Values(r.profiles)))
-	r.unended, _ = change.OpenWindows(folder) // No profile can end what a damaged journal holds.
+	r.unended, _ = change.OpenWindows(folder, time.Now) // No profile can end what a damaged journal holds.
 	for _, cfg := range signedIn(folder) {
 		if s.LeaveMaintenance || !slices.ContainsFunc(r.unended, func(w change.OpenWindow) bool { return w.At(cfg.BaseURL) }) {
 			continue

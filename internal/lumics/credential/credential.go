@@ -47,6 +47,15 @@ type Fixed struct {
 	Origin string
 	// Remedy is the sentence that says how to supply a new token.
 	Remedy string
+	// Now is the clock by which the token's expiry is judged; nil means the system's.
+	Now func() time.Time
+}
+
+func (f Fixed) now() time.Time {
+	if f.Now == nil {
+		return time.Now()
+	}
+	return f.Now()
 }
 
 // Token implements Source. An expired token is still sent, since this machine's clock may be wrong.
@@ -57,7 +66,9 @@ func (f Fixed) Token(context.Context) (string, error) {
 	return f.Value, nil
 }
 
-func (f Fixed) Refused(_ context.Context, token string) error { return refusal(token, f.Remedy) }
+func (f Fixed) Refused(_ context.Context, token string) error {
+	return refusal(token, f.Remedy, f.now())
+}
 
 func (Fixed) Revoked(context.Context) {}
 
@@ -68,14 +79,14 @@ func (f Fixed) Status(context.Context) Status {
 	}
 	status := Status{Origin: f.Origin, Expires: Expiry(f.Value)}
 	notice := max(2*time.Hour, min(Lifetime(f.Value)/10, 72*time.Hour))
-	if left := time.Until(status.Expires); left > 0 && left < notice {
+	if left := status.Expires.Sub(f.now()); left > 0 && left < notice {
 		status.Warning = "The Lumics token expires soon, at " + record.Stamp(status.Expires) + ". Tell the user. " + f.Remedy
 	}
 	return status
 }
 
-func refusal(token, remedy string) *fault.Error {
-	if expires := Expiry(token); !expires.IsZero() && expires.Before(time.Now()) {
+func refusal(token, remedy string, now time.Time) *fault.Error {
+	if expires := Expiry(token); !expires.IsZero() && expires.Before(now) {
 		return fault.New(fault.Unauthorized, "The Lumics token expired at %s. %s", record.Stamp(expires), remedy)
 	}
 	return fault.New(fault.Unauthorized, "Lumics refused the token: it was revoked, is incomplete, or belongs to another Lumics address. %s", remedy)

@@ -3,7 +3,6 @@ package credential
 import (
 	"context"
 	"sync/atomic"
-	"time"
 )
 
 // Either is a token for as long as Lumics takes it, and then a sign-in that was given beside it.
@@ -14,7 +13,7 @@ type Either struct {
 }
 
 func (e *Either) current() Source {
-	if expires := Expiry(e.First.Value); e.spent.Load() || !expires.IsZero() && expires.Before(time.Now()) {
+	if expires := Expiry(e.First.Value); e.spent.Load() || !expires.IsZero() && expires.Before(e.First.now()) {
 		return e.Then
 	}
 	return e.First

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -14,6 +15,8 @@ import (
 // Stored is a profile's credential. It looks at the profile on each use, so a
 // new login needs no restart, and opens the keyring only when that has changed.
 type Stored struct {
+	// Now is as in Fixed.
+	Now func() time.Time
 	// Config is what the server was started with.
 	Config config.Config
 	Mint   Minter
@@ -73,7 +76,7 @@ func (s *Stored) open(ctx context.Context, saved config.Credential, login string
 		return nil, fault.New(fault.NotConfigured, "The saved credential cannot be used: %v. %s", err, login)
 	}
 	origin := "profile " + cfg.Profile + " (" + string(saved.Store) + ")"
-	fixed := Fixed{Value: secret, Origin: origin, Remedy: login}
+	fixed := Fixed{Value: secret, Origin: origin, Remedy: login, Now: s.Now}
 	if saved.Username == "" {
 		fixed.Remedy = GetAnother(saved.BaseURL, secret) + ". " + login
 	}

@@ -138,8 +138,8 @@ func Compare(ctx context.Context, company *estate.Company, subject Subject, agai
 // notePrecision says where the figures are not of quite the periods that were asked for.
 func (p periods) notePrecision(ctx context.Context, read *surveyed) {
 	now, before := read.slice(present), read.slice(past)
-	metrics.NoteServed(ctx, now.Window, now.Served)
-	metrics.NoteServed(ctx, before.Window, before.Served)
+	metrics.NoteServed(ctx, now.Window, now.Served, now.ReadAt)
+	metrics.NoteServed(ctx, before.Window, before.Served, now.ReadAt)
 	if before.Served.To.Sub(now.Served.From) > now.Length()/2 {
 		caveat.Add(ctx, caveat.Unjudged.About("window", "The periods that Lumics gave overlap, which hides changes. Use a longer window, or whole hours."))
 	}

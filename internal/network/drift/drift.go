@@ -183,7 +183,7 @@ func beforeFirstLook(ctx context.Context, recall *estate.Recall, kinds []*estate
 	slices.SortFunc(found, func(a, b Difference) int { return b.Seen.Compare(a.Seen) })
 	when := "There is no earlier look at " + strings.Join(unknown, ", ") + " to compare with"
 	// A look that this call made, in any of its parts, comes after the window.
-	if !latest.IsZero() && (latest.Before(window.To) || time.Since(latest) > time.Minute) {
+	if !latest.IsZero() && (latest.Before(window.To) || recall.Now().Sub(latest) > time.Minute) {
 		when = fmt.Sprintf("There is no look at %s from before %s", strings.Join(unknown, ", "), record.Stamp(latest))
 	}
 	caveat.Add(ctx, caveat.Unjudged.About("looks", "%s. Before a first look, only the createdAt and updatedAt of devices and collectors show changes: no removals, and no fields.", when).Advising(remedy.Sync))

@@ -28,7 +28,7 @@ type Past struct {
 // PastOf reads one device, with no screen.
 func PastOf(ctx context.Context, device estate.Owned, window when.Window) (past Past, err error) {
 	from := source{device, metrics.SNMP, device.ID(), []string{metrics.Uptime, metrics.CPU, metrics.Memory}, NewBudget(deviceRequests)}
-	window.To = earlier(window.To, later(time.Now(), window.From))
+	window.To = earlier(window.To, later(device.Now(), window.From))
 	const lastSample Kind = "last sample"
 	t, found, err := from.follow(ctx, when.Window{From: window.From.Add(-2 * poll), To: window.To}, func(t trace) []Event {
 		if t.samples == nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -32,7 +31,7 @@ func OutagesOf(ctx context.Context, device estate.Owned, loss metrics.Metric, wi
 }
 
 func lossesOf(ctx context.Context, device estate.Owned, loss metrics.Metric, percent float64, window when.Window, budget *Budget) ([]Event, error) {
-	window.To = earlier(window.To, later(time.Now(), window.From))
+	window.To = earlier(window.To, later(device.Now(), window.From))
 	scale := loss.MeasuredIn().Scale()
 	_, found, err := source{device, metrics.Ping, device.ID(), []string{loss.Property}, budget}.follow(ctx, window, func(t trace) []Event {
 		return t.runs(Loss, loss.Property, percent/scale)

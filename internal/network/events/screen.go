@@ -48,7 +48,7 @@ type judgedSlice struct {
 
 // ReadScreen reads about twice as many summaries as parts. It fails if the window's own summary cannot be read.
 func ReadScreen(ctx context.Context, company *estate.Company, window when.Window, parts int) (*Screen, error) {
-	now := time.Now()
+	now := company.Now()
 	window.To = earlier(window.To, later(now, window.From.Add(time.Second)))
 	windows := slicesOf(window, parts)
 	clock := len(windows) - 1
@@ -56,7 +56,7 @@ func ReadScreen(ctx context.Context, company *estate.Company, window when.Window
 		// Only a slice that ends now has an end that Lumics cannot have moved.
 		windows, clock = append(windows, when.Window{From: now.Add(-grain), To: now}), len(windows)
 	}
-	s := &Screen{Grid: metrics.NewGrid([]string{metrics.Uptime, metrics.CPU, metrics.Memory}, windows), Window: window}
+	s := &Screen{Grid: metrics.NewGrid([]string{metrics.Uptime, metrics.CPU, metrics.Memory}, windows, company.Now()), Window: window}
 	if err := cmp.Or(s.ReadSummaries(ctx, company, metrics.SNMP, ""), s.Slices[Exact].Err); err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ type confirmer func(context.Context, *Budget) []Event
 // Timeline screens for each kind, and spends the requests that are left on the suspects. It fails only if no screen could be read.
 func (q Query) Timeline(call context.Context, company *estate.Company) ([]Incident, error) {
 	ctx, sent := task.CountRequests(call)
-	q.Window.To = earlier(q.Window.To, later(time.Now(), q.Window.From.Add(time.Second)))
+	q.Window.To = earlier(q.Window.To, later(company.Now(), q.Window.From.Add(time.Second)))
 	scope := parts.NewScope(company, q.Devices)
 	screening, stop := task.Share(ctx, 0.65)
 	defer stop()

@@ -174,7 +174,7 @@ func (k *checker) report(ctx context.Context, j judge, devices int, grid *metric
 	} else if found == nil && j.area == Interfaces && len(k.Devices) > 1 {
 		caveat.Add(ctx, caveat.Unjudged.About(string(j.area), "Not judged: %s, since none in scope has samples in this window.", j.area))
 	}
-	metrics.NoteServed(ctx, k.Window, grid.Slices[0].Served)
+	metrics.NoteServed(ctx, k.Window, grid.Slices[0].Served, k.company.Now())
 	if found != nil {
 		k.methods[j.area] = append(k.methods[j.area], strings.TrimSpace(fmt.Sprintf("By %s. %s", grid.Route, how)))
 	}

@@ -24,7 +24,7 @@ const (
 // whose rate is known, so its pace shows how far off a device's estimates are, as when it missed polls.
 // After a restart they mean nothing, and are dropped. It returns the devices of which that is so.
 func (k *checker) correctEstimates(ctx context.Context, links *parts.Links, grid *metrics.Grid, all []parts.Link) (spoiled map[string]bool) {
-	uptimes := metrics.NewGrid([]string{metrics.Uptime}, []when.Window{k.Window})
+	uptimes := metrics.NewGrid([]string{metrics.Uptime}, []when.Window{k.Window}, k.company.Now())
 	if uptimes.ReadSummaries(ctx, k.company, metrics.SNMP, "") != nil || !uptimes.Has(metrics.Uptime) {
 		caveat.Add(ctx, caveat.Unjudged.About(links.ItemType, "Not judged: whether restarts or missed polls spoiled the rates that were estimated from counters."))
 		return nil

@@ -124,7 +124,7 @@ func readOverview(ctx context.Context, company *estate.Company, scope estate.Sco
 		o.judgePolling(ctx, screen, found)
 	}
 	if screenErr == nil {
-		metrics.NoteServed(ctx, window, screen.Slices[events.Exact].Served)
+		metrics.NoteServed(ctx, window, screen.Slices[events.Exact].Served, company.Now())
 		o.TopCPU = o.judgeLoad(ctx, screen, found, HighCPU, "topCpu", metrics.CPU)
 		o.TopMemory = o.judgeLoad(ctx, screen, found, HighMemory, "topMemory", metrics.Memory)
 	}
@@ -146,7 +146,7 @@ func readOverview(ctx context.Context, company *estate.Company, scope estate.Sco
 	if devicesErr != nil && screenErr != nil && subnetsErr != nil && collectorsErr != nil {
 		return nil, devicesErr
 	}
-	if time.Since(window.To) > time.Hour {
+	if company.Now().Sub(window.To) > time.Hour {
 		caveat.Add(ctx, caveat.Method.About("records", "Collectors, subnets, maintenance and disabled devices are as they are now, since Lumics keeps no history of them."))
 	}
 	caveat.Add(ctx, caveat.Method.About("overview", "Lumics has no alerts; this is worked out from records and samples, whose units are assumed."))

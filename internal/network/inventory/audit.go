@@ -50,11 +50,12 @@ type audit struct {
 	whole      bool
 	// unfolded gives every finding a row of its own.
 	unfolded bool
+	now      time.Time
 }
 
 // Audit judges the devices. What it could not read becomes a caveat.
 func Audit(ctx context.Context, company *estate.Company, q Query) (_ Report, err error) {
-	a := audit{Query: q, unfolded: len(q.Kinds) > 0 || task.WantsAll(ctx)}
+	a := audit{Query: q, now: company.Now(), unfolded: len(q.Kinds) > 0 || task.WantsAll(ctx)}
 	a.Limit = task.Most(ctx, q.Limit)
 	if a.tested, err = query.FieldsOf(q.Where); err != nil {
 		return Report{}, err
@@ -156,7 +157,7 @@ func (a *audit) judge() (page []finding, report Report) {
 	slices.SortFunc(a.devices, func(x, y *device) int {
 		return cmp.Or(cmp.Compare(y.priority, x.priority), naming.Compare(x.name, y.name), strings.Compare(x.id, y.id))
 	})
-	s := survey{all: a.devices, collectors: a.collectors, whole: a.whole, scheduled: a.Scheduled, now: time.Now()}
+	s := survey{all: a.devices, collectors: a.collectors, whole: a.whole, scheduled: a.Scheduled, now: a.now}
 	for _, d := range a.devices {
 		if !d.disabled {
 			s.enabled = append(s.enabled, d)

@@ -41,7 +41,7 @@ type audit struct {
 
 // Audit finds what is wrong, worst first. It reads only what the kinds need, and what it could not read becomes a caveat.
 func Audit(ctx context.Context, company *estate.Company, q Query) (_ []Finding, err error) {
-	a := audit{Query: q, now: time.Now()}
+	a := audit{Query: q, now: company.Now()}
 	if a.recall, err = company.Recall(ctx); err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func FreeBlocks(ctx context.Context, company *estate.Company, q BlockQuery) (Blo
 	noteVRF(ctx, q.VRF, networks)
 	if others.around != nil {
 		caveat.Add(ctx, caveat.Method.About(within.String(), "This range is already part of %s. That counts as a container: only its recorded addresses take up room.", some(others.around)))
-		noteScan(ctx, others.around[len(others.around)-1])
+		noteScan(ctx, others.around[len(others.around)-1], company.Now())
 	}
 	return blocks, nil
 }

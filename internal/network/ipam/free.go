@@ -60,7 +60,7 @@ func FreeAddresses(ctx context.Context, company *estate.Company, subnet record.R
 	default:
 		caveat.Add(ctx, caveat.Empty.About(own.label(), "Only %d free, of the %d asked for.", found, count))
 	}
-	noteScan(ctx, own)
+	noteScan(ctx, own, company.Now())
 	if others.inside != nil {
 		caveat.Add(ctx, caveat.Method.About(own.label(), "Skipped the subnets nested in it: %s.", some(others.inside)))
 	}

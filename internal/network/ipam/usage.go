@@ -81,9 +81,9 @@ func (o occupancy) taken(ctx context.Context, company *estate.Company, started f
 }
 
 // noteScan says how far a subnet's records can be trusted to show what is live.
-func noteScan(ctx context.Context, n network) {
+func noteScan(ctx context.Context, n network, now time.Time) {
 	at, scanned := n.Time("lastScan")
-	switch since := time.Since(at); {
+	switch since := now.Sub(at); {
 	case !scanned:
 		caveat.Add(ctx, caveat.Method.About(n.label(), "%s was never scanned, so a host may be using an address that is not recorded.", n.label()))
 	case since > StaleScan:

@@ -59,7 +59,7 @@ func (l *Links) settleUnit(ctx context.Context, all []Link) {
 
 // addMonth raises each link's peak to that of the last month, as far as that can be read.
 func (l *Links) addMonth(ctx context.Context, wanted metrics.Wanted, busiestFirst []Link, peaks map[string]float64) {
-	now := time.Now().Truncate(time.Second)
+	now := l.scope.company.Now().Truncate(time.Second)
 	sweep := metrics.Sweep{
 		Module: l.Module, Wanted: []metrics.Wanted{wanted}, Windows: []when.Window{{From: now.Add(-unitWindow), To: now}},
 		MostDevices: unitDevices, ByDevice: l.Grid.Route == metrics.ByDevice,

@@ -16,7 +16,7 @@ import (
 // TestPagesInChromium visits every page. CONSOLE_DEVICES sets the size of the estate, and CONSOLE_SCREENSHOTS a folder for pictures.
 func TestPagesInChromium(t *testing.T) {
 	devices, _ := strconv.Atoi(os.Getenv("CONSOLE_DEVICES"))
-	f := consoletest.Start(t, demo.New(demo.Options{Devices: devices}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{Devices: devices}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
 	b := f.Browser()
 	b.Shows(".attention", f.Tenant.Planted().HighCPU.Name)
 	b.Look("home")
@@ -83,7 +83,7 @@ func TestPagesInChromium(t *testing.T) {
 }
 
 func TestUndoInChromium(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	change(t, f, "update_device", servertest.Args{"deviceId": "fra-fw-01", "location": "Berlin"})
 	b := f.Browser()
 	b.Open("/changes")
@@ -103,7 +103,7 @@ func TestUndoInChromium(t *testing.T) {
 }
 
 func TestProfileSwitchInChromium(t *testing.T) {
-	f, other := consoletest.Start(t, demo.New(demo.Options{}), nil), demo.New(demo.Options{Devices: 150})
+	f, other := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil), servertest.NewTenant(demo.Options{Devices: 150})
 	b := f.Browser()
 	b.Open("/settings")
 	b.Type("#sign-in [name=name]", "acme")
@@ -138,7 +138,7 @@ func TestProfileSwitchInChromium(t *testing.T) {
 }
 
 func TestMarkupInANameInChromium(t *testing.T) {
-	tenant := demo.New(demo.Options{})
+	tenant := servertest.NewTenant(demo.Options{})
 	const name = `<img src=x onerror="throw 1"> & <b>bold</b>`
 	rename(tenant, tenant.Planted().HighCPU.Name, name)
 	f := consoletest.Start(t, tenant, nil)

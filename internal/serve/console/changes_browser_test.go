@@ -34,7 +34,7 @@ func stopsWhenAsked(t *testing.T, f *consoletest.Fixture, b *consoletest.Browser
 }
 
 func TestAResumedJobShowsItsProgressAndStops(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), withJobs)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), withJobs)
 	id := stoppedJob(t, f)
 	b := f.Browser()
 	b.Open("/change?id=" + id)
@@ -47,7 +47,7 @@ func TestAResumedJobShowsItsProgressAndStops(t *testing.T) {
 }
 
 func TestAnUndoShowsItsProgressAndStops(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), withJobs)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), withJobs)
 	id := renameSixty(t, f)
 	b := f.Browser()
 	b.Open("/change?id=" + id)
@@ -60,7 +60,7 @@ func TestAnUndoShowsItsProgressAndStops(t *testing.T) {
 }
 
 func TestAnUndoThatLeavesARecordIsPartialAndCanBeTriedAgain(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), withJobs)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), withJobs)
 	id := renameSixty(t, f)
 	edited := f.Tenant.Records("devices")[55]
 	f.Tenant.Put("devices", map[string]any{"id": edited["id"], "name": "by_hand"})
@@ -92,7 +92,7 @@ func TestAnUndoThatLeavesARecordIsPartialAndCanBeTriedAgain(t *testing.T) {
 }
 
 func TestAChangedUndoWarnsBesideItsButton(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), withJobs)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), withJobs)
 	id := renameSixty(t, f)
 	b := f.Browser()
 	b.Open("/change?id=" + id)
@@ -120,13 +120,13 @@ func TestAChangedUndoWarnsBesideItsButton(t *testing.T) {
 func openWindow(t *testing.T, f *consoletest.Fixture) (id string, pass func()) {
 	t.Helper()
 	id = change(t, f, "schedule_maintenance", servertest.Args{"deviceIds": []string{"fra-fw-01"}, "duration": "20m", "confirm": true})
-	changes := journal.Of(f.Folder(), f.Current().Env.Config.BaseURL, demo.CompanyID)
+	changes := journal.Of(f.Folder(), f.Current().Env.Config.BaseURL, demo.CompanyID, f.Tenant.Now)
 	return id, func() {
 		open, err := changes.Windows()
 		if err != nil || len(open) != 1 {
 			t.Fatal(open, err)
 		}
-		open[0].Starts, open[0].Ends = time.Now().Add(-3*time.Hour), time.Now().Add(-time.Hour)
+		open[0].Starts, open[0].Ends = f.Tenant.Now().Add(-3*time.Hour), f.Tenant.Now().Add(-time.Hour)
 		if err := changes.SetWindow(open[0]); err != nil {
 			t.Fatal(err)
 		}
@@ -134,8 +134,8 @@ func openWindow(t *testing.T, f *consoletest.Fixture) (id string, pass func()) {
 }
 
 func TestARestartIsOnTheLastProfileAndEndsEveryWindow(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"TOKEN": ""})
-	acme, zenith := demo.New(demo.Options{}), demo.New(demo.Options{})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"TOKEN": ""})
+	acme, zenith := servertest.NewTenant(demo.Options{}), servertest.NewTenant(demo.Options{})
 	addProfile(t, f, "acme", acme, servertest.Listen(t, acme))
 	_, passAcmes := openWindow(t, f)
 	addProfile(t, f, "zenith", zenith, servertest.Listen(t, zenith))
@@ -155,7 +155,7 @@ func TestARestartIsOnTheLastProfileAndEndsEveryWindow(t *testing.T) {
 }
 
 func TestAnOverdueWindowIsShownThoughTheTokenIsRefused(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	id, pass := openWindow(t, f)
 	f.Stop()
 	pass()
@@ -173,7 +173,7 @@ func TestAnOverdueWindowIsShownThoughTheTokenIsRefused(t *testing.T) {
 }
 
 func TestRemovingAProfileNamesItsWindowAndEndsIt(t *testing.T) {
-	f, acme := consoletest.Start(t, demo.New(demo.Options{}), nil), demo.New(demo.Options{})
+	f, acme := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil), servertest.NewTenant(demo.Options{})
 	addProfile(t, f, "acme", acme, servertest.Listen(t, acme))
 	id, _ := openWindow(t, f)
 	f.Post("/profiles/switch", url.Values{"name": {"Environment"}})

@@ -85,7 +85,7 @@ func approve(proposal string) url.Values {
 }
 
 func TestHomeLeadsToADeviceAndSaysWhatIsMissing(t *testing.T) {
-	tenant := demo.New(demo.Options{})
+	tenant := servertest.NewTenant(demo.Options{})
 	rename(tenant, "fra-edge-rtr-01", "edge one")
 	rename(tenant, "fra-edge-rtr-02", "edge")
 	f := consoletest.Start(t, tenant, nil)
@@ -99,7 +99,7 @@ func TestHomeLeadsToADeviceAndSaysWhatIsMissing(t *testing.T) {
 }
 
 func TestAnUndoIsOnlyEverThePlanThatWasShown(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"CONFIRM": "never"})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"CONFIRM": "never"})
 	id := change(t, f, "update_device", servertest.Args{"deviceId": "fra-fw-01", "location": "Berlin"})
 	shows(t, f.Get("/part/change?id="+id), `location from "Frankfurt" to "Berlin"`)
 	undo := url.Values{"verb": {"undo"}, "id": {id}}
@@ -120,7 +120,7 @@ func TestAnUndoIsOnlyEverThePlanThatWasShown(t *testing.T) {
 }
 
 func TestAWindowEndsOnlyAfterAClick(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
 	for from, state := range map[string]string{"now": ">Undone<", "tomorrow 2am": ">Not sent<"} {
 		id := change(t, f, "schedule_maintenance", servertest.Args{"deviceIds": []string{"fra-fw-01"}, "from": from, "duration": "2h", "reason": "Firmware", "confirm": true})
 		shown := f.Post("/change/plan", url.Values{"verb": {"undo"}, "id": {id}})
@@ -133,13 +133,13 @@ func TestAWindowEndsOnlyAfterAClick(t *testing.T) {
 }
 
 func TestAReadOnlyProfileUndoesNothing(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"READ_ONLY": "on"})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"READ_ONLY": "on"})
 	shows(t, f.Get("/changes"), "cannot make changes", "To allow them", "lumics-mcp</span> setup")
 	shows(t, f.Post("/change/answer", url.Values{"verb": {"undo"}, "id": {"x"}, "approve": {"yes"}}), "turned off by LUMICS_READ_ONLY")
 }
 
 func TestAProfileIsAddedCheckedAndRemoved(t *testing.T) {
-	f, other := consoletest.Start(t, demo.New(demo.Options{}), nil), demo.New(demo.Options{Devices: 150})
+	f, other := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil), servertest.NewTenant(demo.Options{Devices: 150})
 	var switches []string
 	f.OnSwitch(func(now *console.Profile) { switches = append(switches, now.Name) })
 	form := url.Values{"name": {" Acme "}, "username": {demo.Username}, "password": {"not-the-password"}, "store": {"file"}, "baseUrl": {servertest.Listen(t, other)}}
@@ -185,7 +185,7 @@ func TestAProfileIsAddedCheckedAndRemoved(t *testing.T) {
 }
 
 func TestWithoutAProfileHomeOffersASignInAndTheDemo(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"TOKEN": ""})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"TOKEN": ""})
 	shows(t, f.Get("/"), "Connect to Lumics", "Use Demo")
 	f.Post("/profiles/switch", url.Values{"name": {"Demo"}})
 	shows(t, f.Get("/part/health?profile=Demo"), "All checks pass", "Demo data")
@@ -193,7 +193,7 @@ func TestWithoutAProfileHomeOffersASignInAndTheDemo(t *testing.T) {
 }
 
 func TestOnTheDemoOtherProfilesWaitForAClick(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	f.Post("/profiles/switch", url.Values{"name": {"Demo"}})
 	if page := f.Get("/health"); strings.Count(page, "data-load") != 1 || !strings.Contains(page, `action="/health/check?profile=Environment"`) {
 		t.Errorf("the page is %s", page)
@@ -226,7 +226,7 @@ func renamed(f *consoletest.Fixture) (count int) {
 }
 
 func TestAStoppedJobShowsItsProgressAndResumesAfterAClick(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
 	id := stoppedJob(t, f)
 	shows(t, f.Get("/part/activity"), "Stopped", `max="60"`)
 	shows(t, f.Get("/part/change?id="+id+"&offset=50"), "51 to 60 of 60", "Not sent", "Resume")
@@ -247,10 +247,10 @@ func TestAStoppedJobShowsItsProgressAndResumesAfterAClick(t *testing.T) {
 }
 
 func TestAnInterruptedJobResumesOnlyAfterAClick(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
 	id := stoppedJob(t, f)
 	// This is how a process that died leaves it.
-	if err := journal.Of(f.Folder(), f.Settings["BASE_URL"], demo.CompanyID).SetJob(id, journal.Job{State: journal.Running, Done: 8, Steps: 60}); err != nil {
+	if err := journal.Of(f.Folder(), f.Settings["BASE_URL"], demo.CompanyID, f.Tenant.Now).SetJob(id, journal.Job{State: journal.Running, Done: 8, Steps: 60}); err != nil {
 		t.Fatal(err)
 	}
 	shows(t, f.Get("/part/change?id="+id), ">Interrupted<", "8 of 60 tried")
@@ -264,7 +264,7 @@ func TestAnInterruptedJobResumesOnlyAfterAClick(t *testing.T) {
 }
 
 func TestSigningInAgainStrandsNoWindow(t *testing.T) {
-	f, acme := consoletest.Start(t, demo.New(demo.Options{}), nil), demo.New(demo.Options{})
+	f, acme := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil), servertest.NewTenant(demo.Options{})
 	addProfile(t, f, "acme", acme, servertest.Listen(t, acme))
 	id := change(t, f, "schedule_maintenance", servertest.Args{"deviceIds": []string{"fra-fw-01"}, "duration": "8h", "confirm": true})
 	brief := url.Values{"name": {"acme"}, "again": {"yes"}, "method": {"token"}, "token": {acme.Mint(demo.Username, time.Hour)}, "store": {"file"}}
@@ -273,7 +273,7 @@ func TestSigningInAgainStrandsNoWindow(t *testing.T) {
 }
 
 func TestOnlyASavedProfileIsRememberedAndANamedOneWins(t *testing.T) {
-	f, tenant := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"TOKEN": ""}), demo.New(demo.Options{})
+	f, tenant := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"TOKEN": ""}), servertest.NewTenant(demo.Options{})
 	startsOn := func(want string) {
 		t.Helper()
 		if f.Restart(); f.Current().Name != want {
@@ -300,7 +300,7 @@ func TestOnlyASavedProfileIsRememberedAndANamedOneWins(t *testing.T) {
 }
 
 func TestWhatCouldNotBeReadIsNeverShownAsWell(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"MAX_RETRIES": "0"})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"MAX_RETRIES": "0"})
 	f.Tenant.Inject(demo.Fault{Path: "metric|collector", Status: 500})
 	shows(t, f.Get("/part/overview"), "This answer is incomplete.", "or more", `<dt>Collectors</dt><dd><small class="muted">Not read`)
 	shows(t, f.Get("/part/chart?id=fra-fw-01&property=Calculated.cpu"), "500")
@@ -309,7 +309,7 @@ func TestWhatCouldNotBeReadIsNeverShownAsWell(t *testing.T) {
 }
 
 func TestAnInterfaceIsChartedByNameWhenItsTypeCannotBeListed(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), config.Values{"MAX_RETRIES": "0"})
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"MAX_RETRIES": "0"})
 	f.Tenant.Inject(demo.Fault{Path: "/component/[^/]+/?$", Body: `[{"id":`})
 	shows(t, f.Get("/part/chart?id=fra-fw-01&item=ethernet1%2F2"), `class="mean"`)
 	// The list is not asked for again, so that its failure of another kind goes unnoticed.

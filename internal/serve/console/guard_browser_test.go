@@ -13,10 +13,11 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/consoletest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 func TestAnotherServerOnLoopbackGetsNothingThatOpensTheConsole(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	visits := make(chan http.Header, 100)
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		visits <- r.Header

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/consoletest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 func ask(t *testing.T, client *http.Client, method, url string, headers map[string]string) (status int, body, secret string) {
@@ -36,7 +37,7 @@ func ask(t *testing.T, client *http.Client, method, url string, headers map[stri
 }
 
 func TestOnlyOurOwnPagesWithTheSecretGetAnything(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	port := f.URL()[strings.LastIndex(f.URL(), ":")+1:]
 	stranger, guess := &http.Client{}, map[string]string{"Console-Secret": "guess"}
 	for name, c := range map[string]struct {

@@ -84,7 +84,7 @@ func expiryOf(ctx context.Context, profile *Profile) string {
 	if expires.IsZero() {
 		return "Not known"
 	}
-	return moment(expires) + ", in " + words.Span(max(time.Until(expires), 0))
+	return moment(expires) + ", in " + words.Span(max(expires.Sub(profile.Env.Estate.Now()), 0))
 }
 
 func lastSyncOf(ctx context.Context, profile *Profile) string {
@@ -98,7 +98,7 @@ func lastSyncOf(ctx context.Context, profile *Profile) string {
 	} else if last.IsZero() {
 		return "Never"
 	}
-	return moment(last) + ", " + words.Span(time.Since(last)) + " ago"
+	return moment(last) + ", " + words.Span(profile.Env.Estate.Now().Sub(last)) + " ago"
 }
 
 func (c *Console) checkForUpdate(r *http.Request) (template.HTML, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/serve/console"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/consoletest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 func lacks(t *testing.T, page string, phrases ...string) {
@@ -27,7 +28,7 @@ var (
 )
 
 func TestEachFindingLeadsToItsProblemAndItsChart(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	firstCharts := map[string]string{
 		"High CPU": "CPU, %", "Volume full": "Space used on /var, %", "Packet loss": "Packet loss, %", "Unreachable": "Packet loss, %", "Slow": "Ping round trip",
 		"Link errors": "Errors in on TenGigabitEthernet1/0/1, packets/s", "Link discards": "Discards in on", "Link down": "State (1 is up) on", "Saturated": "Traffic on ge-0/0/1",
@@ -54,7 +55,7 @@ func TestEachFindingLeadsToItsProblemAndItsChart(t *testing.T) {
 }
 
 func TestADeviceIsJudgedOverTheSameTimeAsHome(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	shows(t, f.Get("/part/overview?lookback=6h"), "/device?id=fra-fw-01&over=6h")
 	page := f.Get("/part/device?id=chi-acc-sw-01&over=6h")
 	shows(t, page, "Components in the last 6 hours")
@@ -64,7 +65,7 @@ func TestADeviceIsJudgedOverTheSameTimeAsHome(t *testing.T) {
 }
 
 func TestADeadDeviceDoesNotLookWell(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	page := f.Get("/part/device?id=lon-ups-01")
 	shows(t, page, "Was OK", "Last known boot", `role="status">Its last sample was at`)
 	lacks(t, page, "badge good", "Up since")
@@ -79,7 +80,7 @@ func TestADeadDeviceDoesNotLookWell(t *testing.T) {
 }
 
 func TestHomeNarrowsAndListsWhatItCounts(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	shows(t, f.Get("/part/filter?site=Dallas"), `value="Dallas" selected`, `value="London">`, `value="router">`)
 	dallas := f.Get("/part/overview?site=Dallas")
 	shows(t, dallas, "Devices</a></dt><dd>24</dd>", "/devices?site=Dallas&state=disabled")
@@ -98,7 +99,7 @@ func TestHomeNarrowsAndListsWhatItCounts(t *testing.T) {
 }
 
 func TestAnOverviewOfTooManySaysWhatToDo(t *testing.T) {
-	f := consoletest.Start(t, demo.New(demo.Options{Devices: 320}), nil)
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{Devices: 320}), nil)
 	f.Tenant.Inject(demo.Fault{Path: "/metrics/companies/", Status: 404})
 	shows(t, f.Get("/part/overview"), "were judged on only 30 of", "Choose a site above")
 	shows(t, f.Get("/part/overview?site=Dallas"), "still too many", "/components?site=Dallas")

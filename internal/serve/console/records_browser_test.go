@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/consoletest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 func putSubnet(tenant *demo.Tenant, vrf string) (id string) {
@@ -14,7 +15,7 @@ func putSubnet(tenant *demo.Tenant, vrf string) (id string) {
 }
 
 func TestNoPageDropsAWarning(t *testing.T) {
-	tenant := demo.New(demo.Options{})
+	tenant := servertest.NewTenant(demo.Options{})
 	subnet := putSubnet(tenant, "")
 	b := consoletest.Start(t, tenant, nil).Browser()
 	b.Open("/subnet?id=" + subnet)
@@ -26,7 +27,7 @@ func TestNoPageDropsAWarning(t *testing.T) {
 }
 
 func TestADeviceIsOnlyPossibleForAnAddressOfSeveralVRFs(t *testing.T) {
-	tenant := demo.New(demo.Options{})
+	tenant := servertest.NewTenant(demo.Options{})
 	tenant.Put("devices", map[string]any{"name": "cust-gw", "ipAddress": "10.50.0.1", "deviceType": "router", "enabled": true})
 	for vrf, mac := range map[string]string{"blue": "02:aa:00:00:00:01", "red": "02:aa:00:00:00:02"} {
 		tenant.Put("ipaddresses", map[string]any{"ipSubnet": putSubnet(tenant, vrf), "ipAddress": "10.50.0.1", "macAddress": mac})

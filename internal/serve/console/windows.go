@@ -19,7 +19,7 @@ func (c *Console) tendAll() {
 		return
 	}
 	// The pages say what cannot be read, and which window is overdue for it.
-	windows, _ := change.OpenWindows(c.Folder())
+	windows, _ := change.OpenWindows(c.Folder(), c.Current().Env.Estate.Now)
 	profiles, _ := c.options.Host.Profiles()
 	for _, listed := range profiles {
 		if listed.Err == nil && slices.ContainsFunc(windows, listed.isAt) {
@@ -54,12 +54,12 @@ func (c *Console) overdue(*http.Request) (template.HTML, error) {
 		Windows []overdueWindow
 		Unread  string
 	}
-	windows, err := change.OpenWindows(c.Folder())
+	windows, err := change.OpenWindows(c.Folder(), c.Current().Env.Estate.Now)
 	if err != nil {
 		view.Unread = explain(err)
 	}
 	if own := c.Current().Env.Changes.Folder; own != c.Folder() {
-		simulated, _ := change.OpenWindows(own) // The demo's journal is this process's own.
+		simulated, _ := change.OpenWindows(own, c.Current().Env.Estate.Now) // The demo's journal is this process's own.
 		windows = append(windows, simulated...)
 	}
 	profiles, _ := c.options.Host.Profiles() // Settings says what cannot be read.

@@ -56,12 +56,7 @@ func tone(value string) string {
 	return "warn"
 }
 
-func moment(at time.Time) string {
-	if at = at.UTC(); at.Year() != time.Now().UTC().Year() {
-		return at.Format("2 Jan 2006 15:04 UTC")
-	}
-	return at.Format("2 Jan 15:04 UTC")
-}
+func moment(at time.Time) string { return at.UTC().Format("2 Jan 2006 15:04 UTC") }
 
 var stamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`)
 

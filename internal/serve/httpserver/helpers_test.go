@@ -46,14 +46,14 @@ func start(t *testing.T, o options) *site {
 	t.Helper()
 	s := &site{t: t, tenant: o.tenant, log: &servertest.Buffer{}}
 	if s.tenant == nil {
-		s.tenant = demo.New(demo.Options{Devices: 5, Record: true})
+		s.tenant = servertest.NewTenant(demo.Options{Devices: 5, Record: true})
 	}
 	cfg, err := config.Parse(config.Values{
 		"BASE_URL": servertest.Listen(t, s.tenant), "TOKEN": s.tenant.Token(), "CONFIG_DIR": t.TempDir(),
 		"OUTPUT_FORMAT": "json", "LOG_LEVEL": "debug", "HTTP_AUTH_TOKEN": servertest.Secret,
 	}.With(o.settings))
 	must(t, err)
-	app, err := cli.Open(cfg, s.log)
+	app, err := cli.Open(cfg, s.log, s.tenant.Now)
 	must(t, err)
 	t.Cleanup(app.Close)
 	limits := httpserver.DefaultLimits

@@ -51,7 +51,7 @@ func TestConfirmationAndProgress(t *testing.T) {
 
 // holding serves a tenant whose /devices waits for release, and reports each such request.
 func holding(t *testing.T) (o options, arrived chan struct{}, release func()) {
-	o.tenant = demo.New(demo.Options{Devices: 5})
+	o.tenant = servertest.NewTenant(demo.Options{Devices: 5})
 	arrived = make(chan struct{}, 100)
 	released := make(chan struct{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -133,7 +133,7 @@ func TestSessionsAndApprovalsStayWithTheirCaller(t *testing.T) {
 func TestTwoHundredCallers(t *testing.T) {
 	// The race detector makes this many times slower.
 	patient := config.Values{"TIMEOUT_MS": "300000", "CALL_TIMEOUT_MS": "600000"}
-	s := start(t, options{settings: ownTokens.With(patient), tenant: demo.New(demo.Options{Devices: 200})})
+	s := start(t, options{settings: ownTokens.With(patient), tenant: servertest.NewTenant(demo.Options{Devices: 200})})
 	if calls := len(servertest.NewTeam(t, s.tenant, s.base+"/mcp").Work(t, 1, "Attic")); calls != 200*6 {
 		t.Errorf("%d calls were made", calls)
 	}

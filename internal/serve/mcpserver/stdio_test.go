@@ -25,7 +25,7 @@ func demoServer(t *testing.T, log io.Writer) *mcp.Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	app, err := cli.Open(cfg, log)
+	app, err := cli.Open(cfg, log, servertest.ClockFrom(servertest.UsualStart()))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -137,7 +137,7 @@ func readModule(ctx context.Context, company *estate.Company, module string, dev
 		if slices.Contains(withoutSummary, module) {
 			return Summary{}, nil
 		}
-		return Summarize(ctx, company, module, "", lastHours(1))
+		return Summarize(ctx, company, module, "", lastHours(company.Now(), 1))
 	})
 	v, err := gather.Part(ctx, what, func() (*Vocabulary, error) { return Discover(ctx, company, module, devices) })()
 	if err != nil {
@@ -151,7 +151,7 @@ func readModule(ctx context.Context, company *estate.Company, module string, dev
 		summary.Items = slices.DeleteFunc(summary.Items, func(item Item) bool { return cmp.Or(item.Device, item.ID) != devices[0].ID() })
 	}
 	counts := v.addSummary(ctx, company, summary)
-	v.addCaveats(ctx)
+	v.addCaveats(ctx, company.Now())
 	for _, metric := range v.Metrics("") {
 		use := MetricUse{module, metric.Property, metric.ItemType, counts[metric.ItemType+metric.Property], record.ValueOf(metric.Sample), metric.Source, metric.Role, metric.MeasuredIn()}
 		if number, err := strconv.ParseFloat(metric.Sample, 64); err == nil {
@@ -171,7 +171,7 @@ func readModule(ctx context.Context, company *estate.Company, module string, dev
 // narrowedTo gives what one device has, with its own samples.
 func (v *Vocabulary) narrowedTo(ctx context.Context, company *estate.Company, device estate.Owned) *Vocabulary {
 	items, err := gather.Part(ctx, "the metric names of "+v.Module, func() ([]Reading, error) { return v.LearnDevice(ctx, company, device) })()
-	own := &Vocabulary{Module: v.Module, Learned: time.Now(), Source: v.Source, Models: map[string]map[string]int{}, overrides: v.overrides}
+	own := &Vocabulary{Module: v.Module, Learned: company.Now(), Source: v.Source, Models: map[string]map[string]int{}, overrides: v.overrides}
 	if err == nil && items == nil {
 		caveat.Add(ctx, caveat.Unread.About(v.Module, "It has no %s samples in the last hour, so those names are unknown.", v.Module))
 	}
@@ -204,11 +204,11 @@ func (v *Vocabulary) addSummary(ctx context.Context, company *estate.Company, su
 	return counts
 }
 
-func (v *Vocabulary) addCaveats(ctx context.Context) {
+func (v *Vocabulary) addCaveats(ctx context.Context, now time.Time) {
 	if v.Source == InDictionary {
 		caveat.Add(ctx, caveat.Method.About("metric names", "This tenant does not list a group's names, so there may be more than the dictionary and summaries found."))
 	}
-	if time.Since(v.Learned) > time.Hour {
+	if now.Sub(v.Learned) > time.Hour {
 		caveat.Add(ctx, caveat.Method.About("metric names", "Some names and samples were learned on %s.", v.Learned.UTC().Format(time.DateOnly)))
 	}
 	if v.Unsampled > 0 {

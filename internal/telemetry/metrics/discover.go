@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -136,7 +135,7 @@ func (v *Vocabulary) probe(ctx context.Context, device estate.Owned) (found prob
 	}
 	ask := func(source Source, properties []string) {
 		found.source = source
-		found.items, err = lastReadings(ctx, device, v.Module, item, properties, time.Now())
+		found.items, err = lastReadings(ctx, device, v.Module, item, properties, device.Now())
 	}
 	if v.Source != InDictionary {
 		groups := slices.Clone(role.Groups)

@@ -23,8 +23,8 @@ const (
 	leastCounterPoints = 8
 )
 
-func lastHours(hours time.Duration) when.Window {
-	now := time.Now().Truncate(time.Second)
+func lastHours(now time.Time, hours time.Duration) when.Window {
+	now = now.Truncate(time.Second)
 	return when.Window{From: now.Add(-hours * time.Hour), To: now}
 }
 
@@ -32,7 +32,7 @@ func lastHours(hours time.Duration) when.Window {
 func (v *Vocabulary) learnFromSummaries(ctx context.Context, company *estate.Company, itemTypes []string) {
 	itemTypes = slices.DeleteFunc(slices.Clone(itemTypes), func(itemType string) bool { return itemType == estate.DeviceItem })
 	for _, result := range gather.Each(ctx, itemTypes, gather.Options{}, func(ctx context.Context, itemType string) (names []Name, _ error) {
-		reply, err := summaryReply(ctx, company, v.Module, itemType, lastHours(1))
+		reply, err := summaryReply(ctx, company, v.Module, itemType, lastHours(company.Now(), 1))
 		seen := 0
 		eachSummarized(reply, func(class string, item record.Value) {
 			if seen++; seen > itemsForNames || class == deviceClass {
@@ -67,7 +67,7 @@ func (v *Vocabulary) findCounters(ctx context.Context, itemTypes []string, read 
 		}
 		count := func(p probed) int { return v.Models[modelOf(p.device.Record, v.Module)][itemType] }
 		device := slices.MaxFunc(read, func(a, b probed) int { return cmp.Compare(count(a), count(b)) }).device
-		reply, err := deviceReply(ctx, device, "", Request{Module: v.Module, ItemType: itemType, Properties: properties, Window: lastHours(3), DataPoints: 12})
+		reply, err := deviceReply(ctx, device, "", Request{Module: v.Module, ItemType: itemType, Properties: properties, Window: lastHours(device.Now(), 3), DataPoints: 12})
 		var past Series
 		if err != nil || past.add(reply, properties) != nil {
 			continue

@@ -3,6 +3,7 @@ package metrics
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
@@ -44,6 +45,7 @@ type Grid struct {
 
 // Slice is one window of a Grid.
 type Slice struct {
+	ReadAt time.Time
 	when.Window
 	// Served is the window that Lumics says it used, or else the one asked for.
 	Served when.Window
@@ -63,10 +65,10 @@ type Row struct {
 	figures []Figure
 }
 
-func NewGrid(properties []string, windows []when.Window) *Grid {
+func NewGrid(properties []string, windows []when.Window, now time.Time) *Grid {
 	g := &Grid{Properties: properties, Rows: map[string]*Row{}}
 	for _, window := range windows {
-		g.Slices = append(g.Slices, Slice{Window: window, Served: window})
+		g.Slices = append(g.Slices, Slice{Window: window, Served: window, ReadAt: now})
 	}
 	return g
 }

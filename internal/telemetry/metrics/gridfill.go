@@ -110,7 +110,7 @@ func (g *Grid) addRollUps(slice int, reply record.Record) {
 
 // HalfSpan is half the time from a slice's first poll to its last, if none was missed.
 func (s Slice) HalfSpan() time.Duration {
-	length := min(s.Served.Length(), time.Since(s.Served.From))
+	length := min(s.Served.Length(), s.ReadAt.Sub(s.Served.From))
 	return max(length-usualPoll, length/2) / 2
 }
 

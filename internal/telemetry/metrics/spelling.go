@@ -75,7 +75,7 @@ func realNames(call context.Context, company *estate.Company, module, itemType s
 		}
 	}
 	if module == SNMP && (itemType == "" || itemType == estate.DeviceItem) {
-		summary, _ := Summarize(ctx, company, module, "", lastHours(1))
+		summary, _ := Summarize(ctx, company, module, "", lastHours(company.Now(), 1))
 		names = append(names, summary.Properties()...)
 	}
 	slices.Sort(names)

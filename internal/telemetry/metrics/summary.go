@@ -121,9 +121,9 @@ func servedWindow(reply record.Record, asked when.Window) when.Window {
 }
 
 // NoteServed says so when Lumics summarized another window than the one asked for.
-func NoteServed(ctx context.Context, asked, served when.Window) {
+func NoteServed(ctx context.Context, asked, served when.Window, now time.Time) {
 	slack := max(usualPoll, asked.Length()/20)
-	if now := time.Now(); served.To.After(now) && served.To.After(asked.To) {
+	if served.To.After(now) && served.To.After(asked.To) {
 		served.To = now
 	}
 	if asked.From.Sub(served.From).Abs() > slack || served.To.Sub(asked.To).Abs() > slack {

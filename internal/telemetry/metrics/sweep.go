@@ -64,7 +64,7 @@ type Sweep struct {
 	Points int
 }
 
-func (w Wanted) grid(windows []when.Window) *Grid {
+func (w Wanted) grid(windows []when.Window, now time.Time) *Grid {
 	var properties []string
 	counters := map[string]bool{}
 	for _, metric := range w.Metrics {
@@ -72,7 +72,7 @@ func (w Wanted) grid(windows []when.Window) *Grid {
 			properties, counters[metric.Property] = append(properties, metric.Property), metric.MeasuredIn().Counter()
 		}
 	}
-	g := NewGrid(properties, windows)
+	g := NewGrid(properties, windows, now)
 	g.counters = counters
 	return g
 }
@@ -84,7 +84,7 @@ func (s Sweep) Read(ctx context.Context, company *estate.Company) []*Grid {
 	unread := map[string]*Grid{}
 	for i, wanted := range s.Wanted {
 		if grids[i] == nil {
-			grids[i] = wanted.grid(s.Windows)
+			grids[i] = wanted.grid(s.Windows, company.Now())
 			grids[i].Route, unread[wanted.ItemType] = ByDevice, grids[i]
 		}
 	}
@@ -106,7 +106,7 @@ func (s Sweep) estateWide(call context.Context, company *estate.Company, wanted 
 	// Some time is kept for reading device by device.
 	ctx, stop := task.Share(call, 0.7)
 	defer stop()
-	g := wanted.grid(s.Windows)
+	g := wanted.grid(s.Windows, company.Now())
 	hasAll := func() bool {
 		return !slices.ContainsFunc(g.Properties, func(property string) bool { return !g.Has(property) })
 	}
@@ -122,7 +122,7 @@ func (s Sweep) estateWide(call context.Context, company *estate.Company, wanted 
 			partial = g
 		}
 	}
-	g = wanted.grid(s.Windows)
+	g = wanted.grid(s.Windows, company.Now())
 	if err := g.readCompany(ctx, company, s.Module, wanted.ItemType); err == nil && slices.ContainsFunc(g.Properties, g.Has) {
 		return g
 	}

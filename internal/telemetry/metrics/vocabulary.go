@@ -77,8 +77,8 @@ func loadVocabulary(company *estate.Company, module string) *Vocabulary {
 		asked = append(asked, company.MetricRoles()[key].Name)
 	}
 	v := &Vocabulary{}
-	if json.Unmarshal(company.Learned("metrics "+module), v) != nil || v.Version != vocabularyVersion || time.Since(v.Learned).Abs() > vocabularyLife || !slices.Equal(v.Asked, asked) || v.Models == nil {
-		v = &Vocabulary{Version: vocabularyVersion, Module: module, Learned: time.Now().Truncate(time.Second), Asked: asked, Models: map[string]map[string]int{}}
+	if json.Unmarshal(company.Learned("metrics "+module), v) != nil || v.Version != vocabularyVersion || company.Now().Sub(v.Learned).Abs() > vocabularyLife || !slices.Equal(v.Asked, asked) || v.Models == nil {
+		v = &Vocabulary{Version: vocabularyVersion, Module: module, Learned: company.Now().Truncate(time.Second), Asked: asked, Models: map[string]map[string]int{}}
 	}
 	v.overrides = company.MetricRoles()
 	return v

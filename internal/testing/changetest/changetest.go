@@ -34,8 +34,8 @@ type Rig struct {
 
 // Start serves a small tenant that records its requests, and gives a rig on it.
 func Start(t testing.TB, behaviour demo.Behaviour) *Rig {
-	tenant := demo.New(demo.Options{Devices: 5, Record: true, Healthy: true, Behaviour: behaviour})
-	return Join(t, tenant, Settings(t, servertest.Listen(t, tenant)), credential.Fixed{Value: tenant.Token()})
+	tenant := servertest.NewTenant(demo.Options{Devices: 5, Record: true, Healthy: true, Behaviour: behaviour})
+	return Join(t, tenant, Settings(t, servertest.Listen(t, tenant)), credential.Fixed{Value: tenant.Token(), Now: tenant.Now})
 }
 
 // Settings allow every change, with a new config folder.
@@ -54,7 +54,7 @@ func Join(t testing.TB, tenant *demo.Tenant, cfg config.Config, source credentia
 	if err != nil {
 		t.Error(err)
 	}
-	records, writer := estate.NewWritable(cfg, endpoint, source, estate.NewCache(estate.CacheBytes))
+	records, writer := estate.NewWritable(cfg, endpoint, source, estate.NewCache(estate.CacheBytes), tenant.Now)
 	r := &Rig{tenant, cfg, change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL, Jobs: change.NewJobs()}, t}
 	t.Cleanup(r.Pipeline.Jobs.Close)
 	return r
@@ -91,7 +91,7 @@ func (r *Rig) Executor() apply.Executor {
 	if err = cmp.Or(err, failed); err != nil {
 		r.t.Fatal(err)
 	}
-	changes := journal.View{Journal: journal.Of(r.Settings.ConfigDir, r.Settings.BaseURL, company.ID()), Company: company.ID(), Author: journal.Author{UserID: user.ID(), User: user.Text("email")}}
+	changes := journal.View{Journal: journal.Of(r.Settings.ConfigDir, r.Settings.BaseURL, company.ID(), company.Now), Company: company.ID(), Author: journal.Author{UserID: user.ID(), User: user.Text("email")}}
 	return apply.Executor{Company: company.Fresh(), Writer: r.Pipeline.Writer, Journal: changes}
 }
 

@@ -30,7 +30,7 @@ type Fixture struct {
 	t        testing.TB
 }
 
-// Start serves a console on a tenant until the test ends, with a scratch home folder. settings win over the fixture's own.
+// Start serves a console on a tenant and its clock until the test ends, with a scratch home folder. settings win over the fixture's own.
 func Start(t testing.TB, tenant *demo.Tenant, settings config.Values) *Fixture {
 	t.Helper()
 	home := t.TempDir()
@@ -53,7 +53,7 @@ func (f *Fixture) Stop() { f.stop() }
 func (f *Fixture) Restart() {
 	f.t.Helper()
 	f.Stop()
-	c, err := consolecli.Open(f.Settings, 0, io.Discard)
+	c, err := consolecli.Open(f.Settings, 0, io.Discard, f.Tenant.Now)
 	if err != nil {
 		f.t.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
@@ -31,7 +32,9 @@ type Args = map[string]any
 // Options configures a Fixture. The zero value gives JSON results on the default demo tenant.
 type Options struct {
 	Demo demo.Options
-	// Tenant is used instead of a new one.
+	// Start is when the clock begins, if not at UsualStart.
+	Start time.Time
+	// Tenant is used instead of a new one, and brings its clock.
 	Tenant *demo.Tenant
 	// Settings win over the fixture's own. An empty value unsets one.
 	Settings config.Values
@@ -59,7 +62,10 @@ func Start(t testing.TB, options Options) *Fixture {
 	f := &Fixture{Tenant: options.Tenant, Log: &Buffer{}, t: t}
 	if f.Tenant == nil {
 		options.Demo.Record = true
-		f.Tenant = demo.New(options.Demo)
+		if !options.Start.IsZero() {
+			options.Demo.Now = ClockFrom(options.Start)
+		}
+		f.Tenant = NewTenant(options.Demo)
 	}
 	cfg, err := config.Parse(config.Values{
 		"BASE_URL": ListenWith(t, f.Tenant, options.Before), "TOKEN": f.Tenant.Token(), "CONFIG_DIR": t.TempDir(), "FILES_DIR": t.TempDir(),
@@ -68,7 +74,7 @@ func Start(t testing.TB, options Options) *Fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	app, err := cli.Open(cfg, f.Log)
+	app, err := cli.Open(cfg, f.Log, f.Tenant.Now)
 	if err != nil {
 		t.Fatal(err)
 	}

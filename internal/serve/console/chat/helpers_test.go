@@ -18,6 +18,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/consoletest"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/modeltest"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
 type (
@@ -73,7 +74,7 @@ type fixture struct {
 func withoutProvider(t *testing.T, dialect modeltest.Dialect, settings config.Values) *fixture {
 	keyring.MockInitWithError(errors.New("absent"))
 	f := &fixture{model: modeltest.Start(t, dialect), t: t}
-	f.Fixture = consoletest.Start(t, demo.New(demo.Options{Record: true}), settings)
+	f.Fixture = consoletest.Start(t, servertest.NewTenant(demo.Options{Record: true}), settings)
 	f.poll()
 	return f
 }

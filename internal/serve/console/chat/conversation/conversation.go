@@ -38,6 +38,7 @@ type Conversation struct {
 	// ID tells it from those before it.
 	ID    string
 	tools toolbox
+	now   func() time.Time
 	// history belongs to the turn that is running.
 	history []provider.Message
 
@@ -57,7 +58,7 @@ type Conversation struct {
 }
 
 func New(env tools.Env, log *slog.Logger) *Conversation {
-	return &Conversation{ID: rand.Text(), changed: make(chan struct{}), tools: newToolbox(env, log)}
+	return &Conversation{ID: rand.Text(), changed: make(chan struct{}), tools: newToolbox(env, log), now: env.Estate.Now}
 }
 
 // Ask starts a turn. With an error, the question was not taken.
@@ -77,7 +78,7 @@ func (c *Conversation) Ask(model Model, question string) error {
 		// Some servers need the roles to alternate, and a stopped request must not look open.
 		c.history = append(c.history, provider.Message{FromModel: true, Text: "(This was left unfinished.)"})
 	}
-	c.history = append(c.history, provider.Message{Text: question + "\n\n(Sent at " + time.Now().Format(time.RFC3339) + ")"})
+	c.history = append(c.history, provider.Message{Text: question + "\n\n(Sent at " + c.now().Format(time.RFC3339) + ")"})
 	c.unanswered = question
 	c.push(Entry{Kind: Question, Text: question})
 	c.begin(model)
