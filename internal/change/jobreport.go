@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
@@ -118,7 +119,7 @@ func jobReport(ctx context.Context, changes journal.View, id string) (Report, er
 	}
 	switch job.State {
 	case journal.Running, journal.Stopping:
-		caveat.Add(ctx, caveat.Unapplied.About(id, "It is still %s, and goes on while this server runs;", job.State).Advising(remedy.WatchJob))
+		caveat.Add(ctx, caveat.Unapplied.Of(id, note.JobGoesOn{State: string(job.State)}).Advising(remedy.WatchJob))
 	case journal.Stopped, journal.Interrupted:
 		caveat.Add(ctx, caveat.Unapplied.About(id, "It is %s with %s left. %s", job.State, words.Count(r.Waiting, "step"), job.Reason).Advising(remedy.ResumeJob))
 	}

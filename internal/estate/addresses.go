@@ -7,6 +7,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
@@ -47,14 +48,13 @@ func (c *Company) AddressLists(ctx context.Context, subnets []record.Record) []A
 		}
 	}
 	if failed != nil {
-		caveat.Add(ctx, caveat.Unread.About("addresses", "Missing: the addresses of %s. %v", words.Some(failed, 5), fault.From(firstErr)).Because(firstErr))
+		caveat.Add(ctx, caveat.Unread.Of("addresses", note.AddressesFailed{Subnets: failed, Why: fault.From(firstErr)}).Because(firstErr))
 	}
 	if doubted != nil {
 		caveat.Add(ctx, caveat.Cut.About("addresses", "The addresses of %s may be cut. %s", words.Some(doubted, 5), firstDoubt))
 	}
 	if unread != nil {
-		caveat.Add(ctx, caveat.Unread.About("addresses", "Missing: the addresses of %d of %d subnets (%s). A call reads at most %d, within its time limit; ask about the rest by subnet.",
-			len(unread), len(subnets), words.Some(unread, 5), MaxSubnetsRead))
+		caveat.Add(ctx, caveat.Unread.Of("addresses", note.AddressesNotReached{Subnets: unread, All: len(subnets), Most: MaxSubnetsRead}))
 	}
 	return lists
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -54,7 +55,7 @@ func (c *Company) ComponentTypes(ctx context.Context) ([]record.Record, error) {
 	types, err := c.componentTypes(ctx)
 	definitions, unread := awaitDefinitions()
 	if unread != nil {
-		caveat.Add(ctx, caveat.Unread.About("definitions", "itemType is missing, because the definitions could not be read (%s).", fault.From(unread).Code))
+		caveat.Add(ctx, caveat.Unread.Of("definitions", note.DefinitionsUnread{Why: fault.From(unread).Code}))
 	}
 	itemTypes := map[string]string{}
 	for _, definition := range definitions {
@@ -109,7 +110,7 @@ func (c *Company) ItemType(ctx context.Context, given string) string {
 		return given
 	}
 	if singular != given {
-		caveat.Add(ctx, caveat.Method.About(given, "itemType %s was sent as %s, the singular form that metrics use.", given, singular))
+		caveat.Add(ctx, caveat.Method.Of(given, note.ItemTypeRespelled{Given: given, Sent: singular}))
 	}
 	return singular
 }

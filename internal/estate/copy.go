@@ -10,9 +10,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate/history"
 )
 
@@ -152,7 +152,7 @@ func (r *Recall) EachAddress(ctx context.Context, subnets []record.Record, conta
 		if r.company.estate.keeper.tell(ctx, r.store, err); err != nil && !visited {
 			clear(copied)
 		} else if err != nil {
-			caveat.Add(ctx, caveat.Unread.About("addresses", "Missing: the addresses that the local copy could not give. Ask again."))
+			caveat.Add(ctx, caveat.Unread.Of("addresses", note.CopyLacksAddresses{}))
 			for i := range lists {
 				lists[i].Complete = false
 			}
@@ -210,7 +210,7 @@ func (r *Recall) Confirm(ctx context.Context, top []Held) map[string]record.Reco
 		if result.Covered || fault.Is(result.Err, fault.NotFound) {
 			now[result.Item.ID()] = result.Value
 		} else if result.Err != nil {
-			caveat.Add(ctx, caveat.Unread.About("confirmation", "Some of the first results could not be read again from Lumics (%s), so they are as the local copy has them.", fault.From(result.Err).Code))
+			caveat.Add(ctx, caveat.Unread.Of("confirmation", note.Unconfirmed{Why: fault.From(result.Err).Code}))
 		}
 	}
 	return now
@@ -233,13 +233,12 @@ func (r *Recall) Note(ctx context.Context, claim Claim) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	age, limit := r.Now().Sub(r.oldest), refreshAfter
-	code, outcome := caveat.Method, "The first results were read again live."
-	switch claim {
-	case Found:
-	case NoMore:
-		code, outcome = caveat.Unjudged, outcome+" What was added or changed since may be missing."
-	case None:
-		code, outcome, limit = caveat.Unjudged, "What was added or changed since is not found.", keepEvery
+	code := caveat.Method
+	if claim != Found {
+		code = caveat.Unjudged
+	}
+	if claim == None {
+		limit = keepEvery
 	}
 	stale := !r.oldest.IsZero() && age > limit
 	if r.lists != nil && (stale || r.lacking) {
@@ -248,14 +247,7 @@ func (r *Recall) Note(ctx context.Context, claim Claim) {
 	if r.oldest.IsZero() {
 		return
 	}
-	old := words.Span(age)
-	if age < time.Minute {
-		old = "under a minute"
-	}
-	if stale {
-		outcome += " A running server refreshes it now."
-	}
-	caveat.Add(ctx, code.About("local copy", "This rests on the local copy, which is %s old (%s). %s", old, record.Stamp(r.oldest), outcome))
+	caveat.Add(ctx, code.Of("local copy", note.FromCopy{Looked: r.oldest, Age: age.Truncate(time.Second), NoMore: claim == NoMore, None: claim == None, Refreshing: stale}))
 }
 
 // Only is the claim of an answer that has so many results.

@@ -10,10 +10,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate/history"
 )
 
@@ -67,7 +66,7 @@ func (r *Recall) noteLooks(ctx context.Context, report gather.Report[Set, string
 			r.company.estate.keeper.tell(ctx, r.store, failure)
 			caveat.Add(ctx, caveat.Unread.About("local copy", "Missing: changes that the local copy could not record."))
 		case result.Item.Kind != Address:
-			caveat.Add(ctx, caveat.Unread.About(result.Item.String(), "Missing: the latest changes to %s, which could not be read (%s).", result.Item, fault.From(result.Why()).Code))
+			caveat.Add(ctx, caveat.Unread.Of(result.Item.String(), note.ChangesUnread{Set: result.Item.String(), Why: fault.From(result.Why()).Code}))
 		default:
 			if unread++; looked.Before(oldest) {
 				oldest = looked
@@ -77,11 +76,7 @@ func (r *Recall) noteLooks(ctx context.Context, report gather.Report[Set, string
 	if unread == 0 {
 		return
 	}
-	since := "some of which were never read"
-	if !oldest.IsZero() {
-		since = "since " + record.Stamp(oldest)
-	}
-	caveat.Add(ctx, caveat.Unread.About("addresses", "Missing: changes to the addresses of %s, %s. A running server reads them now.", words.Count(unread, "subnet"), since).Advising(remedy.Sync))
+	caveat.Add(ctx, caveat.Unread.Of("addresses", note.AddressChangesUnread{Subnets: unread, Since: oldest}).Advising(remedy.Sync))
 	r.company.fill(r.store, began)
 }
 
@@ -117,7 +112,7 @@ func (r *Recall) Changes(ctx context.Context, from, to time.Time, id string) []h
 		return nil
 	}
 	if coverage, _ := r.store.Coverage(); coverage.Damaged.After(from) {
-		caveat.Add(ctx, caveat.Unread.About("history", "The history of changes was found damaged at %s. What could be read of it was saved, but earlier changes may be missing.", record.Stamp(coverage.Damaged)))
+		caveat.Add(ctx, caveat.Unread.Of("history", note.HistoryDamaged{At: coverage.Damaged}))
 	}
 	return changes
 }

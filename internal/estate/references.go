@@ -7,6 +7,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -36,7 +37,7 @@ func (c *Company) Names(ctx context.Context, set Set) func() Names {
 			list, err := reads[i]()
 			if err != nil {
 				names.Unread[reference.Field] = err
-				caveat.Add(ctx, caveat.Unnamed.About(reference.Field, "%s is missing, because the %s could not be read (%s).", reference.NameField(), reference.Set(), fault.From(err).Code))
+				caveat.Add(ctx, caveat.Unnamed.Of(reference.Field, note.NamesUnread{Field: reference.NameField(), Set: reference.Set().String(), Why: fault.From(err).Code}))
 			}
 			names.learn(reference.Set().Kind, list)
 			if list.Doubt != "" && len(list.Records) > 0 {
@@ -97,7 +98,7 @@ func (c *Company) ListNamed(ctx context.Context, set Set, q query.Query) ([]reco
 		return nil, Names{}, err
 	}
 	if list.Abridged && q.ShowsWholeRecords() {
-		caveat.Add(ctx, caveat.Cut.About("fields", "The %s are too many to hold whole, so these have only their main fields. Name any others in fields, or get one by its id.", set))
+		caveat.Add(ctx, caveat.Cut.Of("fields", note.Abridged{Set: set.String()}))
 	}
 	names := awaitNames()
 	for field, unread := range names.Unread {

@@ -104,7 +104,7 @@ func refusedExchange(request Request, response *http.Response, body string) *fai
 	}
 	failed.Error = fault.New(code, "Lumics answered %s with %d%s. %s", request, status, explanation(body), advice)
 	failed.Status, failed.Explained = status, !record.TooDeep(body) && gjson.Valid(body) && gjson.Get(body, "error").Exists()
-	failed.MayHaveApplied = request.writes() && status/100 != 4
+	failed.HTML, failed.MayHaveApplied = isHTML(body), request.writes() && status/100 != 4
 	return failed
 }
 
@@ -132,10 +132,12 @@ func codeAndAdvice(status int) (fault.Code, string) {
 	return fault.InvalidResponse, "Redirects are not followed: give the API's own address in the settings."
 }
 
+func isHTML(body string) bool { return strings.HasPrefix(strings.TrimSpace(body), "<") }
+
 // explanation quotes what an error body says, so that it reads as Lumics's words.
 func explanation(body string) string {
 	text := strings.TrimSpace(body)
-	if strings.HasPrefix(text, "<") {
+	if isHTML(text) {
 		return " (an HTML error page)"
 	}
 	if !record.TooDeep(text) && gjson.Valid(text) {

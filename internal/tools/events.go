@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -75,14 +76,14 @@ func timeline(ctx context.Context, env Env, company *estate.Company, scope estat
 	if !known || zone.String() == "UTC" {
 		zone = nil
 	} else if len(incidents) > 0 {
-		caveat.Add(ctx, caveat.Method.About("local", "local is in %s.", zone))
+		caveat.Add(ctx, caveat.Method.Of("local", note.LocalZone{Zone: zone.String()}))
 	}
 	names := awaitNames()
 	for _, incident := range incidents {
 		entries = append(entries, incident.Entry(zone, names.Of))
 	}
 	if slices.ContainsFunc(entries, func(entry events.Entry) bool { return entry.Devices > 0 }) {
-		caveat.Add(ctx, caveat.Method.About("incidents", "Incidents come first, each timed from a few of its devices. What those share need not be the cause."))
+		caveat.Add(ctx, caveat.Method.Of("incidents", note.IncidentsFirst{}))
 	}
 	return entries, err
 }

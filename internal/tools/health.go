@@ -10,6 +10,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -91,7 +92,7 @@ func checkHealth(ctx context.Context, company *estate.Company, args healthArgs) 
 	verdict := check.Run(ctx, company)
 	troubled := len(verdict.Troubled())
 	if args.Area == "" {
-		caveat.Add(ctx, caveat.Method.About("scope", "CPU, memory, reboots and polling gaps are not checked here; %sget_overview has them.", Prefix))
+		caveat.Add(ctx, caveat.Method.Of("scope", note.NotInHealth{Tool: Prefix + "get_overview"}))
 	}
 	if args.Area == "" || check.Areas[0] == health.Hardware {
 		return args.page("from "+check.Window.String(), "problem", troublesPerPage, troublesTable("", verdict.Troubled())), nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -68,7 +69,7 @@ func inspectDevice(ctx context.Context, env Env, company *estate.Company, args i
 	var happened []events.Entry
 	for _, e := range all {
 		if e.Kind == events.Gap && e.Ongoing && slices.ContainsFunc(in.Parts, func(c health.Condition) bool { return c.Item != "" }) {
-			caveat.Add(ctx, caveat.Method.About("silence", "Its components and figures are as they were before it fell silent at %s, so ok does not mean up now.", record.Stamp(e.Start)))
+			caveat.Add(ctx, caveat.Method.Of("silence", note.FellSilent{At: e.Start}))
 		}
 		e.Device = record.Record{}
 		happened = append(happened, events.Incident{Event: e}.Entry(nil, nil))
@@ -96,7 +97,7 @@ func partsTable(ctx context.Context, parts []health.Condition) []document.Table 
 		return c.Issue == health.OK && sound[c.Area] > task.Most(ctx, soundPerArea)
 	})
 	if len(shown) < len(parts) {
-		caveat.Add(ctx, caveat.Method.About("health", "health has all that are in trouble, and the busiest others, of %d;", len(parts)).Advising(remedy.RankComponents))
+		caveat.Add(ctx, caveat.Method.Of("health", note.SoundPartsCut{All: len(parts)}).Advising(remedy.RankComponents))
 	}
 	slices.SortStableFunc(shown[len(health.Verdict{Conditions: shown}.Troubled()):], func(a, b health.Condition) int { return cmp.Compare(a.Area, b.Area) })
 	table := document.TableOf("health", shown)

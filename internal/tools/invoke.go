@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
@@ -17,6 +18,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/files"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -80,6 +82,8 @@ type Call struct {
 // Reply is a result, a failure or a question. It holds no secret.
 type Reply struct {
 	Text string
+	// Brief is what a person is shown in place of Text: its summary, or a failure's message with no advice that names a tool.
+	Brief string
 	// Failure is the code that Text starts with, or empty.
 	Failure fault.Code
 	// Remedy is the failure's, which Text words.
@@ -188,12 +192,17 @@ func (t Tool) answer(ctx context.Context, env Env, arguments []byte) (*document.
 	if env.Estate.Simulated() {
 		caveat.Add(ctx, caveat.State.About("demo", "Demo data, from a simulated tenant."))
 	}
-	doc.Caveats = append(collected(), doc.Caveats...)
-	for i, c := range doc.Caveats {
-		doc.Caveats[i].Text = wording.Reader{}.Caveat(c)
-	}
+	doc.Caveats = worded(append(collected(), doc.Caveats...))
 	doc.Localize()
 	return doc, nil
+}
+
+// worded gives each caveat its text for an assistant.
+func worded(caveats []caveat.Caveat) []caveat.Caveat {
+	for i, c := range caveats {
+		caveats[i].Text = wording.Reader{}.Caveat(c)
+	}
+	return caveats
 }
 
 func (in *Invoker) write(doc *document.Document, call Call) (reply Reply, err error) {
@@ -204,7 +213,8 @@ func (in *Invoker) write(doc *document.Document, call Call) (reply Reply, err er
 	if reply.File = doc.File; call.AsBook {
 		reply.Book = new(in.env.book(doc))
 	} else {
-		reply.Text = in.env.redact(writer.Write(doc))
+		whole, summary := writer.WriteWithSummary(doc)
+		reply.Text, reply.Brief = in.env.redact(whole), in.env.redact(summary)
 	}
 	if doc.Chart == nil {
 		return reply, nil
@@ -217,7 +227,13 @@ func (in *Invoker) write(doc *document.Document, call Call) (reply Reply, err er
 }
 
 func (in *Invoker) Fail(err error) Reply {
-	return Reply{Text: in.env.redact(in.writer().Failure(err)), Failure: fault.From(err).Code, Remedy: fault.From(err).Remedy}
+	failure := fault.From(err)
+	brief := failure.Message
+	if !needsTool(failure.Remedy.Action) {
+		brief = strings.TrimSpace(brief + " " + adviser(in.env.Config)(failure.Remedy))
+	}
+	brief = words.Clip(words.Visible(brief), in.env.Config.MaxOutputChars)
+	return Reply{Text: in.env.redact(in.writer().Failure(err)), Brief: in.env.redact(brief), Failure: failure.Code, Remedy: failure.Remedy}
 }
 
 func (in *Invoker) writer() text.Writer {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
@@ -120,7 +121,7 @@ func plannedPage(report change.Report, offset int) *document.Document {
 func jobResult(ctx context.Context, report change.Report) *document.Document {
 	job, doc := *report.Job, &document.Document{Summary: report.Summary, ChangeID: report.ChangeID}
 	if len(job.Exceptions) > task.Most(ctx, mostExceptions) {
-		caveat.Add(ctx, caveat.Cut.About(report.ChangeID, "Only the first %d exceptions are named;", mostExceptions).Advising(remedy.ListSteps))
+		caveat.Add(ctx, caveat.Cut.Of(report.ChangeID, note.ExceptionsCut{Most: mostExceptions}).Advising(remedy.ListSteps))
 		job.Exceptions = job.Exceptions[:mostExceptions]
 	}
 	if report.Many {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -85,7 +86,7 @@ func shorten(ctx context.Context, issue health.Issue, found []health.Finding) []
 		names = append(names, finding.Name)
 	}
 	if len(names) > maxNamedPerIssue {
-		caveat.Add(ctx, caveat.Cut.About("attention", "attention names at most %d of each issue, and counts has the totals.", maxPerIssue+maxNamedPerIssue))
+		caveat.Add(ctx, caveat.Cut.Of("attention", note.AttentionCut{Most: maxPerIssue + maxNamedPerIssue}))
 	}
 	more := health.Finding{Issue: issue, Name: fmt.Sprintf("(%d more)", len(names)), Detail: words.Some(names, maxNamedPerIssue)}
 	return append(found[:maxPerIssue:maxPerIssue], more)

@@ -44,6 +44,9 @@ var advice = [remedy.Count]string{
 	remedy.UndoAsAnotherRole:    "The journal keeps the record: someone whose role may create can run `lumics-mcp undo {}` with this config folder, or copy it from lumics_list_changes.",
 }
 
+// needsTool reports whether only a caller of tools can follow a remedy.
+func needsTool(action remedy.Action) bool { return strings.Contains(advice[action], Prefix) }
+
 // adviser returns a function that puts a remedy into words for whoever has some settings. They are empty for none, and for one that this person has no way to follow.
 func adviser(cfg config.Config) func(remedy.Remedy) string {
 	return func(r remedy.Remedy) string {

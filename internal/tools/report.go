@@ -55,7 +55,7 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 	if user, err := env.Estate.User(ctx); err == nil && strings.EqualFold(user.Ref("company"), company.ID()) {
 		found.Company = user.Text("company.name")
 	}
-	found.Caveats, found.Demo = collected(), env.Estate.Simulated()
+	found.Caveats, found.Demo = worded(collected()), env.Estate.Simulated()
 
 	readSections(estate.KeepingSummaries(call, subject.Window.From, subject.Window.To), env, company, args.scope(), subject, &found)
 	page := report.Compose(found)
@@ -97,7 +97,7 @@ func startPart[T any](call context.Context, share float64, what string, read fun
 	return func() report.Part[T] {
 		defer stop()
 		value, err := await()
-		return report.Part[T]{Value: value, Failed: err != nil, Caveats: collected()}
+		return report.Part[T]{Value: value, Failed: err != nil, Caveats: worded(collected())}
 	}
 }
 

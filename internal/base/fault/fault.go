@@ -45,6 +45,8 @@ type Error struct {
 	Status int
 	// Explained means that the reply had Lumics's own form of error, and so came from no gateway.
 	Explained bool
+	// HTML means that the reply was a web page.
+	HTML bool
 	// MayHaveApplied marks a failed write that Lumics may still have carried out.
 	MayHaveApplied bool
 }

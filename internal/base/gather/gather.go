@@ -8,8 +8,8 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
 // Options bound a gathering. The zero value reads every item that time allows.
@@ -110,7 +110,7 @@ func Part[V any](ctx context.Context, what string, read func() (V, error)) (wait
 	return func() (V, error) {
 		value, err := started()
 		if err != nil {
-			caveat.Add(ctx, caveat.Unread.About(what, "Missing: %s. %s", what, words.Clip(fault.From(err).Error(), 200)).Because(err))
+			caveat.Add(ctx, caveat.Unread.Of(what, note.Missing{What: what, Why: fault.From(err)}).Because(err))
 		}
 		return value, err
 	}

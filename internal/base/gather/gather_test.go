@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 )
 
@@ -62,15 +64,16 @@ func TestEachReportsWhatItCovered(t *testing.T) {
 func TestAFailedPartBecomesACaveatWithItsRemedy(t *testing.T) {
 	ctx, collected := caveat.Collect(t.Context())
 	caveat.Add(ctx, caveat.Method.About("trend", "Worked out."))
-	wait := gather.Part(ctx, "the devices", func() (int, error) { return 0, fault.New(fault.NotFound, "Gone.").Advising(remedy.FindDevice, "") })
+	gone := fault.New(fault.NotFound, "Gone.").Advising(remedy.FindDevice, "")
+	wait := gather.Part(ctx, "the devices", func() (int, error) { return 0, gone })
 	for range 2 {
 		_, _ = wait()
 	}
 	want := []caveat.Caveat{
-		{Code: caveat.Unread, Subject: "the devices", Text: "Missing: the devices. not_found: Gone.", Remedy: remedy.Remedy{Action: remedy.FindDevice}},
+		{Code: caveat.Unread, Subject: "the devices", Note: note.Missing{What: "the devices", Why: gone}, Remedy: remedy.Remedy{Action: remedy.FindDevice}},
 		{Code: caveat.Method, Subject: "trend", Text: "Worked out."},
 	}
-	if diff := cmp.Diff(want, collected()); diff != "" {
+	if diff := cmp.Diff(want, collected(), cmpopts.EquateComparable(note.Missing{})); diff != "" {
 		t.Error(diff)
 	}
 }

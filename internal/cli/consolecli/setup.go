@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
@@ -26,7 +25,9 @@ func (h *host) setup(name string) (setup.Setup, error) {
 	if err != nil {
 		return setup.Setup{}, err
 	}
-	return setup.New(cfg, machine)
+	run, err := setup.New(cfg, machine)
+	run.InConsole = true
+	return run, err
 }
 
 func (h *host) SignIn(ctx context.Context, form console.SignIn) (name string, warnings []string, _ error) {
@@ -71,7 +72,7 @@ func (h *host) SignIn(ctx context.Context, form console.SignIn) (name string, wa
 		}
 	}
 	if err != nil {
-		return "", nil, errors.New(inConsole(run, setup.Explain(err)))
+		return "", nil, errors.New(setup.Explain(err))
 	}
 	return name, warnings, nil
 }
@@ -98,17 +99,9 @@ func (h *host) Handover(ctx context.Context, name string) (sentences []string) {
 		return nil
 	}
 	for _, line := range run.PreviewLogout(ctx) {
-		sentences = append(sentences, inConsole(run, line.Text))
+		sentences = append(sentences, line.Text)
 	}
 	return sentences
-}
-
-// inConsole rewords what setup says to someone who has run a command.
-func inConsole(run setup.Setup, text string) string {
-	return strings.NewReplacer(
-		"\n", " ", "the profile is unchanged, because", "The profile must stay as it is, or",
-		"run the command with", "run "+run.Config.Command("logout"), "with --company-id", "under Advanced",
-	).Replace(text)
 }
 
 func (h *host) Remove(ctx context.Context, name string) error {
@@ -116,10 +109,7 @@ func (h *host) Remove(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := run.RemoveProfile(ctx); err != nil {
-		return errors.New(inConsole(run, err.Error()))
-	}
-	return nil
+	return run.RemoveProfile(ctx)
 }
 
 func (h *host) Clients(name string) (configs []console.ClientConfig, _ error) {

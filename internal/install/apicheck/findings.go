@@ -3,7 +3,6 @@ package apicheck
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -11,7 +10,7 @@ import (
 
 func failure(err error) reply {
 	f := fault.From(err)
-	return reply{code: f.Code, status: f.Status, html: strings.Contains(f.Message, "(an HTML error page)")}
+	return reply{code: f.Code, status: f.Status, html: f.HTML}
 }
 
 func (v Verdict) because(format string, args ...any) Finding {

@@ -99,9 +99,14 @@ func (h handover) obstacle() error {
 
 func tryAgain(err error) error { return errors.New(Explain(err) + "\nTry again") }
 
-func (h handover) refusal(cause error) error {
-	return fmt.Errorf("the profile is unchanged, because maintenance would be left with nothing to end it.\n%s\n%w. "+
-		"Or take the devices out of maintenance in Lumics yourself, and run the command with --%s", strings.Join(h.sentences("It cannot be ended now."), "\n"), cause, LeaveMaintenanceFlag)
+func (s Setup) refusal(h handover, cause error) error {
+	lead, command, separator := "the profile is unchanged, because", "the command with", "\n"
+	if s.InConsole {
+		lead, command, separator = "The profile must stay as it is, or", s.Config.Command("logout"), " "
+	}
+	windows := separator + strings.Join(h.sentences("It cannot be ended now."), separator) + separator
+	return fmt.Errorf("%s maintenance would be left with nothing to end it.%s%w. "+
+		"Or take the devices out of maintenance in Lumics yourself, and run %s --%s", lead, windows, cause, command, LeaveMaintenanceFlag)
 }
 
 func (h handover) endStranded(ctx context.Context) error {
@@ -128,7 +133,7 @@ func (s Setup) carryOut(ctx context.Context, h handover) (said []string, _ error
 		return append(h.kept, h.sentences("It is left as it is, and nothing may end it.")...), nil
 	}
 	if err := h.obstacle(); err != nil {
-		return nil, h.refusal(err)
+		return nil, s.refusal(h, err)
 	}
 	if s.Agree != nil {
 		if err := s.Agree(strings.Join(h.sentences("After this change, nothing could be relied on to end it."), "\n\n")); err != nil {
@@ -137,7 +142,7 @@ func (s Setup) carryOut(ctx context.Context, h handover) (said []string, _ error
 	}
 	ended := h.sentences("It has now been ended, since nothing could be relied on to end it afterwards.")
 	if err := h.endStranded(ctx); err != nil {
-		return nil, h.refusal(err)
+		return nil, s.refusal(h, err)
 	}
 	return append(h.kept, ended...), nil
 }
@@ -159,7 +164,7 @@ func (s Setup) preview(ctx context.Context, next transition) (outcome Outcome) {
 	case h.stranded == nil || s.LeaveMaintenance:
 		outcome.warn(h.sentences("It would be left as it is."))
 	case err != nil:
-		outcome.Add(Failed, "%v", h.refusal(err))
+		outcome.Add(Failed, "%v", s.refusal(h, err))
 	default:
 		outcome.warn(h.sentences("It would be ended first."))
 	}

@@ -66,6 +66,8 @@ type Setup struct {
 	Agree func(text string) error
 	// LeaveMaintenance lets a change go ahead without ending the maintenance that it strands.
 	LeaveMaintenance bool
+	// InConsole means that the person has a form in front of them, and ran no command.
+	InConsole bool
 }
 
 // New starts a run from what is saved.

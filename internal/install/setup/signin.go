@@ -123,7 +123,11 @@ func (s Setup) CheckCompany(ctx context.Context, a Answers, identity Identity) (
 		return identity, err
 	}
 	if cfg.CompanyID == "" {
-		return identity, fmt.Errorf("Lumics names no company for %s. Give its 24-digit id with --company-id.", identity.User)
+		where := "with --company-id"
+		if s.InConsole {
+			where = "under Advanced"
+		}
+		return identity, fmt.Errorf("Lumics names no company for %s. Give its 24-digit id %s.", identity.User, where)
 	}
 	endpoint, err := endpointFor(cfg)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -73,7 +74,7 @@ func Diff(ctx context.Context, company *estate.Company, kinds []*estate.Kind, wi
 	changes := slices.DeleteFunc(recall.Changes(ctx, window.From, window.To.Add(time.Second), ""), func(c history.Change) bool { return !slices.Contains(kinds, estate.KindAt(c.Kind)) })
 	found := Explain(ctx, company, changes, journal)
 	if slices.ContainsFunc(found, func(d Difference) bool { return d.Since.Before(window.From) || d.Seen.After(window.To.Add(clockSlack)) }) {
-		caveat.Add(ctx, caveat.Method.About("looks", "Each change happened at some time from since to seen, so some may lie outside the window."))
+		caveat.Add(ctx, caveat.Method.Of("looks", note.BetweenLooks{}))
 	}
 	return append(found, beforeFirstLook(ctx, recall, kinds, window, journal)...), nil
 }
@@ -181,12 +182,12 @@ func beforeFirstLook(ctx context.Context, recall *estate.Recall, kinds []*estate
 		}
 	}
 	slices.SortFunc(found, func(a, b Difference) int { return b.Seen.Compare(a.Seen) })
-	when := "There is no earlier look at " + strings.Join(unknown, ", ") + " to compare with"
+	unseen := note.NoEarlierLook{Kinds: unknown}
 	// A look that this call made, in any of its parts, comes after the window.
 	if !latest.IsZero() && (latest.Before(window.To) || recall.Now().Sub(latest) > time.Minute) {
-		when = fmt.Sprintf("There is no look at %s from before %s", strings.Join(unknown, ", "), record.Stamp(latest))
+		unseen.First = latest
 	}
-	caveat.Add(ctx, caveat.Unjudged.About("looks", "%s. Before a first look, only the createdAt and updatedAt of devices and collectors show changes: no removals, and no fields.", when).Advising(remedy.Sync))
+	caveat.Add(ctx, caveat.Unjudged.Of("looks", unseen).Advising(remedy.Sync))
 	return found
 }
 

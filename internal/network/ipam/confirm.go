@@ -7,6 +7,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -56,7 +57,7 @@ func (a *audit) confirm(ctx context.Context, company *estate.Company, findings [
 		case fault.Is(read.Err, fault.NotFound):
 			now[l.ID()] = record.Record{}
 		default:
-			caveat.Add(ctx, caveat.Unread.About("confirmation", "The addresses of %s could not be read again from Lumics (%s), so they are as the local copy has them.", l.label(), fault.From(read.Why()).Code))
+			caveat.Add(ctx, caveat.Unread.Of("confirmation", note.Unconfirmed{Subnet: l.label(), Why: fault.From(read.Why()).Code}))
 		}
 	}
 	a.ledgers = slices.DeleteFunc(a.ledgers, func(l *ledger) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -112,7 +113,7 @@ func Find(ctx context.Context, company *estate.Company, text string) (Found, err
 // subnetsToRead narrows a search for an address to the subnets that should hold it, since each costs a request.
 func (t term) subnetsToRead(ctx context.Context, subnets []record.Record) []record.Record {
 	if t.prefix.IsValid() && !t.addr.IsValid() {
-		caveat.Add(ctx, caveat.Method.About("addresses", "For a range, address records are left out:").Advising(remedy.ListAddresses))
+		caveat.Add(ctx, caveat.Method.Of("addresses", note.RangeWithoutAddresses{}).Advising(remedy.ListAddresses))
 		return nil
 	}
 	holding := ipam.SubnetsHolding(subnets, t.addr)
@@ -137,7 +138,7 @@ func (s *seeker) present(ctx context.Context) (found Found) {
 				counts = append(counts, words.Count(n, kind.Noun))
 			}
 		}
-		caveat.Add(ctx, caveat.Cut.About("results", "These are the best %d of %d matches (%s). Narrow the query, or page through a list tool with where.", maxHits, found.Total, strings.Join(counts, ", ")))
+		caveat.Add(ctx, caveat.Cut.Of("results", note.BestMatches{Shown: maxHits, Total: found.Total, ByKind: counts}))
 	}
 	directory := ipam.NewDirectory(s.subnets)
 	for _, h := range s.hits[:min(len(s.hits), s.most)] {

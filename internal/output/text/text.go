@@ -29,22 +29,32 @@ type Writer struct {
 
 // Write writes as much of a document as fits, and says what did not.
 func (w Writer) Write(doc *document.Document) string {
+	text, _ := w.WriteWithSummary(doc)
+	return text
+}
+
+// WriteWithSummary is Write, and also gives the summary of what fitted.
+func (w Writer) WriteWithSummary(doc *document.Document) (text, summary string) {
 	escaped := *doc
 	escaped.Summary = oneLine(doc.Summary)
 	content, noteRoom := bodyOf(&escaped), w.Budget
-	write := func(n int) string { return w.write(doc, content.show(n, w.Budget), noteRoom) }
+	write := func(n int) string {
+		shown := content.show(n, w.Budget)
+		summary = oneLine(shown.summary)
+		return w.write(doc, shown, noteRoom)
+	}
 	size := content.size(w.Budget)
 	if whole := write(size); len(whole) <= w.Budget {
-		return whole
+		return whole, summary
 	}
 	fitting := sort.Search(size, func(n int) bool { return n > 0 && len(write(n)) > w.Budget }) - 1
-	text := write(max(0, fitting))
+	text = write(max(0, fitting))
 	// Caveats give way only when the least of the body is too long beside them.
 	for len(text) > w.Budget && noteRoom > leastNoteBytes {
 		noteRoom = max(leastNoteBytes, noteRoom*7/8)
 		text = write(0)
 	}
-	return text
+	return text, summary
 }
 
 // Failure writes an error with its code and its remedy.

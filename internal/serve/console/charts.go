@@ -173,7 +173,7 @@ func (v *chartView) read(r *http.Request, in *reading) (err error) {
 	shown := []string{"mean", "max", "last"}
 	if d == roundTripChart && leaveOutZeros(&doc.Chart.Lines[0]) {
 		shown = []string{"max"}
-		v.Notes.reword("has round trips of 0", "Some round trips are recorded as 0, which may be pings with no reply. The line leaves them out, or dips for them: see the packet loss.")
+		v.Notes.Warnings = append(v.Notes.Warnings, "Some round trips are recorded as 0, which may be pings with no reply. The line leaves them out, or dips for them: see the packet loss.")
 	}
 	for _, gap := range rowsIn(doc, "gaps") {
 		if gap.Text("end") == doc.Facts.Text("to") {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -72,7 +73,9 @@ func (c *Console) device(r *http.Request) (_ template.HTML, err error) {
 	}
 	facts, titles := doc.Facts, map[string]string{"figures": "Figures in the last " + view.Span}
 	if silenceOf(doc) != "" && facts.Text("lastSample") != "" {
-		view.Notes.reword("before it fell silent", "Its last sample was at "+facts.Text("lastSample")+". Its components and figures are as they were until then, and say nothing of how it is now.")
+		dropNotes[note.FellSilent](doc)
+		view.Notes = in.notes()
+		view.Notes.Warnings = append(view.Notes.Warnings, "Its last sample was at "+facts.Text("lastSample")+". Its components and figures are as they were until then, and say nothing of how it is now.")
 		facts = facts.Without("uptimeSince").With(record.Field{Name: "lastKnownBoot", Value: facts.Get("uptimeSince")})
 		titles["figures"] = "Figures before it fell silent"
 		markStale(parts)

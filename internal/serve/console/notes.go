@@ -2,14 +2,13 @@ package console
 
 import (
 	"html/template"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
-	"github.com/lumics-mcp/lumics-mcp/internal/tools"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
 )
 
 // notes are an answer's caveats, worded for a page.
@@ -22,66 +21,28 @@ type notes struct {
 	Action  *tab
 }
 
-// unshown are the subjects of notes on method that explain a column or an argument which no page has.
-var unshown = []string{"components", "kind", "local", "moduleType", "repeats"}
+// person words notes for whoever reads a page.
+var person = wording.Reader{Person: true, Time: moment}
 
-var aboutUnshown = regexp.MustCompile(`trendPerDay|too few to judge a trend|^(latency|loss) was read as `)
-
-// plainer has the phrases of notes that name an argument or a field.
-var plainer = strings.NewReplacer(
-	", or moduleType or itemType may be wrong", "",
-	": p95, deviation and last are of those averages; min, max and peak are of single readings", "; the peak is of a single one",
-	"attention names at most", "The list names at most", ", and counts has the totals", ", and the count above it takes in all",
-	"interfaces covers only", "Links were judged on only", "reachability covers only", "Pings were judged on only",
-	"storage covers only", "Volumes were judged on only", "hardware covers only", "Hardware was judged on only",
-	"For a range, address records are left out:", "A subnet's own page lists its addresses.",
-	", or page through a list tool with where", "",
-	"a lookback of", "a window of", "longer lookback", "longer window",
-	"with wasUnreachable", "that were unreachable", "topCpu", "top CPU", "topMemory", "top memory",
-)
-
-var clauseEnd = regexp.MustCompile(`[.;:] `)
-
-// PlainNote words a result's note for a person, who has no tools to call: it leaves out the clauses that name one.
-func PlainNote(text string) string {
-	text = plainer.Replace(strings.TrimSpace(text))
-	var kept string
-	from := 0
-	for _, end := range append(clauseEnd.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
-		if clause := text[from:end[1]]; from == 0 || !strings.Contains(clause, tools.Prefix) {
-			kept += clause
-		} else {
-			kept = ended(kept) + " "
-		}
-		from = end[1]
-	}
-	return ended(kept)
-}
-
-// ended makes a sentence of one whose last clause is missing.
-func ended(text string) string {
-	text = strings.TrimSpace(text)
-	if whole := strings.TrimRight(text, ";:,"); whole != text {
-		return whole + "."
-	}
-	return text
+// warns reports whether a note on a complete answer says what in it is stale or could mislead.
+func warns(c caveat.Caveat) bool {
+	return c.Code == caveat.Consequence || c.Code == caveat.Method && c.Subject == "window" || c.Subject == "credential"
 }
 
 // notesOf says each thing once, and leaves the remedies out, since they name tools.
 func notesOf(docs ...*document.Document) (n notes) {
 	say := func(list *[]string, text string) {
-		if !slices.Contains(*list, text) {
+		if text != "" && !slices.Contains(*list, text) {
 			*list = append(*list, text)
 		}
 	}
 	for _, doc := range docs {
 		for _, c := range doc.Caveats {
 			n.TooWide = n.TooWide || c.Remedy.Action == remedy.NarrowScope
-			switch text := PlainNote(c.Text); {
+			switch text := person.Caveat(c); {
 			case c.Code.Incomplete():
 				say(&n.Doubts, text)
-			case c.Code == caveat.Method && (slices.Contains(unshown, c.Subject) || aboutUnshown.MatchString(text)):
-			case c.Code == caveat.Consequence || c.Code == caveat.Method && c.Subject == "window" || c.Subject == "credential":
+			case warns(c):
 				say(&n.Warnings, text)
 			default:
 				say(&n.Others, text)
@@ -96,20 +57,26 @@ func notesOf(docs ...*document.Document) (n notes) {
 	return n
 }
 
-// reword says a document's note in the page's own way, as a warning. If the note is worded otherwise one day, both are shown.
-func (n *notes) reword(phrase, warning string) {
-	n.Others = slices.DeleteFunc(n.Others, func(note string) bool { return strings.Contains(note, phrase) })
-	n.Warnings = append(n.Warnings, warning)
+// dropNotes takes the notes of one type out of a document, for a page that says the same in its own way.
+func dropNotes[N note.Note](doc *document.Document) {
+	doc.Caveats = slices.DeleteFunc(doc.Caveats, func(c caveat.Caveat) bool {
+		_, is := c.Note.(N)
+		return is
+	})
 }
 
-// raise takes a document's notes out of the small print, for a page that shows them beside what they are about.
-func (n *notes) raise(doc *document.Document) (raised []string) {
+// takeSmallPrint takes out of a document the notes on its data that would be folded away, for a page that shows them beside what they are about.
+func takeSmallPrint(doc *document.Document) []string {
+	var kept, taken []caveat.Caveat
 	for _, c := range doc.Caveats {
-		if at := slices.Index(n.Others, PlainNote(c.Text)); at >= 0 && c.Code != caveat.State {
-			raised, n.Others = append(raised, n.Others[at]), slices.Delete(n.Others, at, at+1)
+		if c.Code.Incomplete() || warns(c) || c.Code == caveat.State {
+			kept = append(kept, c)
+		} else {
+			taken = append(taken, c)
 		}
 	}
-	return raised
+	doc.Caveats = kept
+	return notesOf(&document.Document{Caveats: taken}).Others
 }
 
 // Warnings lays out a result's notes, for a page that shows many results. It does not say of each that it is the demo's.

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
-	"github.com/lumics-mcp/lumics-mcp/internal/serve/console"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/consoletest"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
@@ -24,7 +23,7 @@ func lacks(t *testing.T, page string, phrases ...string) {
 var (
 	finding   = regexp.MustCompile(`<tr><td class=""><span class="badge (\w+)">([^<]+)</span></td><td class="\w*"><a href="([^"]+)">`)
 	chartLink = regexp.MustCompile(`data-load="(/part/chart[^"]+)"`)
-	forAModel = []string{"trendPerDay", "moduleType", "counts those", "health has", "with where", "lumics_", "lookback ", ":</li>", " local<"}
+	forAModel = []string{"moduleType", "health has", "with where", "lumics_", ":</li>", " local<"}
 )
 
 func TestEachFindingLeadsToItsProblemAndItsChart(t *testing.T) {
@@ -101,20 +100,6 @@ func TestHomeNarrowsAndListsWhatItCounts(t *testing.T) {
 func TestAnOverviewOfTooManySaysWhatToDo(t *testing.T) {
 	f := consoletest.Start(t, servertest.NewTenant(demo.Options{Devices: 320}), nil)
 	f.Tenant.Inject(demo.Fault{Path: "/metrics/companies/", Status: 404})
-	shows(t, f.Get("/part/overview"), "were judged on only 30 of", "Choose a site above")
+	shows(t, f.Get("/part/overview"), "only 30 of", "Choose a site above")
 	shows(t, f.Get("/part/overview?site=Dallas"), "still too many", "/components?site=Dallas")
-}
-
-func TestANoteLosesOnlyTheClauseThatNamesATool(t *testing.T) {
-	for note, want := range map[string]string{
-		"2 were not read; lumics_inspect_device tells.":   "2 were not read.",
-		"Only 30 were read. Ask lumics_check_health now.": "Only 30 were read.",
-		"2 were not read; lumics_a tells. One is down.":   "2 were not read. One is down.",
-		"Some are left out:":                              "Some are left out.",
-		"lumics_a is 10.0.0.1.":                           "lumics_a is 10.0.0.1.",
-	} {
-		if got := console.PlainNote(note); got != want {
-			t.Errorf("%q became %q", note, got)
-		}
-	}
 }

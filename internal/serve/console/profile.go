@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"strings"
 	"sync"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -103,5 +102,5 @@ func failureOf(reply tools.Reply) error {
 	if reply.Failure == "" {
 		return nil
 	}
-	return fault.New(reply.Failure, "%s", strings.TrimPrefix(reply.Text, string(reply.Failure)+": "))
+	return fault.New(reply.Failure, "%s", reply.Brief)
 }

@@ -143,16 +143,17 @@ func (c *Console) subnet(r *http.Request) (template.HTML, error) {
 		}
 	}
 	free, err := in.read("find_free_ips", arguments{"ipSubnetId": subnet.ID(), "count": freeShown})
-	if view.Notes = in.notes(); err != nil {
-		view.FactNotes = []string{"No free address is shown. " + PlainNote(explain(err))}
+	if err != nil {
+		view.FactNotes = []string{"No free address is shown. " + explain(err)}
 	} else {
 		var next []string
 		for _, row := range rowsIn(free, "addresses") {
 			next = append(next, row.Text("ipAddress"))
 		}
 		view.Facts = append(view.Facts, fact{Name: "Next free", Text: cmp.Or(strings.Join(next, ", "), "None")})
-		view.FactNotes = view.Notes.raise(free)
+		view.FactNotes = takeSmallPrint(free)
 	}
+	view.Notes = in.notes()
 	view.Facts = append(view.Facts, factsOf(subnet.Select("vlan", "vrf", "parentName", "collectorName", "lastScan"))...)
 	return render("list", view)
 }

@@ -6,7 +6,6 @@ import (
 	"html/template"
 	"mime"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,9 +32,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"markdown": markdown.HTML,
 	"plan":     console.Plan,
 	"warnings": console.Warnings,
-	"failure":  failureOf,
 	"visible":  words.Visible,
-	"headline": headline,
 	"maker":    func(kind provider.Kind) provider.Maker { maker, _ := provider.MakerOf(kind); return maker },
 }).ParseFS(files, "templates/*.html"))
 
@@ -43,20 +40,6 @@ func render[Data any](name string, data Data) (template.HTML, error) {
 	var out strings.Builder
 	err := templates.ExecuteTemplate(&out, name, data)
 	return template.HTML(out.String()), err
-}
-
-// marks are what a result's first line has only for the model.
-var marks = regexp.MustCompile(`(; nextOffset: \d+)?(; complete: false)?(; changeId: \S+)?$`)
-
-func headline(result string) string {
-	line, _, _ := strings.Cut(result, "\n")
-	return marks.ReplaceAllString(line, "")
-}
-
-// failureOf is a failed call's text without its code.
-func failureOf(result string) string {
-	_, why, _ := strings.Cut(result, ": ")
-	return console.PlainNote(why)
 }
 
 func (ch *chat) page(*http.Request) (template.HTML, error) {

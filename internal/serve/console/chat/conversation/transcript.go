@@ -41,8 +41,8 @@ type Entry struct {
 	ID    int
 	Kind  Kind
 	State State
-	// Text is the result, for a call.
-	Text string
+	// Text is the result, for a call, and Brief its one line for a person.
+	Text, Brief string
 
 	Tool, Arguments string
 	// Caveats are those of a call's result, and Chart is a PNG.

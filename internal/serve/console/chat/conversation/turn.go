@@ -122,7 +122,7 @@ func (c *Conversation) run(ctx context.Context, asked provider.Call) provider.Re
 }
 
 func (e *Entry) take(reply tools.Reply) {
-	e.State, e.Text, e.Chart, e.File = stateOf(reply.Failure, e.Writes), reply.Text, reply.PNG, reply.File
+	e.State, e.Text, e.Brief, e.Chart, e.File = stateOf(reply.Failure, e.Writes), reply.Text, reply.Brief, reply.PNG, reply.File
 	if doc := reply.Document; doc != nil {
 		e.Caveats, e.ChangeID = doc.Caveats, doc.ChangeID
 	} else if reply.Remedy.Action == remedy.LookAgain {

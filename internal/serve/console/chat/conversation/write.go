@@ -58,8 +58,9 @@ func (c *Conversation) send(turn context.Context, id int, w write.Write, ticket 
 	if err != nil {
 		return nil, c.tools.invoker.Fail(fault.New(fault.ServerError, "Change %s could not be stopped, and may still be running: %v", changeID, err))
 	}
-	text := fmt.Sprintf("job %s: %d of %d steps tried; changeId: %s\nnote: The user pressed Stop. Do not go on with it unless they ask.", job.State, job.Done, job.Steps, changeID)
-	return nil, tools.Reply{Text: text, Document: &document.Document{ChangeID: changeID}}
+	brief := fmt.Sprintf("job %s: %d of %d steps tried", job.State, job.Done, job.Steps)
+	text := brief + "; changeId: " + changeID + "\nnote: The user pressed Stop. Do not go on with it unless they ask."
+	return nil, tools.Reply{Text: text, Brief: brief, Document: &document.Document{ChangeID: changeID}}
 }
 
 // await shows a plan, and waits for the click.

@@ -1,0 +1,58 @@
+package note
+
+import "time"
+
+// RangeWithoutAddresses says that a search for a range gives no address records.
+type RangeWithoutAddresses struct{ is }
+
+// BestMatches says that a search shows only some of its matches. ByKind counts them all, such as "3 devices".
+type BestMatches struct {
+	is
+	Shown, Total int
+	ByKind       []string
+}
+
+// AttentionCut says that an overview names at most so many findings of each issue.
+type AttentionCut struct {
+	is
+	Most int
+}
+
+// NotInHealth says what a health check leaves to the overview, whose tool it names.
+type NotInHealth struct {
+	is
+	Tool string
+}
+
+// LocalZone names the zone of the column of local times.
+type LocalZone struct {
+	is
+	Zone string
+}
+
+// IncidentsFirst says how incidents are ordered and timed.
+type IncidentsFirst struct{ is }
+
+// FellSilent says that a device's figures are from before it stopped answering.
+type FellSilent struct {
+	is
+	At time.Time
+}
+
+// SoundPartsCut says that of All components, only the troubled and the busiest are shown.
+type SoundPartsCut struct {
+	is
+	All int
+}
+
+// JobGoesOn says that a job outlasts its call.
+type JobGoesOn struct {
+	is
+	State string
+}
+
+// ExceptionsCut says that a job's report names only its first exceptions.
+type ExceptionsCut struct {
+	is
+	Most int
+}
