@@ -285,3 +285,17 @@ func TestALostDeleteIsNotCreditedWithWhatItsSubnetsDeleteTook(t *testing.T) {
 	f.Text("delete_ipsubnet", confirmed(object{"ipSubnetId": "10.3.48.0/24"}))
 	servertest.HasPaths(t, f.JSON("list_changes", nil), paths{"data.0.outcome": "applied", "data.1.outcome": "not_applied"})
 }
+
+func TestALateDeleteIsCreditedThoughItsSubnetsDeleteWasRefused(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, demo.Options{Devices: 5})
+	f := o.server(servertest.Options{})
+	address := object{"ipSubnetId": "10.3.48.0/24", "ipAddressId": "10.3.48.2"}
+	id := f.JSON("get_ipaddress", address).Get("data.id").Str
+	o.tenant.Inject(demo.Fault{Method: "DELETE", Status: 502, Times: 1})
+	f.Fails("delete_ipaddress", confirmed(address), fault.NotApplied)
+	o.tenant.Inject(demo.Fault{Method: "DELETE", Status: 403, Times: 1})
+	f.Fails("delete_ipsubnet", confirmed(object{"ipSubnetId": "10.3.48.0/24"}), fault.Forbidden)
+	o.tenant.Remove("ipaddresses", id)
+	servertest.HasPaths(t, f.JSON("list_changes", nil), paths{"data.0.outcome": "refused", "data.1.outcome": "applied"})
+}

@@ -25,13 +25,10 @@ type evidence struct {
 	entry   *journal.Entry
 	// created holds the ids that the entry's own creates account for, saved or not.
 	created map[string]bool
-	// held are the records that were still there when a later change deleted their subnet or group.
-	held map[string]bool
 }
 
 func evidenceOf(changes journal.Journal, entry *journal.Entry) evidence {
 	known := evidence{changes: changes, entry: entry, created: map[string]bool{}}
-	known.held, _ = changes.HeldSince(entry.LastSent()) // This only keeps a step from being credited with another's effect.
 	for _, step := range entry.Steps {
 		known.created[step.ID] = known.created[step.ID] || step.Op == journal.Create
 	}
@@ -42,6 +39,12 @@ func evidenceOf(changes journal.Journal, entry *journal.Entry) evidence {
 func (e evidence) made(id string) bool {
 	mentions, _ := e.changes.Mentions(id) // This only rules out records that others made meanwhile.
 	return e.created[id] || slices.ContainsFunc(mentions, func(m journal.Mention) bool { return m.Op == journal.Create })
+}
+
+// held reports whether a record was still there when a later change deleted its subnet or group.
+func (e evidence) held(id string) bool {
+	held, _ := e.changes.HeldSince(id, e.entry.LastSent()) // This only keeps a step from being credited with another's effect.
+	return held
 }
 
 // hides reports whether a later write could account for what a read shows of the step.
@@ -102,7 +105,7 @@ func seek(ctx context.Context, look *plan.Lookup, step *journal.Step, known evid
 	}
 	current, err := look.Record(ctx, step.Set(), step.ID)
 	switch {
-	case err == nil && current.IsZero() && known.held[step.ID]:
+	case err == nil && current.IsZero() && known.held(step.ID):
 		return current, false, errChangedSince
 	case err != nil || step.Op == journal.Delete:
 		return current, current.IsZero(), err

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
@@ -123,17 +121,19 @@ func (j Journal) Mentions(id string) (found []Mention, err error) {
 	return found, err
 }
 
-// HeldSince gives the ids of the records that depended on one whose delete was sent after a time.
-func (j Journal) HeldSince(since time.Time) (map[string]bool, error) {
-	held := map[string]bool{}
+// HeldSince reports whether a record depended on one whose delete was sent after a time, and was or may yet be applied.
+func (j Journal) HeldSince(id string, since time.Time) (held bool, err error) {
+	var change string
 	var body []byte
-	const deletes = "SELECT body FROM changes JOIN steps ON change = id WHERE sent >= ? AND position = 0"
-	return held, j.each(deletes, []any{since.UnixMilli()}, []any{&body}, func() error {
-		for _, id := range gjson.GetBytes(body, "contents.#.id").Array() {
-			held[id.Str] = true
+	const deletes = "SELECT id, body FROM changes JOIN steps ON change = id WHERE sent >= ? AND position = 0"
+	err = j.each(deletes, []any{since.UnixMilli()}, []any{&change, &body}, func() error {
+		// A step that cannot be read must not hide the others.
+		if step, _ := stepOf(change, body); step != nil && (step.Outcome == Applied || step.InDoubt()) {
+			held = held || slices.ContainsFunc(step.Contents, func(h Held) bool { return h.ID == id })
 		}
 		return nil
 	})
+	return held, err
 }
 
 // Successors gives the records that any undo has brought back.
