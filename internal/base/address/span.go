@@ -46,3 +46,8 @@ func completed(addr netip.Addr, last string) netip.Addr {
 	kept := max(0, len(parts)-1-strings.Count(last, mark))
 	return readAddr(strings.Join(append(parts[:kept], last), mark))
 }
+
+// Encloses reports whether inner is outer or a part of it.
+func Encloses(outer, inner netip.Prefix) bool {
+	return outer.Bits() <= inner.Bits() && outer.Overlaps(inner)
+}

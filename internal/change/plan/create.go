@@ -53,13 +53,21 @@ func (d *Draft) AddCreate(ctx context.Context, set estate.Set, fields record.Rec
 	if err != nil {
 		return err
 	}
+	step, err := d.addUnlessUnlisted(ctx, set, fields, alike)
+	if err == nil {
+		d.warnOfEffects(step)
+	}
+	return err
+}
+
+// addUnlessUnlisted adds a create, unless the record could exist although its set's list lacks it.
+func (d *Draft) addUnlessUnlisted(ctx context.Context, set estate.Set, fields record.Record, alike []string) (*journal.Step, error) {
 	if list, _ := d.Look.List(ctx, set); list.Doubt != "" {
-		return mayExist(set, list.Doubt)
+		return nil, mayExist(set, list.Doubt)
 	}
 	step := &journal.Step{Op: journal.Create, Place: journal.PlaceOf(set), After: fields, Alike: alike}
 	d.Add(step, record.Record{})
-	d.warnOfEffects(step)
-	return nil
+	return step, nil
 }
 
 func mayExist(set estate.Set, doubt string) error {

@@ -20,19 +20,21 @@ func (d *Draft) AddWithStandIn(ctx context.Context, set estate.Set, fields recor
 	} else if twins != nil {
 		return fields, fault.New(fault.Conflict, "That would duplicate the %s %s, so nothing was sent.", set.Kind.Noun, some(set.Kind, twins))
 	}
-	list, _ := d.Look.List(ctx, set)
-	if list.Doubt != "" {
-		return fields, mayExist(set, list.Doubt)
-	}
 	alike, err := d.Look.Alike(ctx, set, fields)
-	step := &journal.Step{Op: journal.Create, Place: journal.PlaceOf(set), After: fields, Alike: IDsOf(slices.Concat(alike, overlapping(list.Records, fields)))}
-	d.Add(step, record.Record{})
+	if err != nil {
+		return fields, err
+	}
+	list, _ := d.Look.List(ctx, set)
+	step, err := d.addUnlessUnlisted(ctx, set, fields, IDsOf(slices.Concat(alike, overlapping(list.Records, fields))))
+	if err != nil {
+		return fields, err
+	}
 	made := fields.With(record.Set("id", standInFor(step, len(d.Steps))))
 	if set.Kind == estate.Subnet {
 		d.newSubnets = append(d.newSubnets, made)
 		d.Look.remember(estate.AddressesOf(made), estate.List{}, nil)
 	}
-	return made, err
+	return made, nil
 }
 
 // standInFor gives a create its stand-in, which also says in a plan which record is meant.

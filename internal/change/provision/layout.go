@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -42,7 +43,7 @@ func (l layout) movedAddr(addr netip.Addr) netip.Addr {
 
 // moved is zero for a range that has no counterpart.
 func (l layout) moved(prefix netip.Prefix) netip.Prefix {
-	if slices.ContainsFunc(l.moves, func(m move) bool { return encloses(m.from, prefix) }) {
+	if slices.ContainsFunc(l.moves, func(m move) bool { return address.Encloses(m.from, prefix) }) {
 		return netip.PrefixFrom(l.movedAddr(prefix.Addr()), prefix.Bits())
 	} else if prefix == l.block.from {
 		return l.block.to
@@ -53,10 +54,6 @@ func (l layout) moved(prefix netip.Prefix) netip.Prefix {
 // concerns reports whether a range has to do with the existing site.
 func (l layout) concerns(prefix netip.Prefix) bool {
 	return l.block.from.Overlaps(prefix) || slices.ContainsFunc(l.moves, func(m move) bool { return m.from.Overlaps(prefix) })
-}
-
-func encloses(outer, inner netip.Prefix) bool {
-	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
 }
 
 // layOut puts each subnet in the lowest free block of its size, the largest first so that all fit if they can.
@@ -85,7 +82,7 @@ func (p *planner) layOut(ctx context.Context) error {
 	// A site that has a block to itself gets one too, if one is free.
 	if stated, has := ipam.RangeOfGroup(p.groups[0]); has {
 		p.layout.block.from = stated
-		holdsAll := !slices.ContainsFunc(outermost, func(prefix netip.Prefix) bool { return !encloses(stated, prefix) })
+		holdsAll := !slices.ContainsFunc(outermost, func(prefix netip.Prefix) bool { return !address.Encloses(stated, prefix) })
 		if block, free := space.First(max(stated.Bits(), space.Within.Bits())); free && holdsAll {
 			p.layout.block.to, space = block, ipam.Inside(block)
 		}
@@ -126,7 +123,7 @@ func (p *planner) freeSpace(ctx context.Context) (*ipam.Space, error) {
 	for _, r := range claims {
 		switch claimed, stated := rangeOf(r); {
 		case !stated || p.above[r.ID()]:
-		case r.ID() == "" || !encloses(claimed, space.Within):
+		case r.ID() == "" || !address.Encloses(claimed, space.Within):
 			space.Take(claimed)
 		case p.isSite(ctx, r):
 			return nil, fault.New(fault.Conflict, "%s is in %s, the range of the site %s, so nothing was sent. Give a range that is free, or a larger one in which to find it.",

@@ -12,6 +12,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -33,27 +34,40 @@ type Blocks struct {
 	Total *big.Int
 }
 
+// rangeRead is what a search for room in a range rests on.
+type rangeRead struct {
+	within  netip.Prefix
+	subnets []record.Record
+	// addresses waits for those of the devices and collectors.
+	addresses func() ([]netip.Addr, error)
+}
+
+// readRange fails unless the list of subnets is whole.
+func readRange(ctx context.Context, company *estate.Company, reference string) (read rangeRead, err error) {
+	read.addresses = startUsage(ctx, company, estate.Devices, estate.Collectors)
+	if read.within, err = rangeNamed(ctx, company, reference); err == nil {
+		read.subnets, err = company.ListOrRefuse(ctx, estate.Subnets)
+	}
+	return read, err
+}
+
 // FreeBlocks finds the lowest aligned blocks that hold no subnet and no known
 // address. It fails unless every list that it rests on is whole, and adds its notes to company.
 func FreeBlocks(ctx context.Context, company *estate.Company, q BlockQuery) (Blocks, error) {
-	started := startUsage(ctx, company, estate.Devices, estate.Collectors)
-	within, err := rangeNamed(ctx, company, q.Within)
+	read, err := readRange(ctx, company, q.Within)
 	if err != nil {
 		return Blocks{}, err
 	}
+	within, subnets := read.within, read.subnets
 	if longest := within.Addr().BitLen(); q.Bits < within.Bits() || q.Bits > longest {
 		return Blocks{}, fault.Invalid("A /%d does not fit in %s. Give a prefixLength from %d to %d.", q.Bits, within, within.Bits(), longest)
-	}
-	subnets, err := company.ListOrRefuse(ctx, estate.Subnets)
-	if err != nil {
-		return Blocks{}, err
 	}
 	networks := networksOf(subnets)
 	if q.VRF != nil && NewDirectory(subnets).VRFNamed(*q.VRF) == "" {
 		q.VRF = new("")
 	}
 	others := occupancyOf(ctx, within, networks, func(n network) bool { return q.VRF == nil || naming.Same(n.vrf, *q.VRF) })
-	used, err := others.taken(ctx, company, started)
+	used, err := others.taken(ctx, company, read.addresses)
 	if err != nil {
 		return Blocks{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
@@ -15,7 +16,7 @@ func overlaps(ledgers []*ledger) (findings []Finding) {
 	open := map[string][]*ledger{}
 	for _, inner := range ledgers {
 		around := open[inner.vrf]
-		for len(around) > 0 && !encloses(around[len(around)-1].prefix, inner.prefix) {
+		for len(around) > 0 && !address.Encloses(around[len(around)-1].prefix, inner.prefix) {
 			around = around[:len(around)-1]
 		}
 		for _, outer := range slices.Backward(around) {

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
@@ -77,7 +78,7 @@ func misfiled(call context.Context, company *estate.Company, own network, all []
 	defer cancel()
 	var sets []estate.Set
 	for _, n := range all {
-		if n.vrf == own.vrf && !encloses(n.prefix, own.prefix) {
+		if n.vrf == own.vrf && !address.Encloses(n.prefix, own.prefix) {
 			sets = append(sets, estate.AddressesOf(n.Record))
 		}
 	}

@@ -34,11 +34,6 @@ func Reserved(prefix netip.Prefix, addr netip.Addr) string {
 
 func isLink(prefix netip.Prefix) bool { return prefix.Addr().BitLen()-prefix.Bits() <= 1 }
 
-// encloses reports whether inner is outer or a part of it.
-func encloses(outer, inner netip.Prefix) bool {
-	return outer.Bits() <= inner.Bits() && outer.Overlaps(inner)
-}
-
 func size(span netipx.IPRange) *big.Int {
 	n := new(big.Int).SetBytes(span.To().AsSlice())
 	n.Sub(n, new(big.Int).SetBytes(span.From().AsSlice()))

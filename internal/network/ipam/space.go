@@ -22,21 +22,16 @@ type Space struct {
 
 // FreeSpace reads what FreeBlocks does. A device at one of the expected addresses takes up no room.
 func FreeSpace(ctx context.Context, company *estate.Company, reference string, expected map[netip.Addr]bool) (*Space, error) {
-	started := startUsage(ctx, company, estate.Devices, estate.Collectors)
-	within, err := rangeNamed(ctx, company, reference)
+	read, err := readRange(ctx, company, reference)
 	if err != nil {
 		return nil, err
 	}
-	subnets, err := company.ListOrRefuse(ctx, estate.Subnets)
-	if err != nil {
-		return nil, err
-	}
-	others := occupancyOf(ctx, within, networksOf(subnets), func(network) bool { return true })
+	others := occupancyOf(ctx, read.within, networksOf(read.subnets), func(network) bool { return true })
 	used, err := others.taken(ctx, company, func() ([]netip.Addr, error) {
-		addresses, err := started()
+		addresses, err := read.addresses()
 		return slices.DeleteFunc(addresses, func(addr netip.Addr) bool { return expected[addr] }), err
 	})
-	space := &Space{Within: within, free: used.from(netipx.RangeOfPrefix(within))}
+	space := &Space{Within: read.within, free: used.from(netipx.RangeOfPrefix(read.within))}
 	if others.around != nil {
 		space.Around = some(others.around)
 	}

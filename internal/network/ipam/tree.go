@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -144,7 +145,7 @@ func sharingRanges(networks []network) (sharing []record.Record) {
 	for _, n := range networks {
 		switch outer := outermost[n.vrf]; {
 		case !n.counted() || n.Get("usedCount").Int() == 0:
-		case !encloses(outer.prefix, n.prefix):
+		case !address.Encloses(outer.prefix, n.prefix):
 			outermost[n.vrf] = n
 		case taken[outer.ID()]:
 			sharing = append(sharing, n.Record)
@@ -165,7 +166,7 @@ func (g *node) add(n network, addresses []record.Record, listed bool) {
 	if g.outermost == nil {
 		g.outermost, g.seen = map[string]netip.Prefix{}, map[place]bool{}
 	}
-	if !encloses(g.outermost[n.vrf], n.prefix) {
+	if !address.Encloses(g.outermost[n.vrf], n.prefix) {
 		g.outermost[n.vrf] = n.prefix
 		g.Size += n.Get("addressCount").Int()
 	}

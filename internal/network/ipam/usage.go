@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/address"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
@@ -46,9 +47,9 @@ func occupancyOf(ctx context.Context, within netip.Prefix, networks []network, c
 		case !counts(n):
 		case !n.prefix.IsValid():
 			unreadable = append(unreadable, n)
-		case encloses(n.prefix, within):
+		case address.Encloses(n.prefix, within):
 			o.around = append(o.around, n)
-		case encloses(within, n.prefix):
+		case address.Encloses(within, n.prefix):
 			o.inside = append(o.inside, n)
 		}
 	}
