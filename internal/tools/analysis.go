@@ -12,7 +12,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/analysis"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
@@ -119,7 +118,7 @@ func analysisChart(devices []analysis.Device, question analysis.Question, thresh
 	for _, device := range devices {
 		line := chart.Line{Name: strings.TrimSpace(device.Name + " " + device.Item + " " + device.Direction)}
 		for _, s := range device.Samples {
-			_, afterGap := slices.BinarySearchFunc(device.Gaps, s.At, func(gap stats.Span, at time.Time) int { return gap.End.Compare(at) })
+			_, afterGap := slices.BinarySearchFunc(device.Gaps, s.At, func(gap when.Window, at time.Time) int { return gap.To.Compare(at) })
 			line.Points = append(line.Points, chart.Point{At: s.At, Mean: s.Mean, Min: s.Min, Max: s.Max, AfterGap: afterGap})
 		}
 		drawing.Lines = append(drawing.Lines, line)

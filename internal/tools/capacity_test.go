@@ -82,6 +82,19 @@ func TestForecastFindsWhatIsPlantedAndNoOther(t *testing.T) {
 	})
 }
 
+func TestBothForecastsGiveOneDate(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{})
+	for _, device := range []string{f.Tenant.Planted().NewLeak.Name, f.Tenant.Planted().MemoryLeak.Name} {
+		args := object{"deviceIds": device, "property": demo.Memory, "lookback": "14d", "threshold": 90}
+		one, all := f.JSON("analyze_metric", args).Get("data.forecast.0"), f.JSON("forecast_capacity", args).Get("data.heading.0")
+		// They read at different resolutions.
+		if days := one.Get("inDays").Num; days == 0 || math.Abs(days-all.Get("inDays").Num) > 0.15 {
+			t.Errorf("analyze_metric gives %s, and forecast_capacity %s", one.Raw, all.Raw)
+		}
+	}
+}
+
 func TestNothingMovesOrFillsInAHealthyEstateOnAnyWeekday(t *testing.T) {
 	underEachBehaviour(t, func(t *testing.T, behaviour demo.Behaviour) {
 		c := startCalm(t, demo.Options{Behaviour: behaviour, Devices: 20})

@@ -44,7 +44,7 @@ type Device struct {
 	// Direction is in or out where Samples are of a link's busier direction.
 	Direction string
 	stats.Result
-	// now is the window's end on the samples' own clock, on which a bucket stands at its start.
+	// now is the window's end.
 	now         time.Time
 	step        time.Duration
 	itemID      string
@@ -121,7 +121,9 @@ func analyzeDevice(ctx context.Context, company *estate.Company, reference strin
 func (d *Device) judge(window when.Window) {
 	// A metric that the item lacks is not a gap in its polling.
 	if !d.lacksMetric {
-		d.Result = stats.Analyze(d.Samples, stats.Span{Start: window.From, End: window.To})
+		d.Result = stats.Analyze(d.Samples, window)
+		// A bucket stands at its start, and its mean is of its middle.
+		d.Trend.Over.To = d.Trend.Over.To.Add(d.step / 2)
 	}
 }
 
@@ -178,7 +180,7 @@ func (q Question) read(ctx context.Context, company *estate.Company, owned estat
 			caveat.Add(ctx, caveat.Method.About(device.ID, "%s has round trips of 0, which may be pings with no reply and not fast ones. They lower its figures: look at its packet loss.", device.Name))
 		}
 		device.step = track.Step(0)
-		device.now = q.Window.To.Add(-device.step / 2)
+		device.now = q.Window.To
 		if track.Item != device.ID {
 			device.Item, device.itemID = cmp.Or(track.Name, track.Item), track.Item
 			if err := device.addTraffic(ctx, company, owned, q, track, read.Properties); err != nil {

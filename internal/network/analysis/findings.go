@@ -12,6 +12,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 )
@@ -61,12 +62,13 @@ type Period struct {
 // Unusual is a period in which the values left their usual range.
 type Unusual struct {
 	Period
-	Direction string     `json:"direction"`
-	Peak      float64    `json:"peak"`
-	PeakAt    time.Time  `json:"peakAt"`
-	Usual     float64    `json:"usual"`
-	Ongoing   bool       `json:"ongoing"`
-	Kind      stats.Kind `json:"kind"`
+	Direction string    `json:"direction"`
+	Peak      float64   `json:"peak"`
+	PeakAt    time.Time `json:"peakAt"`
+	Usual     float64   `json:"usual"`
+	Ongoing   bool      `json:"ongoing"`
+	// Kind is always excursion.
+	Kind string `json:"kind"`
 	// Repeats counts the later periods, no larger than about this one, that are not listed.
 	Repeats      int       `json:"repeats,omitzero"`
 	LastRepeatAt time.Time `json:"lastRepeatAt,omitzero"`
@@ -80,7 +82,7 @@ func (d Device) addCaveats(ctx context.Context) {
 	case !d.Trend.Known:
 		caveat.Add(ctx, caveat.Method.About("trendPerDay", "Where trendPerDay is absent, the data is too thin to tell a trend from a daily cycle. Use lookback 7d or more."))
 	case d.Trend.Earlier != nil:
-		caveat.Add(ctx, caveat.Method.About(d.Name, "The pace of %s changed, from about %s a day, so trendPerDay is that since about %s.", d.Name, strings.Replace(fmt.Sprintf("%.1f", *d.Trend.Earlier), "-0.0", "0.0", 1), record.Stamp(d.Trend.Over.Start.Round(time.Hour))))
+		caveat.Add(ctx, caveat.Method.About(d.Name, "The pace of %s changed, from about %s a day, so trendPerDay is that since about %s.", d.Name, strings.Replace(fmt.Sprintf("%.1f", *d.Trend.Earlier), "-0.0", "0.0", 1), record.Stamp(d.Trend.Over.From.Round(time.Hour))))
 	}
 	if slices.ContainsFunc(d.Samples, func(s stats.Sample) bool { return s.Min != s.Max }) {
 		caveat.Add(ctx, caveat.Method.About("points", "Each point averages several readings: p95, deviation and last are of those averages; min, max and peak are of single readings."))
@@ -102,7 +104,7 @@ func (d Device) ForecastOf(threshold float64) Forecast {
 	if len(d.Samples) == 0 {
 		return Forecast{Name: d.Name, Outlook: stats.TooThin}
 	}
-	ahead := d.Forecast(threshold)
+	ahead := d.Trend.Forecast(d.Last, threshold)
 	forecast := Forecast{Name: d.Name, Outlook: ahead.Outlook, ReachedInWindow: d.Max >= threshold && ahead.Outlook != stats.AlreadyAbove}
 	switch date := ahead.At.UTC().Format(time.DateOnly); {
 	case ahead.At.IsZero():
@@ -116,8 +118,8 @@ func (d Device) ForecastOf(threshold float64) Forecast {
 	return forecast
 }
 
-func (d Device) period(span stats.Span) Period {
-	return Period{d.Name, span.Start, span.End, int(span.Length().Round(time.Minute) / time.Minute)}
+func (d Device) period(span when.Window) Period {
+	return Period{d.Name, span.From, span.To, int(span.Length().Round(time.Minute) / time.Minute)}
 }
 
 // largestFindings bounds a device's list, largest first, and says when that cuts it.
@@ -137,15 +139,12 @@ func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {
 			direction = "low"
 		}
 		row := Unusual{
-			Period: d.period(stretch.Span), Direction: direction, Peak: stretch.Peak, PeakAt: stretch.PeakAt, Usual: stretch.Usual,
-			Ongoing: stretch.Ongoing, Kind: stretch.Kind, Repeats: len(stretch.Repeats),
+			Period: d.period(stretch.Window), Direction: direction, Peak: stretch.Peak, PeakAt: stretch.PeakAt, Usual: stretch.Usual,
+			Ongoing: stretch.Ongoing, Kind: "excursion", Repeats: len(stretch.Repeats),
 		}
 		if row.Repeats > 0 {
-			row.LastRepeatAt = stretch.Repeats[row.Repeats-1].Start
+			row.LastRepeatAt = stretch.Repeats[row.Repeats-1].From
 			caveat.Add(ctx, caveat.Method.About("repeats", "repeats counts later stretches, about as large or smaller, that are not listed. Use a shorter window to see them."))
-		}
-		if row.Kind == stats.NewLevel || row.Kind == stats.NewRange {
-			caveat.Add(ctx, caveat.Method.About("kind", "A new level or range began between start and end and held for three days or more: usual is the mean before and peak the mean after, for a range of the hourly highs or lows."))
 		}
 		found = append(found, row)
 	}
@@ -153,7 +152,7 @@ func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {
 }
 
 func (d Device) LongestGaps(ctx context.Context) (found []Period) {
-	for _, gap := range largestFindings(ctx, d.Name, "gaps", d.Gaps, func(s stats.Span) float64 { return s.Length().Seconds() }) {
+	for _, gap := range largestFindings(ctx, d.Name, "gaps", d.Gaps, func(s when.Window) float64 { return s.Length().Seconds() }) {
 		found = append(found, d.period(gap))
 	}
 	return found

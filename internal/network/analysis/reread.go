@@ -3,11 +3,13 @@ package analysis
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 )
 
 const (
@@ -40,22 +42,25 @@ func (d *Device) sharpenEnd(ctx context.Context, window when.Window, reread rere
 	switch trend := recent.Trend; {
 	case !trend.Known:
 	case trend.Earlier != nil:
-		d.Trend, d.now = trend, recent.now
+		d.Trend = trend
 	case trend.PerDay != 0 && math.Abs(trend.PerDay-d.Trend.PerDay) > math.Abs(d.Trend.PerDay)/2:
-		d.Trend, d.now = trend, recent.now
+		d.Trend = trend
 		caveat.Add(ctx, caveat.Method.About(d.Name, "trendPerDay of %s is that of the last %d days, which differs from the whole window's.", d.Name, recentDays))
 	}
 }
 
 // settleOpening looks before the window when its first part stands apart, since the rest may be a step that fills most of it.
 func (d *Device) settleOpening(ctx context.Context, window when.Window, reread rereader) {
-	opening, found := d.OpeningOf(d.Samples)
-	if !found {
+	if !slices.ContainsFunc(d.Unusual, func(s stats.Stretch) bool {
+		return !s.Ongoing && s.From.Sub(d.Samples[0].At) < s.Length() && s.Length() > window.Length()/50
+	}) {
 		return
 	}
 	earlier, err := reread(when.Window{From: window.From.Add(-max(leastEarlier, window.Length())), To: window.From})
 	if err != nil || len(earlier.Samples) == 0 {
 		caveat.Add(ctx, caveat.Method.About(d.Name, "%s changed level early in the window, and nothing from before it could be read to confirm which level is usual.", d.Name))
+		return
 	}
-	d.Unusual = opening.Settle(d.Unusual, earlier.Samples)
+	// The two reads may share a bucket.
+	d.Unusual = stats.UnusualIn(d.Samples, slices.DeleteFunc(earlier.Samples, func(s stats.Sample) bool { return !s.At.Before(d.Samples[0].At) }))
 }

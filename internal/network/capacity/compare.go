@@ -10,6 +10,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -183,7 +184,7 @@ func (p periods) movers(read *surveyed) (all []moved) {
 	}
 	usual := map[string]float64{}
 	for metric, values := range levels {
-		usual[metric] = median(values)
+		usual[metric] = percentile.Median(values)
 	}
 	for _, l := range read.lines {
 		if mover, has := p.mover(l, usual[l.Metric]); has {

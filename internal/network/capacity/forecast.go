@@ -15,15 +15,13 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 const (
 	// UsualThreshold is the percentage that counts as full.
 	UsualThreshold = 90
-	// A rise is followed for reachFactor times as long as it has lasted, and for at least nearDays.
-	reachFactor = 10
-	nearDays    = 30
 	// longestWindow bounds a series, which must be by the hour to show a new pace.
 	longestWindow = 60 * day
 	// screenMargin lets through what the screen's rough pace puts a little out of reach.
@@ -121,7 +119,7 @@ func Forecast(ctx context.Context, company *estate.Company, subject Subject, thr
 	noteJudged(ctx, all, screenable)
 	f.confirm(ctx, f.screen(ctx, all), max(reads, leastSeriesReads))
 	caveat.Add(ctx, caveat.Method.About("screen", "Dates are for the daily level if the present pace holds; peaks get there sooner. Only what rose in the last day or week was read in full, "+
-		"so this can miss a rise under two days old, a new one over %d days from the threshold, and any over %.0f days from it.", nearDays, reachOf(f.window.Length())))
+		"so this can miss a rise under two days old, a new one over %.0f days from the threshold, and any over %.0f days from it.", reachOf(0), reachOf(f.window.Length())))
 	slices.SortFunc(f.Crossings, func(a, b Crossing) int { return cmp.Or(cmp.Compare(a.InDays, b.InDays), a.compare(b.Label)) })
 	slices.SortFunc(f.Over, func(a, b Over) int { return cmp.Or(cmp.Compare(b.Now, a.Now), a.compare(b.Label)) })
 	return f.Outlook, nil
@@ -129,7 +127,7 @@ func Forecast(ctx context.Context, company *estate.Company, subject Subject, thr
 
 // reachOf is how many days ahead a rise of some length is followed.
 func reachOf(length time.Duration) float64 {
-	return max(reachFactor*length.Hours()/24, nearDays)
+	return stats.Reach(length).Hours() / 24
 }
 
 // wholeWeeks is how far back the window has the same weekday as its last day.
@@ -192,7 +190,7 @@ func (f *forecaster) suspect(l line) (s suspect, suspected bool) {
 		}
 	}
 	if now.Avg > before.Avg {
-		try(beyondLastWeek(now, before, l.at(lastDayWeekAgo), l.at(dayBeforeWeekAgo)), nearDays)
+		try(beyondLastWeek(now, before, l.at(lastDayWeekAgo), l.at(dayBeforeWeekAgo)), reachOf(0))
 	}
 	try((now.Avg-l.at(lastDayWeekAgo).Avg)/7, reachOf(min(f.window.Length(), 2*week)))
 	try((now.Avg-l.at(longAgo).Avg)/(f.wholeWeeks().Hours()/24), reachOf(f.window.Length()))
@@ -202,7 +200,7 @@ func (f *forecaster) suspect(l line) (s suspect, suspected bool) {
 func (f *forecaster) confirm(ctx context.Context, suspects []suspect, most int) {
 	var unread []suspect
 	var thin []line
-	for _, result := range gather.Each(ctx, suspects, gather.Options{Most: most, GiveUpAfter: 8, Progress: "Read %d of %d suspects"}, f.readCourse) {
+	for _, result := range gather.Each(ctx, suspects, gather.Options{Most: most, GiveUpAfter: 8, Progress: "Read %d of %d suspects"}, f.readHistory) {
 		s, c := result.Item, result.Value
 		switch {
 		case !result.Covered && s.over, s.over && !c.heard:
@@ -212,9 +210,9 @@ func (f *forecaster) confirm(ctx context.Context, suspects []suspect, most int) 
 			if s.at(lastDay).Avg > s.at(dayBefore).Avg {
 				f.Crossings = append(f.Crossings, f.roughly(s))
 			}
-		case c.heard && max(c.last, c.level) >= f.threshold:
-			f.Over = append(f.Over, c.over(s.Label, f.threshold))
-		case !c.known:
+		case c.heard && max(c.last, c.At(f.window.To).Level) >= f.threshold:
+			f.Over = append(f.Over, c.over(s.Label, f.threshold, f.window.To))
+		case !c.Known:
 			thin = append(thin, s.line)
 		default:
 			if crossing, foreseen := c.crossing(s.Label, f.threshold, f.window.To); foreseen {
@@ -234,11 +232,9 @@ func (f *forecaster) confirm(ctx context.Context, suspects []suspect, most int) 
 func (f *forecaster) roughly(s suspect) Crossing {
 	// A day's mean is half a day old.
 	days := max(0, s.days-0.5)
-	return Crossing{Label: s.Label, Now: s.at(lastDay).Avg, PerDay: s.perDay, InDays: tenths(days), CrossesOn: dateIn(f.window.To, days), Rough: true}
+	return Crossing{Label: s.Label, Now: s.at(lastDay).Avg, PerDay: s.perDay, InDays: tenths(days), CrossesOn: dateOf(f.window.To.Add(time.Duration(days * float64(day)))), Rough: true}
 }
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }
 
-func dateIn(from time.Time, days float64) string {
-	return from.Add(time.Duration(days * float64(day))).UTC().Format(time.DateOnly)
-}
+func dateOf(at time.Time) string { return at.UTC().Format(time.DateOnly) }

@@ -4,39 +4,25 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
-const (
-	// minSpanForProfile is about three days, from which two ordinary ones outvote an odd one.
-	minSpanForProfile = 71 * time.Hour
-	// minSpanToOutvoteWeekend is about five days, in which working days are the majority.
-	minSpanToOutvoteWeekend = 119 * time.Hour
-	// smoothNoises and dailyNoises are the deviations in a margin. A daily baseline needs fewer, being made of peaks.
-	smoothNoises = 6
-	dailyNoises  = 5
-	// medianReach is how far each way the rolling median looks.
-	medianReach = 90 * time.Minute
-)
-
-// baseline is the highest ordinary value at each point of a curve, and how far above that is unusual.
+// baseline is the highest ordinary value at each point of a curve, and the deviation of the noise about it.
 type baseline struct {
 	ceiling []float64
-	margin  float64
-}
-
-// marginFor is how far from the baseline a value must be to be unusual: clear of the noise and
-// the daily swing, and at least a tenth of the curve's level.
-func marginFor(c curve, noise, swing float64) float64 {
-	return max(noise+swing/5, math.Abs(median(c.values))/10)
+	noise   float64
 }
 
 // baselineOf picks the baseline that suits the curve's length. To seek dips, pass the curve negated.
 func baselineOf(c curve, step time.Duration, dips bool) baseline {
-	if c.length() < minSpanForProfile {
+	// From three days, two ordinary ones outvote an odd one. From five, working days outvote a weekend.
+	if !c.covers(3) {
 		return smoothBaseline(c, step)
 	}
-	base := dailyBaseline(c, dips)
-	if c.length() < minSpanToOutvoteWeekend {
+	base := seasonalBaseline(c, dips)
+	if !c.covers(5) {
 		for i, ceiling := range smoothBaseline(c, step).ceiling {
 			base.ceiling[i] = max(base.ceiling[i], ceiling)
 		}
@@ -50,98 +36,92 @@ func weekend(at time.Time) bool {
 	return sinceFriday >= 18*time.Hour && sinceFriday < 3*day+4*time.Hour
 }
 
-// dailyBaseline is the trend plus the usual peak around each hour of the day, so a nightly job is ordinary.
-// A weekend may be as quiet as the night.
-func dailyBaseline(c curve, dips bool) baseline {
-	slope, _ := slopeAcrossDays(c)
-	level := c.detrended(slope)
-	usual, scatter := level.hourly(slices.Max[[]float64]).profile()
-	ceiling, cycle := make([]float64, len(c.values)), make([]float64, len(c.values))
+// seasonalBaseline is the median daily change, plus the median peak around each hour of the day or, from
+// three weeks, of the week. So a nightly or weekly job is ordinary. A weekend may be as quiet as the night.
+func seasonalBaseline(c curve, dips bool) baseline {
+	hourOf := func(at time.Time) int { return int(at.Sub(c.times[0].Truncate(time.Hour)).Hours()) }
+	peaks := map[int]float64{}
 	for i, at := range c.times {
-		hour := hourOf(at)
-		cycle[i] = max(usual[(hour+23)%24], usual[hour], usual[(hour+1)%24])
-		ceiling[i] = cycle[i] + slope*c.days(i)
-		if dips && weekend(at) {
-			ceiling[i] += slices.Max(usual[:]) - cycle[i]
+		if peak, seen := peaks[hourOf(at)]; !seen || c.values[i] > peak {
+			peaks[hourOf(at)] = c.values[i]
 		}
 	}
-	swing := quantile(cycle, 0.75) - quantile(cycle, 0.25)
-	return baseline{ceiling, marginFor(c, dailyNoises*max(level.noise(), scatter), swing)}
+	var changes, distances []float64
+	for hour, peak := range peaks {
+		if before, seen := peaks[hour-24]; seen {
+			changes = append(changes, peak-before)
+		}
+	}
+	perHour := percentile.Median(changes) / 24
+	profile := func(period int) []float64 {
+		groups := make([][]float64, period)
+		for hour, peak := range peaks {
+			groups[hour%period] = append(groups[hour%period], peak-perHour*float64(hour))
+		}
+		usual := slices.Repeat([]float64{math.Inf(-1)}, period)
+		for phase, group := range groups {
+			// An hour's leeway allows for a job that runs late, and for a change of the clocks.
+			for near := phase + period - 1; near <= phase+period+1 && (period == 24 && len(group) > 0 || len(group) >= 3); near++ {
+				usual[near%period] = max(usual[near%period], percentile.Median(group))
+			}
+		}
+		return usual
+	}
+	for _, change := range changes {
+		distances = append(distances, math.Abs(change-24*perHour))
+	}
+	daily, weekly := profile(24), profile(7*24)
+	base := baseline{noise: max(c.noise(), percentile.Median(distances)/medianOfNormal/math.Sqrt2)}
+	for _, at := range c.times {
+		hour := hourOf(at)
+		usual := max(daily[hour%24], weekly[hour%len(weekly)])
+		if dips && weekend(at) {
+			usual = max(usual, slices.Max(daily))
+		}
+		base.ceiling = append(base.ceiling, usual+perHour*float64(hour))
+	}
+	return base
 }
 
 // smoothBaseline serves where there are too few days to compare: what changes gradually is ordinary.
-// It is a rolling median, except where the curve has jumped to another level.
+// It is a rolling median, less the abrupt jumps that took it off its most common level.
 func smoothBaseline(c curve, step time.Duration) baseline {
-	ceiling := rollingMedian(c)
-	noise := smoothNoises * c.noise()
-	shifted := shiftedPoints(c, step, marginFor(c, noise, spread(ceiling)))
-	var unshifted curve
-	for i, value := range c.values {
-		if !shifted[i] {
-			unshifted.times = append(unshifted.times, c.times[i])
-			unshifted.values = append(unshifted.values, value)
-		}
-	}
-	smooth := rollingMedian(unshifted)
-	highest := slices.Max(smooth)
-	next := 0
-	for i := range ceiling {
-		ceiling[i] = highest
-		if !shifted[i] {
-			ceiling[i] = smooth[next]
-			next++
-		}
-	}
-	return baseline{ceiling, marginFor(unshifted, noise, spread(smooth))}
-}
-
-func rollingMedian(c curve) []float64 {
-	medians := make([]float64, len(c.values))
-	for i, at := range c.times {
-		// A window that reached only one way would lag behind a rise at the curve's end.
-		reach := max(3, min(len(c.values)/4, i, len(c.values)-1-i))
-		from, to := i, i+1
-		earliest, latest := at.Add(-medianReach), at.Add(medianReach)
-		for from > 0 && i-from < reach && !c.times[from-1].Before(earliest) {
-			from--
-		}
-		for to < len(c.times) && to-i <= reach && !c.times[to].After(latest) {
-			to++
-		}
-		medians[i] = median(c.values[from:to])
-	}
-	return medians
-}
-
-// shiftedPoints marks what abrupt jumps have moved off the level of the longest part between jumps.
-func shiftedPoints(c curve, step time.Duration, margin float64) []bool {
-	const side = 3
-	n := len(c.values)
-	// offsets add up the jumps so far.
-	offsets := make([]float64, n)
-	start, longestStart, longest := 0, 0, 0
-	for i := 1; i < n; i++ {
+	smooth, noise := rollingMedian(c, step), c.noise()
+	abrupt := max(4*noise+spread(smooth)/5, math.Abs(percentile.Median(c.values))/10)
+	offsets := make([]float64, len(smooth))
+	for i := 1; i < len(smooth); i++ {
 		offsets[i] = offsets[i-1]
-		from, to := max(start, i-side), min(n, i+side)
-		jump := median(c.values[i:to]) - median(c.values[max(0, i-side):i])
-		abrupt := math.Abs(jump) > margin && (c.values[i]-c.values[i-1])/jump > 0.3
 		// Across a gap, a gradual change would look abrupt.
-		unbroken := c.times[to-1].Sub(c.times[max(0, i-side)]) <= 3*side*step
-		if abrupt && unbroken && i-from == side {
-			offsets[i] += jump
-			if math.Abs(offsets[i]) < max(margin, math.Abs(jump)/3) {
+		if jump := smooth[i] - smooth[i-1]; math.Abs(jump) > abrupt && !isGap(c.times[i].Sub(c.times[i-1]), step) {
+			if offsets[i] += jump; math.Abs(offsets[i]) < math.Abs(jump)/2 {
 				offsets[i] = 0
 			}
-			start = i
-		}
-		if i-start > longest {
-			longestStart = start
-			longest = i - start
 		}
 	}
-	shifted := make([]bool, n)
+	var unshifted curve
+	common := percentile.Median(offsets)
 	for i, offset := range offsets {
-		shifted[i] = math.Abs(offset-offsets[longestStart]) > margin
+		if offset == common {
+			unshifted.add(c.times[i], c.values[i])
+		}
 	}
-	return shifted
+	smooth = rollingMedian(unshifted, step)
+	ceiling := slices.Repeat([]float64{slices.Max(smooth)}, len(offsets))
+	for i, offset := range offsets {
+		if offset == common {
+			ceiling[i], smooth = smooth[0], smooth[1:]
+		}
+	}
+	// A median leaves more of the noise above it than the seasonal baseline's peaks do.
+	return baseline{ceiling, 1.2 * noise}
+}
+
+func rollingMedian(c curve, step time.Duration) (medians []float64) {
+	n := len(c.values)
+	for i, at := range c.times {
+		// A window that reached only one way would lag behind a rise at the curve's end.
+		reach := min(90*time.Minute, time.Duration(max(3, min(n/4, i, n-1-i)))*step)
+		medians = append(medians, percentile.Median(c.during(when.Window{From: at.Add(-reach), To: at.Add(reach + 1)})))
+	}
+	return medians
 }

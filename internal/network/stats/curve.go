@@ -4,11 +4,16 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
-// thirdToDeviation scales the distance within which a third of a normal distribution lies to its standard deviation.
-// Unlike the median distance, it withstands a weekend and a fault in the same week.
-const thirdToDeviation = 2.32
+// medianOfNormal and ninetiethOfNormal are those percentiles of a normal value's distance from its mean, in deviations.
+const (
+	medianOfNormal    = 0.6745
+	ninetiethOfNormal = 1.645
+)
 
 // curve is one figure of each sample, in time order.
 type curve struct {
@@ -16,115 +21,57 @@ type curve struct {
 	values []float64
 }
 
-func curveOf(samples []Sample, figure func(Sample) float64) curve {
-	c := curve{make([]time.Time, len(samples)), make([]float64, len(samples))}
-	for i, s := range samples {
-		c.times[i], c.values[i] = s.At, figure(s)
+func curveOf(samples []Sample, figure func(Sample) float64) (c curve) {
+	for _, s := range samples {
+		c.add(s.At, figure(s))
 	}
 	return c
 }
 
-func (c curve) end() time.Time        { return c.times[len(c.times)-1] }
-func (c curve) length() time.Duration { return c.end().Sub(c.times[0]) }
+func (c *curve) add(at time.Time, value float64) {
+	c.times, c.values = append(c.times, at), append(c.values, value)
+}
+
+func (c curve) end() time.Time { return c.times[len(c.times)-1] }
+
+// covers allows for a window's part hours at each end.
+func (c curve) covers(days time.Duration) bool {
+	return c.end().Sub(c.times[0]) >= days*day-2*time.Hour
+}
 
 // days is the time from the curve's start to a point.
-func (c curve) days(i int) float64 { return float64(c.times[i].Sub(c.times[0])) / float64(day) }
+func (c curve) days(i int) float64 { return inDays(c.times[i].Sub(c.times[0])) }
 
-// latest is the end of the curve, at most length long.
-func (c curve) latest(length time.Duration) curve {
-	from, _ := slices.BinarySearchFunc(c.times, c.end().Add(-length), time.Time.Compare)
-	from = min(from, len(c.times)-1)
-	return curve{c.times[from:], c.values[from:]}
+func inDays(length time.Duration) float64 { return length.Hours() / 24 }
+
+func (c curve) during(window when.Window) []float64 {
+	from, _ := slices.BinarySearchFunc(c.times, window.From, time.Time.Compare)
+	to, _ := slices.BinarySearchFunc(c.times, window.To, time.Time.Compare)
+	return c.values[from:max(from, to)]
 }
 
-// detrended takes out a slope per day, leaving the start as it is.
-func (c curve) detrended(slope float64) curve {
-	values := make([]float64, len(c.values))
-	for i, value := range c.values {
-		values[i] = value - slope*c.days(i)
-	}
-	return curve{c.times, values}
-}
-
-// hourly has a point for each clock hour with values.
-func (c curve) hourly(combine func([]float64) float64) (hours curve) {
-	for start, end := 0, 0; start < len(c.times); start = end {
-		hour := c.times[start].Truncate(time.Hour)
-		for end < len(c.times) && c.times[end].Sub(hour) < time.Hour {
-			end++
+// hoursBack gives the median of each whole hour, counted back from the last point so that the last hour is a full one.
+// The middle of an hour's points lies centre before its time.
+func (c curve) hoursBack(step time.Duration) (hours curve, centre time.Duration) {
+	half := min(step, time.Hour) / 2
+	for at := c.end().Add(-(c.end().Sub(c.times[0]) + 3*half - time.Hour).Truncate(time.Hour)); !at.After(c.end()); at = at.Add(time.Hour) {
+		if values := c.during(when.Window{From: at.Add(half - time.Hour), To: at.Add(half)}); len(values) > 0 {
+			hours.add(at, (percentile.Median(values)+percentile.Of(values, 50.01))/2)
 		}
-		hours.times = append(hours.times, hour)
-		hours.values = append(hours.values, combine(c.values[start:end]))
 	}
-	return hours
-}
-
-func hourOf(t time.Time) int { return t.UTC().Hour() }
-
-// profile gives the usual value at each hour of the day, -Inf for an hour
-// without any, and how far the curve typically strays from those.
-func (c curve) profile() (usual [24]float64, scatter float64) {
-	var byHour [24][]float64
-	for i, value := range c.values {
-		hour := hourOf(c.times[i])
-		byHour[hour] = append(byHour[hour], value)
-	}
-	var distances []float64
-	for hour, values := range byHour {
-		usual[hour] = math.Inf(-1)
-		if len(values) == 0 {
-			continue
-		}
-		usual[hour] = median(values)
-		// The median is one of the values, and its distance of zero says nothing.
-		distances = append(distances, slices.Sorted(slices.Values(distancesFrom(usual[hour], values)))[1:]...)
-	}
-	return usual, thirdToDeviation * quantile(distances, 1.0/3)
+	return hours, time.Hour/2 - half
 }
 
 // noise estimates the deviation of single values from the differences between neighbours, which
-// cycles and steps hardly touch. It uses a high quantile, since whole-number metrics mostly repeat.
+// cycles and steps hardly touch. It uses a high percentile, since whole-number metrics mostly repeat.
 func (c curve) noise() float64 {
 	differences := make([]float64, len(c.values)-1)
 	for i := range differences {
 		differences[i] = math.Abs(c.values[i+1] - c.values[i])
 	}
-	slices.Sort(differences)
-	const ninetiethOfNormal = 2.326
-	n := len(differences)
 	// One spike makes two large differences, and few samples make an unsure estimate.
-	return differences[max(0, min(n*9/10, n-3))] / ninetiethOfNormal * (1 + 12/float64(n))
+	n := float64(len(differences))
+	return percentile.Of(differences, min(90, 100*(n-2.5)/n)) / ninetiethOfNormal / math.Sqrt2 * (1 + 12/n)
 }
-
-func distancesFrom(centre float64, values []float64) []float64 {
-	distances := make([]float64, len(values))
-	for i, value := range values {
-		distances[i] = math.Abs(value - centre)
-	}
-	return distances
-}
-
-// quantile is always one of the values, or zero if there are none.
-func quantile(values []float64, q float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	sorted := slices.Clone(values)
-	slices.Sort(sorted)
-	return sorted[int(q*float64(len(sorted)-1))]
-}
-
-func median(values []float64) float64 { return quantile(values, 0.5) }
 
 func spread(values []float64) float64 { return slices.Max(values) - slices.Min(values) }
-
-func (c curve) inWholeNumbers() bool {
-	return !slices.ContainsFunc(c.values, func(value float64) bool { return value != math.Trunc(value) })
-}
-
-// during gives the values from a span's start up to its end.
-func (c curve) during(span Span) []float64 {
-	from, _ := slices.BinarySearchFunc(c.times, span.Start, time.Time.Compare)
-	to, _ := slices.BinarySearchFunc(c.times, span.End, time.Time.Compare)
-	return c.values[from:to]
-}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
 const poll = 5 * time.Minute
@@ -14,22 +16,26 @@ var windows = []time.Duration{time.Hour, day, 7 * day, 30 * day}
 type shape func(at time.Time, r *rand.Rand) float64
 
 // windowFor ends at an hour and on a weekday that differ with the seed.
-func windowFor(seed int, length time.Duration) Span {
+func windowFor(seed int, length time.Duration) when.Window {
 	end := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(seed) * (29*time.Hour + 35*time.Minute))
-	return Span{end.Add(-length), end}
+	return when.Window{From: end.Add(-length), To: end}
 }
 
-// analyzed polls a shape, and rolls it up into at most 1,440 buckets as Lumics would.
-func (s shape) analyzed(seed int, window Span) Result {
+func (s shape) analyzed(seed int, window when.Window) Result {
+	return Analyze(s.sampled(seed, window), window)
+}
+
+// sampled polls a shape, and rolls it up into at most 1,440 buckets as Lumics would.
+func (s shape) sampled(seed int, window when.Window) []Sample {
 	r := rand.New(rand.NewPCG(uint64(seed), 1))
 	width := max(time.Minute, window.Length()/1440)
 	var samples []Sample
-	for at := window.Start; at.Before(window.End); at = at.Add(poll) {
+	for at := window.From; at.Before(window.To); at = at.Add(poll) {
 		value := s(at, r)
 		if math.IsNaN(value) {
 			continue
 		}
-		bucket := window.Start.Add(at.Sub(window.Start).Truncate(width))
+		bucket := window.From.Add(at.Sub(window.From).Truncate(width))
 		if len(samples) == 0 || !samples[len(samples)-1].At.Equal(bucket) {
 			samples = append(samples, Sample{At: bucket, Min: value, Max: value})
 		}
@@ -38,20 +44,20 @@ func (s shape) analyzed(seed int, window Span) Result {
 		last.Mean += (value - last.Mean) / float64(last.Count)
 		last.Min, last.Max = min(last.Min, value), max(last.Max, value)
 	}
-	return Analyze(samples, window)
+	return samples
 }
 
 // plus adds an amount during a span.
-func (s shape) plus(amount float64, during Span) shape {
+func (s shape) plus(amount float64, during when.Window) shape {
 	return func(at time.Time, r *rand.Rand) float64 {
-		if !at.Before(during.Start) && at.Before(during.End) {
+		if !at.Before(during.From) && at.Before(during.To) {
 			return s(at, r) + amount
 		}
 		return s(at, r)
 	}
 }
 
-func (s shape) without(gap Span) shape { return s.plus(math.NaN(), gap) }
+func (s shape) without(gap when.Window) shape { return s.plus(math.NaN(), gap) }
 
 // gaining adds a steady rise from a time on.
 func (s shape) gaining(perDay float64, since time.Time) shape {

@@ -3,8 +3,10 @@ package stats
 
 import (
 	"math"
-	"slices"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
 const (
@@ -21,30 +23,25 @@ type Sample struct {
 	Count int
 }
 
-type Span struct{ Start, End time.Time }
-
-func (s Span) Length() time.Duration { return s.End.Sub(s.Start) }
-
 // Figures sum up a series. P95 and Deviation are those of the samples' means.
 type Figures struct{ Min, Mean, P95, Max, Deviation, Last float64 }
 
 type Result struct {
 	Figures
-	Gaps    []Span
+	Gaps    []when.Window
 	Unusual []Stretch
 	Trend   Trend
 }
 
 // Analyze describes samples in time order, taken over a window that ends no later than now.
 // Without samples, the whole window is a gap.
-func Analyze(samples []Sample, window Span) Result {
+func Analyze(samples []Sample, window when.Window) Result {
 	if len(samples) == 0 {
-		return Result{Gaps: []Span{window}}
+		return Result{Gaps: []when.Window{window}}
 	}
-	step := usualStep(samples)
 	return Result{
-		Figures: FiguresOf(samples), Gaps: gapsIn(samples, window, step),
-		Unusual: unusualIn(samples, step), Trend: trendOf(curveOf(samples, func(s Sample) float64 { return s.Mean })),
+		Figures: FiguresOf(samples), Gaps: gapsIn(samples, window, usualStep(samples)),
+		Unusual: UnusualIn(samples, nil), Trend: TrendOf(samples),
 	}
 }
 
@@ -62,42 +59,41 @@ func FiguresOf(samples []Sample) Figures {
 		f.Max = max(f.Max, s.Max)
 		means[i] = s.Mean
 	}
-	slices.Sort(means)
-	f.P95 = means[(len(means)*95+99)/100-1]
+	f.P95 = percentile.Of(means, 95)
 	f.Deviation = math.Sqrt(max(0, squares) / readings)
 	return f
 }
 
 // usualStep is the polling interval or the bucket's width, whichever is longer. It is zero for a single sample.
 func usualStep(samples []Sample) time.Duration {
-	var steps []float64
+	var steps []time.Duration
 	for i := 1; i < len(samples); i++ {
 		if step := samples[i].At.Sub(samples[i-1].At); step > 0 {
-			steps = append(steps, float64(step))
+			steps = append(steps, step)
 		}
 	}
-	return time.Duration(median(steps))
+	return percentile.Median(steps)
 }
 
 // isGap allows a double step, which arises by itself where buckets are a little finer than the polling.
 func isGap(between, step time.Duration) bool { return between > step*5/2 }
 
-func gapsIn(samples []Sample, window Span, step time.Duration) (gaps []Span) {
+func gapsIn(samples []Sample, window when.Window, step time.Duration) (gaps []when.Window) {
 	if step == 0 {
 		// Nothing is polled less often than daily.
 		step = day
 	}
-	if first := samples[0].At; isGap(first.Sub(window.Start), step) {
-		gaps = append(gaps, Span{window.Start, first})
+	if first := samples[0].At; isGap(first.Sub(window.From), step) {
+		gaps = append(gaps, when.Window{From: window.From, To: first})
 	}
 	for i := 1; i < len(samples); i++ {
 		if before, after := samples[i-1].At, samples[i].At; isGap(after.Sub(before), step) {
-			gaps = append(gaps, Span{before.Add(step), after})
+			gaps = append(gaps, when.Window{From: before.Add(step), To: after})
 		}
 	}
 	// The newest reading may still be on its way, so the end is allowed one step more.
-	if due := samples[len(samples)-1].At.Add(step); isGap(window.End.Sub(due), step) {
-		gaps = append(gaps, Span{due, window.End})
+	if due := samples[len(samples)-1].At.Add(step); isGap(window.To.Sub(due), step) {
+		gaps = append(gaps, when.Window{From: due, To: window.To})
 	}
 	return gaps
 }

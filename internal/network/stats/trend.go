@@ -4,209 +4,156 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
-const (
-	// minSpanForTrend is about a day: in less, a rise may be just the morning.
-	minSpanForTrend = 23 * time.Hour
-	// minSpanToCompareDays is about two days, so that each hour of the day occurs twice.
-	minSpanToCompareDays = 47 * time.Hour
-	// A forecast reaches this many times as far as the data behind it, up to maxForecast.
-	reachFactor = 10
-	maxForecast = 730 * day
-)
+// minTrend is how long a new slope must hold. A younger one may be a step that is still under way.
+const minTrend = 36 * time.Hour
 
-// Trend is a straight line through a series, without its daily cycle.
+// Trend is the latest straight part of a series, without its daily and weekly cycles.
 type Trend struct {
 	// Known is false when the data is too thin to tell a trend from a cycle.
 	Known bool
-	// PerDay is zero when no steady change stands out from the noise.
-	PerDay float64
-	// Over is the part of the series that the line describes, and Level its value at the end.
-	Over  Span
+	// PerDay is zero when no steady change stands out from the noise. Error is two standard errors of it.
+	PerDay, Error float64
+	// Over is the part of the series that has this slope.
+	Over when.Window
+	// Level is a day's mean at the end of Over: the busiest day's, on a weekly cycle.
 	Level float64
-	// Earlier is the pace per day before Over, if that was another.
+	// Earlier is the slope before Over, if that was another.
 	Earlier *float64
 }
 
-func trendOf(c curve) Trend {
-	if len(c.values) < LeastToJudge || c.length() < minSpanForTrend {
+// TrendOf fits samples in time order with a cycle, steps and changes of slope, and gives the last slope.
+func TrendOf(samples []Sample) Trend {
+	if len(samples) < LeastToJudge {
 		return Trend{}
 	}
-	slope, known := slopeAcrossDays(c)
-	if !known {
-		slope, known = slopeWithinDay(c)
+	all := curveOf(samples, func(s Sample) float64 { return s.Mean })
+	hours, centre := all.hoursBack(usualStep(samples))
+	// In less than a day, a rise may be just the morning.
+	if len(hours.values) < LeastToJudge || !hours.covers(1) {
+		return Trend{}
 	}
-	whole := c
-	// A leak that began or ended partway is better told by the latest third, if that spans a week.
-	if recent := c.latest(c.length() / 3); recent.length() >= 7*day {
-		if recentSlope, ok := slopeAcrossDays(recent); ok && departsFromSlope(recent, slope, recentSlope) {
-			c, slope = recent, recentSlope
+	r, f := fitCycle(hours)
+	// Until each hour has come twice, only a straight line is surely no daily cycle.
+	straight := !slices.ContainsFunc(f.terms, func(t term) bool { return t.at > 0 }) && math.Sqrt(r.variance(f)) <= 2*all.noise()+spread(all.values)/50+1e-6
+	if f.freedom < LeastToJudge/2 || !hours.covers(2) && !straight {
+		return Trend{}
+	}
+	last := len(hours.values) - 1
+	trend := Trend{Known: true, Over: when.Window{From: all.times[0], To: all.end()}, Error: r.slopeError(f)}
+	trend.PerDay = f.slopes[last]
+	significant := func(slope float64) float64 {
+		if math.Abs(slope) <= 2*trend.Error {
+			return 0
+		}
+		return slope
+	}
+	settled := len(hours.during(when.Window{From: hours.times[0], To: hours.end().Add(-minTrend)}))
+	// A young bend may slow or stop a trend, but not start or speed one.
+	before := f.slopes[settled]
+	trend.PerDay = significant(min(max(trend.PerDay, min(0, before)), max(0, before)))
+	for _, t := range f.terms {
+		if at := hours.times[t.at]; t.bend && t.at > 0 && at.After(trend.Over.From) {
+			if earlier := significant(f.slopes[t.at-1]); math.Abs(earlier-trend.PerDay) > trend.Error {
+				trend.Over.From, trend.Earlier = at, &earlier
+			}
 		}
 	}
-	changes := dailyChanges(whole)
-	if pace, since, changed := latestPace(changes, slope); changed {
-		c, slope = whole.latest(whole.end().Sub(since)), pace
+	if trend.Earlier != nil && (math.Abs(trend.PerDay) < math.Abs(*trend.Earlier)/10 || !trend.showsIn(hours, len(r.counts) > 24)) {
+		trend.PerDay = 0
 	}
-	trend := Trend{Known: known, PerDay: slope, Over: Span{c.times[0], c.end()}, Level: levelOf(c, whole, slope)}
-	if c.length() < whole.length() {
-		trend.Earlier = new(paceBefore(changes, trend.Over.Start))
+	// The least of three hours follows a restart at once, and ignores a spike.
+	trend.Level = math.Inf(1)
+	for i := last - 2; i <= last; i++ {
+		trend.Level = min(trend.Level, f.line[i]+trend.PerDay*(r.days[last]-r.days[i]+inDays(centre)))
 	}
+	trend.Level += r.busiestDay(f)
 	return trend
 }
 
-// levelOf is where the line stands at the end: the middle of the last day, unless
-// the last hours fell below all of the week before, as a leak does at a restart.
-func levelOf(c, whole curve, slope float64) float64 {
-	atEnd := func(part curve) []float64 {
-		values := part.detrended(slope).values
-		for i := range values {
-			values[i] += slope * part.days(len(values)-1)
-		}
-		return values
+// showsIn reports whether most recent hours moved by half the slope since the day before. A fit alone
+// may take a Monday for a new slope or, in two weeks, take the end of a rise for part of the weekly cycle.
+func (t Trend) showsIn(hours curve, weekly bool) bool {
+	// Three days outvote a Saturday.
+	recent := min(t.Over.Length()-day/2, 3*day)
+	if t.PerDay == 0 || weekly && recent < 3*day {
+		return true
 	}
-	level := median(atEnd(c.latest(day)))
-	week, lastDay := whole.latest(8*day), whole.latest(day)
-	before := atEnd(week)[:len(week.values)-len(lastDay.values)]
-	if now := median(atEnd(whole.latest(time.Hour))); len(before) > len(lastDay.values) && now < slices.Min(before)-6*whole.noise() {
-		return min(level, now)
-	}
-	return level
-}
-
-// departsFromSlope reports whether a curve, whose own slope is recentSlope, clearly does not follow the overall slope.
-func departsFromSlope(c curve, overall, recentSlope float64) bool {
-	rest, _ := slopeAcrossDays(c.detrended(overall))
-	return rest != 0 && math.Abs(recentSlope-overall) > math.Abs(overall)/10
-}
-
-// slopeAcrossDays is the seasonal Sen slope: the median of the slopes between the same hours of different days.
-func slopeAcrossDays(c curve) (slope float64, known bool) {
-	if c.length() < minSpanToCompareDays {
-		return 0, false
-	}
-	hours := c.hourly(median)
-	var earlier [24][]int
-	var slopes, sinceYesterday []float64
+	var shares []float64
 	for i, at := range hours.times {
-		hour := hourOf(at)
-		for _, j := range earlier[hour] {
-			slopes = append(slopes, (hours.values[i]-hours.values[j])/(hours.days(i)-hours.days(j)))
+		if j, found := slices.BinarySearchFunc(hours.times, at.Add(-day), time.Time.Compare); found && hours.end().Sub(at) < recent {
+			shares = append(shares, (hours.values[i]-hours.values[j])/t.PerDay)
 		}
-		if earlier[hour] != nil {
-			sinceYesterday = append(sinceYesterday, slopes[len(slopes)-1])
-		}
-		earlier[hour] = append(earlier[hour], i)
 	}
-	if len(slopes) < 20 {
-		return 0, false
-	}
-	// Many pairs make a smaller majority convincing.
-	dissent := 0.1
-	if len(slopes) > 200 {
-		dissent = 0.25
-	}
-	if quantile(slopes, dissent)*quantile(slopes, 1-dissent) <= 0 {
-		return 0, true
-	}
-	// A step also makes most pairs agree, but one day then holds the whole change, or a line fits worse than none.
-	slope = median(slopes)
-	if days := hours.days(len(hours.values) - 1); days >= 5 && movedInOneDay(sinceYesterday, slope*days/3) {
-		return 0, true
-	}
-	_, scatterWithout := hours.profile()
-	if _, scatterWith := hours.detrended(slope).profile(); scatterWith >= scatterWithout {
-		return 0, true
-	}
-	return slope, true
+	return shares == nil || percentile.Median(shares) >= 0.5
 }
 
-// movedInOneDay reports whether most hours of some day moved by an amount, in its direction.
-func movedInOneDay(sinceYesterday []float64, amount float64) bool {
-	for end := 24; end <= len(sinceYesterday); end++ {
-		moved := 0
-		for _, change := range sinceYesterday[end-24 : end] {
-			if change/amount >= 1 {
-				moved++
-			}
-		}
-		if moved >= 22 {
-			return true
-		}
+// fitCycle fits the cycle that suits an hourly curve best: none, a day or a week.
+func fitCycle(hours curve) (*regression, fit) {
+	period := 1
+	if hours.covers(2) {
+		period = 24
 	}
-	return false
-}
-
-// slopeWithinDay accepts only a curve that is level or straight all day, which a daily cycle is not.
-func slopeWithinDay(c curve) (slope float64, known bool) {
-	hours := c.hourly(median)
-	if len(hours.values) < 20 {
-		return 0, false
-	}
-	var slopes []float64
-	for i := range hours.values {
-		for j := range i {
-			slopes = append(slopes, (hours.values[i]-hours.values[j])/(hours.days(i)-hours.days(j)))
+	r := newRegression(hours, period)
+	ramp := r.stepwise(nil, min(2, period), false).terms
+	f := r.best(maxTerms, ramp)
+	if hours.covers(13) {
+		weekly := newRegression(hours, 7*24)
+		// A weekly cycle costs as much as the two steps of one weekend.
+		if other := weekly.best(maxTerms, ramp); other.freedom >= LeastToJudge/2 && weekly.score(other)+2*penalty < r.score(f) {
+			r, f = weekly, other
 		}
 	}
-	slope = median(slopes)
-	rest := hours.detrended(slope).values
-	if bend := quantile(rest, 0.96) - quantile(rest, 0.05); bend < math.Abs(slope)*hours.days(len(rest)-1)/2 {
-		return slope, true
+	if variance := r.varianceOfDays(r.best(2, ramp)); variance > r.variance(f) {
+		r.leastVariance = variance
+		f = r.best(maxTerms, ramp, f.terms)
 	}
-	return 0, spread(hours.values) <= 2*c.noise()
+	return r, f
 }
 
-// Outlook is how a series stands to a threshold.
-type Outlook string
-
-const (
-	Crosses      Outlook = "will cross"
-	AlreadyAbove Outlook = "already above"
-	TooThin      Outlook = "too thin"
-	TooFlat      Outlook = "too flat"
-	Stopped      Outlook = "stopped rising"
-	MovingAway   Outlook = "moving away"
-	TooFar       Outlook = "too far off"
-)
-
-type Forecast struct {
-	Outlook Outlook
-	// At is the crossing for Crosses, and the end of what can be foreseen for TooFar.
-	// For AlreadyAbove it is when a falling trend drops below, if that can be foreseen.
-	At time.Time
-}
-
-// Forecast extends the trend to a threshold. The series must have had samples.
-func (r Result) Forecast(threshold float64) Forecast {
-	trend := r.Trend
-	switch {
-	case r.Last >= threshold:
-		if at, foreseen := trend.meets(threshold); trend.PerDay < 0 && foreseen {
-			return Forecast{AlreadyAbove, at}
+// varianceOfDays is the variance of independent points whose daily means would wander as the curve's do.
+// It is taken from their second differences, of which a step or a bend spoils only two or three.
+func (r *regression) varianceOfDays(f fit) float64 {
+	end := r.days[len(r.days)-1]
+	sums, counts := make([]float64, int(end)+2), make([]float64, int(end)+2)
+	for i, residual := range f.residuals {
+		ago := int(end - r.days[i] + 1e-9)
+		sums[ago] += residual
+		counts[ago]++
+	}
+	usual := percentile.Median(counts)
+	var differences []float64
+	for i := 2; i < len(sums); i++ {
+		if slices.Min(counts[i-2:i+1]) >= max(1, 0.9*usual) {
+			differences = append(differences, math.Abs(sums[i]/counts[i]-2*sums[i-1]/counts[i-1]+sums[i-2]/counts[i-2]))
 		}
-		return Forecast{Outlook: AlreadyAbove}
-	case !trend.Known:
-		return Forecast{Outlook: TooThin}
-	case trend.PerDay == 0 && trend.Earlier != nil && *trend.Earlier > 0:
-		return Forecast{Outlook: Stopped}
-	case trend.PerDay == 0:
-		return Forecast{Outlook: TooFlat}
-	case trend.PerDay < 0:
-		return Forecast{Outlook: MovingAway}
 	}
-	at, foreseen := trend.meets(threshold)
-	if !foreseen {
-		return Forecast{TooFar, at}
+	if len(differences) < 5 {
+		return 0
 	}
-	return Forecast{Crosses, at}
+	deviation := percentile.Median(differences) / medianOfNormal
+	// A second difference has six times a day's variance, less what the cycle absorbed.
+	return usual * deviation * deviation / 3 * float64(len(r.values)) / f.freedom
 }
 
-// meets gives the time when the line reaches a value, or else the end of its reach.
-func (t Trend) meets(value float64) (at time.Time, foreseen bool) {
-	reach := min(reachFactor*t.Over.Length(), maxForecast)
-	if wait := max(0, (value-t.Level)/t.PerDay) * float64(day); wait <= float64(reach) {
-		return t.Over.End.Add(time.Duration(wait)), true
+// busiestDay is the highest mean of a day of the cycle.
+func (r *regression) busiestDay(f fit) float64 {
+	rest := slices.Clone(r.values)
+	addScaled(rest, f.line, -1)
+	cycle, _ := r.cycleOf(rest)
+	busiest := math.Inf(-1)
+	for start := 0; start < len(cycle); start += 24 {
+		var sum, hours float64
+		for phase := start; phase < min(start+24, len(cycle)); phase++ {
+			sum, hours = sum+cycle[phase], hours+min(1, r.counts[phase])
+		}
+		if hours > 0 {
+			busiest = max(busiest, sum/hours)
+		}
 	}
-	return t.Over.End.Add(reach), false
+	return busiest
 }

@@ -1,15 +1,16 @@
 package stats
 
 import (
-	"math/rand/v2"
 	"testing"
 	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
 func TestTheThirdLikeSpikeIsARepeatUnlessLargerLongerOrOngoing(t *testing.T) {
 	t.Parallel()
 	window := windowFor(1, 7*day)
-	at := func(share float64) Span { return partOf(window, share, 20*time.Minute) }
+	at := func(share float64) when.Window { return partOf(window, share, 20*time.Minute) }
 	twice := noisy.plus(40, at(0.1)).plus(40, at(0.3))
 	found := twice.plus(38, at(0.5)).plus(30, at(0.7)).analyzed(1, window).Unusual
 	if len(found) != 2 || len(found[0].Repeats)+len(found[1].Repeats) != 2 {
@@ -19,7 +20,7 @@ func TestTheThirdLikeSpikeIsARepeatUnlessLargerLongerOrOngoing(t *testing.T) {
 		"larger":  twice.plus(80, at(0.5)),
 		"longer":  twice.plus(40, partOf(window, 0.5, 3*time.Hour)),
 		"a dip":   twice.plus(-30, at(0.5)),
-		"ongoing": twice.plus(40, Span{window.End.Add(-15 * time.Minute), window.End}),
+		"ongoing": twice.plus(40, when.Window{From: window.To.Add(-15 * time.Minute), To: window.To}),
 	} {
 		if found := third.analyzed(1, window).Unusual; len(found) != 3 {
 			t.Errorf("%s: found %+v, want three", name, found)
@@ -33,58 +34,49 @@ func TestAWeeklyJobIsOrdinaryUntilItOverruns(t *testing.T) {
 		window := windowFor(seed, 30*day)
 		job := noisy
 		for week := range 4 {
-			start := window.Start.Add(2*day + time.Duration(week)*oneWeek)
-			job = job.plus(50, Span{start, start.Add(2 * time.Hour)})
+			start := window.From.Add(2*day + time.Duration(week)*7*day)
+			job = job.plus(50, when.Window{From: start, To: start.Add(2 * time.Hour)})
 		}
 		if found := job.analyzed(seed, window).Unusual; len(found) > 0 {
 			t.Errorf("seed %d: found %+v", seed, found)
 		}
-		due := window.Start.Add(2*day + 2*oneWeek + 2*time.Hour)
-		overrun := Span{due, due.Add(5 * time.Hour)}
-		if found := job.plus(50, overrun).analyzed(seed, window).Unusual; len(found) != 1 || !near(found[0].End, overrun.End, slack(window)) {
+		due := window.From.Add(2*day + 2*7*day + 2*time.Hour)
+		overrun := when.Window{From: due, To: due.Add(5 * time.Hour)}
+		if found := job.plus(50, overrun).analyzed(seed, window).Unusual; len(found) != 1 || !near(found[0].To, overrun.To, slack(window)) {
 			t.Errorf("seed %d: found %+v, want the overrun %v", seed, found, overrun)
 		}
 	}
 }
 
-func TestLesserSignsAreFoundAndNamed(t *testing.T) {
+func TestAWholeNumberThatStaysOneHigherIsUnusual(t *testing.T) {
 	t.Parallel()
-	window := windowFor(2, 14*day)
-	rest := Span{partOf(window, 0.5, 0).Start, window.End}
-	// swinging is 50, give or take 10 and later another amount, from one poll to the next.
-	swinging := func(later float64) shape {
-		return func(at time.Time, r *rand.Rand) float64 {
-			if at.Before(rest.Start) {
-				return 50 + 10*(2*r.Float64()-1)
+	window := windowFor(1, day)
+	for length, want := range map[time.Duration]int{2 * poll: 0, time.Hour: 1} {
+		if found := zero.plus(1, partOf(window, 0.5, length)).analyzed(1, window).Unusual; len(found) != want {
+			t.Errorf("for %v: found %+v, want %d", length, found, want)
+		}
+	}
+}
+
+func TestWhatCameBeforeTellsAStepFromAnOddOpening(t *testing.T) {
+	t.Parallel()
+	for _, length := range []time.Duration{day, 4 * day} {
+		window := windowFor(3, length)
+		part := func(from, share float64) when.Window {
+			return partOf(window, from, time.Duration(share*float64(length)))
+		}
+		for name, c := range map[string]struct {
+			amount float64
+			during when.Window
+		}{
+			"step up": {60, part(0.25, 0.75)}, "step down": {-25, part(0.25, 0.75)}, "step and back": {60, part(0.15, 0.7)},
+			"opening dip": {-25, part(0, 0.2)}, "opening spike": {60, part(0, 0.2)},
+		} {
+			series := noisy.plus(c.amount, c.during)
+			got := UnusualIn(series.sampled(1, window), series.sampled(2, when.Window{From: window.From.Add(-7 * day), To: window.From}))
+			if len(got) != 1 || got[0].Low != (c.amount < 0) || !near(got[0].From, c.during.From, 2*poll) || !near(got[0].To, c.during.To, 2*poll) {
+				t.Errorf("%s in %s: got %+v, want %v", name, length, got, c.during)
 			}
-			return 50 + later*(2*r.Float64()-1)
-		}
-	}
-	var blip shape = func(at time.Time, r *rand.Rand) float64 {
-		if at.Equal(rest.Start) {
-			return 79
-		}
-		return swinging(10)(at, r)
-	}
-	for name, c := range map[string]struct {
-		shape shape
-		kind  Kind
-		low   bool
-	}{
-		"half a day a little high": {swinging(10).plus(20, partOf(window, 0.5, 12*time.Hour)), Sustained, false},
-		"a small step":             {swinging(10).plus(8, rest), NewLevel, false},
-		"a small step down":        {swinging(10).plus(-8, rest), NewLevel, true},
-		"a value never seen":       {blip, Record, false},
-	} {
-		found := c.shape.analyzed(2, window).Unusual
-		if len(found) != 1 || found[0].Kind != c.kind || found[0].Low != c.low || !near(found[0].Start, rest.Start, 3*time.Hour) {
-			t.Errorf("%s: found %+v, want %s at %v", name, found, c.kind, rest.Start)
-		}
-	}
-	for _, later := range []float64{2, 18} {
-		found := swinging(later).analyzed(2, window).Unusual
-		if len(found) != 1 || found[0].Kind != NewRange || !found[0].Ongoing || !near(found[0].Start, rest.Start, 3*time.Hour) {
-			t.Errorf("a swing of 10, then %v: found %+v, want a new range at %v", later, found, rest.Start)
 		}
 	}
 }
