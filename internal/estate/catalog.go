@@ -159,11 +159,26 @@ func (c *Company) NameComponents(ctx context.Context, set Set, components ...rec
 	field := c.translate(ctx, set.ComponentType, "data.nameProperty")
 	named := slices.Clone(components)
 	for i, component := range named {
-		if field != "" && unnamed(component) && component.Text(field) != "" {
-			named[i] = component.With(record.Set("name", component.Text(field)))
-		}
+		named[i] = namedBy(field, component)
 	}
 	return named
+}
+
+// EachComponent passes a set's components to visit, each with its name, and holds none. If the read begins again, restart is
+// called first. The doubt is as in List.
+func (c *Company) EachComponent(ctx context.Context, set Set, restart func(), visit func(record.Record)) (doubt string, _ error) {
+	field := c.translate(ctx, set.ComponentType, "data.nameProperty")
+	return c.stream(ctx, set, c.rigor, restart, func(component record.Record) error {
+		visit(namedBy(field, component))
+		return nil
+	})
+}
+
+func namedBy(field string, component record.Record) record.Record {
+	if field != "" && component.Text("name") == "" && component.Text(field) != "" {
+		return component.With(record.Set("name", component.Text(field)))
+	}
+	return component
 }
 
 // InterfaceSets returns the types of component that are called interfaces, or named as IF-MIB names one.

@@ -26,6 +26,7 @@ var (
 		TrafficIn: rates, TrafficOut: rates, ErrorsIn: packets, ErrorsOut: packets, DiscardsIn: packets, DiscardsOut: packets,
 		State: {""}, AdminState: {""}, Speed: {BitsPerSecond, KilobitsPerSecond, MegabitsPerSecond},
 		Loss: {Percent, Fraction}, RoundTrip: {Milliseconds, Seconds, Microseconds},
+		ResponseTime: {Milliseconds, Seconds, Microseconds}, StatusCode: {""},
 		Used: {Percent, Fraction, Bytes, Blocks}, Size: {Bytes, Blocks}, BlockSize: {Bytes}, None: {""},
 	}
 	otherSpellings = map[string]Unit{"bytes/s": OctetsPerSecond, "bit/s": BitsPerSecond, "bps": BitsPerSecond, "kbps": KilobitsPerSecond, "mbps": MegabitsPerSecond, "%": Percent}

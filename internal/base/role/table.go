@@ -9,6 +9,7 @@ import (
 const (
 	anywhere = ""
 	onPing   = "^ping "
+	onHTTP   = "^http "
 	onVolume = "volume|storage|disk|filesystem|partition|aggr|datastore|lun"
 )
 
@@ -37,6 +38,8 @@ var table = sync.OnceValue(func() []entry {
 		row(Loss, Percent, onPing, "(p(ac)?ke?ts?|ping|icmp|percent)?_?(loss|lost)_?(percent(age)?|pct)?"),
 		row(RoundTrip, Milliseconds, onPing, "(avg|average|ping|icmp)?_?(rtt|round_?trip(time)?|latency|response_?time)_?(avg|average)?_?(ms)?"),
 		row(RoundTrip, Milliseconds, onPing, "time(ms)?|avg"),
+		row(ResponseTime, Milliseconds, onHTTP, "(avg|total|http)?_?(response|load)_?time_?(ms)?|latency|time(ms)?"),
+		row(StatusCode, "", onHTTP, "(http_?)?(status|response)_?code"),
 		row(Used, Percent, onVolume, "(used|usage|utili[sz]ation)_?(percent(age)?|pct)|(percent(age)?|pct)[-_]?used(-capacity)?|dskPercent|utili[sz]ation"),
 		row(Used, Blocks, anywhere, "hrStorageUsed"),
 		row(Used, Bytes, onVolume, "size-used|used(_?bytes)?|bytes_?used"),
@@ -73,7 +76,7 @@ func Dictionary(module string, overrides Overrides) (properties []string) {
 			usedPercent percentUsed used size dskPercent entPhySensorValue temperature`)
 		add("Integer", "statusAvailState ciscoEnvMonFanState ciscoEnvMonSupplyState ciscoEnvMonTemperatureState cefcFRUPowerOperStatus cefcFanTrayOperStatus")
 		add("aggr-space-attributes", "size-used size-total")
-		add("TimeTicks", "sysUpTime")
+		add("TimeTicks", "sysUpTime hrSystemUptime")
 	default:
 		add(numeric, `packetLoss loss lossPercent percentLoss packetsLost rtt avgRtt rttAvg roundTrip roundTripTime latency responseTime time avg jitter available availability statusCode`)
 	}

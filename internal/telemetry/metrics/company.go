@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -143,4 +144,9 @@ func (s Series) coverage() string {
 		devices[cmp.Or(track.Device, track.Item)] = true
 	}
 	return "the " + words.Count(len(devices), "device") + " with data"
+}
+
+// CompanyReply reads the company route once. The request must have none of the options that break it.
+func CompanyReply(ctx context.Context, company *estate.Company, request Request) (record.Record, error) {
+	return company.Series(ctx, estate.SeriesRoute{Module: request.Module}, request.query())
 }

@@ -61,7 +61,7 @@ func DeviceSeries(ctx context.Context, company *estate.Company, device estate.Ow
 }
 
 func deviceSeries(ctx context.Context, company *estate.Company, device estate.Owned, itemID string, request Request) (Series, error) {
-	reply, err := deviceReply(ctx, device, itemID, request)
+	reply, err := DeviceReply(ctx, device, itemID, request)
 	if err != nil {
 		return Series{}, explain(ctx, company, request, err)
 	}
@@ -79,7 +79,8 @@ func deviceSeries(ctx context.Context, company *estate.Company, device estate.Ow
 	return result, nil
 }
 
-func deviceReply(ctx context.Context, device estate.Owned, itemID string, request Request) (record.Record, error) {
+// DeviceReply reads a device's own route, or with an itemID that of one item.
+func DeviceReply(ctx context.Context, device estate.Owned, itemID string, request Request) (record.Record, error) {
 	// Only the route of one item is documented to give a device's own metrics.
 	if request.ItemType == estate.DeviceItem {
 		itemID, request.ItemType = cmp.Or(itemID, device.ID()), ""
@@ -116,7 +117,7 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 	case config.IsID(item):
 		return strings.ToLower(item), nil
 	}
-	reply, err := deviceReply(ctx, device, "", Request{Module: request.Module, Properties: request.Properties, Window: request.Window, LastMetric: new(true)})
+	reply, err := DeviceReply(ctx, device, "", Request{Module: request.Module, Properties: request.Properties, Window: request.Window, LastMetric: new(true)})
 	if err != nil {
 		return "", err
 	}
@@ -154,7 +155,7 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 // Census counts a device's components that have samples, by item type. No
 // route lists them across types, but a series has a row for every item even when the metric's name is unknown.
 func Census(ctx context.Context, device estate.Owned, module string, window when.Window) (map[string]int, error) {
-	reply, err := deviceReply(ctx, device, "", Request{Module: module, Properties: []string{"Calculated.census"}, Window: window, LastMetric: new(true)})
+	reply, err := DeviceReply(ctx, device, "", Request{Module: module, Properties: []string{"Calculated.census"}, Window: window, LastMetric: new(true)})
 	counts, seen := map[string]int{}, map[string]bool{}
 	for _, row := range reply.Get("data").Array() {
 		if item, itemType := row.Get("item").Raw, row.Get("type").Str; !seen[item] && itemType != estate.DeviceItem && itemType != "" {
@@ -167,7 +168,7 @@ func Census(ctx context.Context, device estate.Owned, module string, window when
 
 // ItemTrack reads the points of a device itself or of one component, with no notes on what is missing.
 func ItemTrack(ctx context.Context, device estate.Owned, itemID string, request Request) (series.Track, error) {
-	reply, err := deviceReply(ctx, device, itemID, request)
+	reply, err := DeviceReply(ctx, device, itemID, request)
 	if err != nil {
 		return series.Track{}, err
 	}

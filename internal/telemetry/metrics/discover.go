@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -23,6 +24,8 @@ const (
 	modelsPerCall = 16
 	// triesPerModel is how many devices are asked while they turn out to be silent.
 	triesPerModel = 3
+	// askedSingly are each asked for their own names.
+	askedSingly = 4
 	// usualLinks is assumed of a model that was not read.
 	usualLinks = 25
 )
@@ -42,35 +45,81 @@ type probed struct {
 	items  []Reading
 }
 
-// Discover gives a module's metric names: those kept from earlier, and those of one device of each model that is new.
-// The models of the devices given come first. It fails only if nothing is known and nothing can be read.
-func Discover(ctx context.Context, company *estate.Company, module string, first []estate.Owned) (*Vocabulary, error) {
-	all, err := company.OwnedDevices(ctx)
+// Discover gives a module's metric names: those kept from earlier, and those of enough devices to show each type of component.
+// A scope of nil is the company. Each device of a small scope is asked itself. It fails only if nothing is known and nothing can be read.
+func Discover(call context.Context, company *estate.Company, module string, scope []estate.Owned) (*Vocabulary, error) {
+	all, err := company.OwnedDevices(call)
 	if err != nil {
 		return nil, err
 	}
+	ctx, stop := task.Share(call, 0.4)
+	defer stop()
+	all = slices.DeleteFunc(all, func(device estate.Owned) bool { return !estate.Watched(device.Record, module) })
+	few := scope != nil && len(scope) <= askedSingly
+	if scope == nil {
+		scope = all
+	}
 	byModel, wanted := map[string][]estate.Owned{}, map[string]int{}
 	for _, device := range all {
-		if estate.Watched(device.Record, module) {
-			byModel[modelOf(device.Record, module)] = append(byModel[modelOf(device.Record, module)], device)
-		}
+		byModel[modelOf(device.Record, module)] = append(byModel[modelOf(device.Record, module)], device)
 	}
-	if first == nil {
-		first = all
-	}
-	for _, device := range first {
-		if estate.Watched(device.Record, module) {
-			wanted[modelOf(device.Record, module)]++
+	for _, device := range scope {
+		if model := modelOf(device.Record, module); byModel[model] != nil {
+			wanted[model]++
 		}
 	}
 	v := loadVocabulary(company, module)
-	unread := slices.DeleteFunc(slices.Collect(maps.Keys(wanted)), func(model string) bool { return v.Models[model] != nil })
-	slices.SortFunc(unread, func(a, b string) int { return cmp.Or(wanted[b]-wanted[a], cmp.Compare(a, b)) })
-	if len(unread) > 0 {
-		if err := v.sample(ctx, company, unread[:min(len(unread), modelsPerCall)], byModel, len(all)); err != nil && len(v.Models) == 0 {
-			return nil, err
+	before, knownTypes := v.encoded(), v.ItemTypes()
+	censusDue := module == SNMP && !few && company.Now().Sub(v.Counted).Abs() > censusLife
+	var failure error
+	if few && module == SNMP {
+		failure = v.sample(ctx, slices.Collect(slices.Chunk(scope, 1)))
+	} else if censusDue {
+		if held := census(ctx, company, module, len(all)); held != nil {
+			if failure, censusDue = v.sample(ctx, held.cover(all, knownTypes)), false; failure == nil {
+				v.count(held, all, company.Now())
+			}
 		}
 	}
+	unread := slices.DeleteFunc(slices.Collect(maps.Keys(wanted)), func(model string) bool { return v.Models[model] != nil })
+	slices.SortFunc(unread, func(a, b string) int { return cmp.Or(wanted[b]-wanted[a], cmp.Compare(a, b)) })
+	var models [][]estate.Owned
+	for _, model := range unread[:min(len(unread), modelsPerCall)] {
+		models = append(models, byModel[model])
+	}
+	if failure = cmp.Or(v.sample(ctx, models), failure); failure != nil && len(v.Models) == 0 {
+		return nil, failure
+	}
+	if censusDue {
+		held, whole := v.listedHoldings(ctx, company, all)
+		if v.sample(ctx, held.cover(all, v.ItemTypes())) == nil && whole {
+			v.Counted = company.Now()
+		}
+	}
+	newTypes := slices.DeleteFunc(v.ItemTypes(), func(itemType string) bool { return slices.Contains(knownTypes, itemType) })
+	if v.Source != InGroup && Summarizes(module) && len(all) <= mostDevicesForNames {
+		v.learnFromSummaries(ctx, company, newTypes)
+	}
+	// What a deadline cut short must not pass for all that there is.
+	if ctx.Err() == nil && !slices.Equal(before, v.encoded()) {
+		v.save(company)
+	}
+	v.estimate(byModel, wanted)
+	return v, nil
+}
+
+// count takes each model's components from a census.
+func (v *Vocabulary) count(held holdings, all []estate.Owned, now time.Time) {
+	for _, device := range all {
+		if model := modelOf(device.Record, v.Module); v.Models[model] == nil && held[device.ID()] != nil {
+			v.Models[model] = held[device.ID()]
+		}
+	}
+	v.Counted = now
+}
+
+// estimate sets how many items the company has, and how many devices in scope are of models that were not read.
+func (v *Vocabulary) estimate(byModel map[string][]estate.Owned, wanted map[string]int) {
 	v.Items = map[string]int{}
 	linkTypes := v.TypesWith(role.TrafficIn)
 	for model, devices := range byModel {
@@ -84,34 +133,21 @@ func Discover(ctx context.Context, company *estate.Company, module string, first
 			v.Items[itemType] += count * len(devices)
 		}
 	}
-	return v, nil
 }
 
-func (v *Vocabulary) sample(call context.Context, company *estate.Company, models []string, byModel map[string][]estate.Owned, devices int) (failure error) {
-	ctx, stop := task.Share(call, 0.4)
-	defer stop()
-	knownTypes, before := v.ItemTypes(), len(v.Models)
-	var read []probed
-	// The first model goes alone, since it shows how the rest should be asked.
-	for _, batch := range [][]string{models[:1], models[1:]} {
-		report := gather.Each(ctx, batch, gather.Options{Progress: "Learning metric names from %d of %d devices"}, func(ctx context.Context, model string) (probed, error) {
-			return v.probeAny(ctx, byModel[model])
-		})
-		for _, result := range report {
+// sample learns from one device of each group.
+func (v *Vocabulary) sample(ctx context.Context, groups [][]estate.Owned) (failure error) {
+	// Until it is known how this tenant gives names, the first goes alone.
+	alone := 0
+	if v.Source == "" {
+		alone = min(1, len(groups))
+	}
+	for _, batch := range [][][]estate.Owned{groups[:alone], groups[alone:]} {
+		for _, result := range gather.Each(ctx, batch, gather.Options{Progress: "Learning metric names from %d of %d devices"}, v.probeAny) {
 			if failure = cmp.Or(result.Why(), failure); result.Value.items != nil {
 				v.learnFrom(result.Value)
-				read = append(read, result.Value)
 			}
 		}
-	}
-	newTypes := slices.DeleteFunc(v.ItemTypes(), func(itemType string) bool { return slices.Contains(knownTypes, itemType) })
-	if v.Source != InGroup && !slices.Contains(withoutSummary, v.Module) && devices <= mostDevicesForNames {
-		v.learnFromSummaries(ctx, company, newTypes)
-	}
-	v.findCounters(ctx, newTypes, read)
-	// What a deadline cut short must not pass for all that there is.
-	if len(v.Models) > before && ctx.Err() == nil {
-		v.save(company)
 	}
 	return failure
 }
@@ -190,7 +226,13 @@ func (v *Vocabulary) learnFrom(found probed) {
 			v.add(name)
 		}
 	}
-	v.Models[modelOf(found.device.Record, v.Module)] = counts
+	if model := modelOf(found.device.Record, v.Module); v.Models[model] == nil {
+		v.Models[model] = counts
+	}
+	if v.Own == nil {
+		v.Own = holdings{}
+	}
+	v.Own[found.device.ID()] = counts
 }
 
 func sampleOf(value series.Value) string {

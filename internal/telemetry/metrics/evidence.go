@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -19,8 +18,6 @@ const (
 	mostDevicesForNames = 3000
 	// itemsForNames is how many of a summary's items are looked at.
 	itemsForNames = 200
-	// leastCounterPoints is how many points that never fall show a counter.
-	leastCounterPoints = 8
 )
 
 func lastHours(now time.Time, hours time.Duration) when.Window {
@@ -32,7 +29,7 @@ func lastHours(now time.Time, hours time.Duration) when.Window {
 func (v *Vocabulary) learnFromSummaries(ctx context.Context, company *estate.Company, itemTypes []string) {
 	itemTypes = slices.DeleteFunc(slices.Clone(itemTypes), func(itemType string) bool { return itemType == estate.DeviceItem })
 	for _, result := range gather.Each(ctx, itemTypes, gather.Options{}, func(ctx context.Context, itemType string) (names []Name, _ error) {
-		reply, err := summaryReply(ctx, company, v.Module, itemType, lastHours(company.Now(), 1))
+		reply, err := SummaryReply(ctx, company, v.Module, itemType, lastHours(company.Now(), 1))
 		seen := 0
 		eachSummarized(reply, func(class string, item record.Value) {
 			if seen++; seen > itemsForNames || class == deviceClass {
@@ -50,55 +47,4 @@ func (v *Vocabulary) learnFromSummaries(ctx context.Context, company *estate.Com
 			v.add(name)
 		}
 	}
-}
-
-// findCounters reads a few hours of the metrics that should be rates, on the device with most of their items, and marks those that only grow.
-func (v *Vocabulary) findCounters(ctx context.Context, itemTypes []string, read []probed) {
-	for _, itemType := range itemTypes {
-		var rates []Metric
-		var properties []string
-		for _, metric := range v.Metrics(itemType) {
-			if metric.AsCounter() != metric.Meaning && !strings.HasPrefix(metric.Property, "Rate.") {
-				rates, properties = append(rates, metric), append(properties, metric.Property)
-			}
-		}
-		if rates == nil {
-			continue
-		}
-		count := func(p probed) int { return v.Models[modelOf(p.device.Record, v.Module)][itemType] }
-		device := slices.MaxFunc(read, func(a, b probed) int { return cmp.Compare(count(a), count(b)) }).device
-		reply, err := deviceReply(ctx, device, "", Request{Module: v.Module, ItemType: itemType, Properties: properties, Window: lastHours(device.Now(), 3), DataPoints: 12})
-		var past Series
-		if err != nil || past.add(reply, properties) != nil {
-			continue
-		}
-		for _, metric := range rates {
-			if onlyGrows(past.Tracks, metric.Property) {
-				v.find(itemType, metric.Property).Unit = metric.AsCounter().Unit
-			}
-		}
-	}
-}
-
-// onlyGrows allows one fall, which a restart makes.
-func onlyGrows(tracks []series.Track, property string) bool {
-	growing, wandering := 0, 0
-	for _, track := range tracks {
-		rises, falls, previous := 0, 0, 0.0
-		for i, point := range track.Points {
-			value, _ := point.Figure(property, "max")
-			if i > 0 && value > previous {
-				rises++
-			} else if value < previous {
-				falls++
-			}
-			previous = value
-		}
-		if falls > 1 {
-			wandering++
-		} else if rises >= leastCounterPoints+falls {
-			growing++
-		}
-	}
-	return growing > 4*wandering
 }

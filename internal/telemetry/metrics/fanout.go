@@ -46,7 +46,7 @@ func fromDevices(ctx context.Context, company *estate.Company, summarize bool, r
 	var points atomic.Int64
 	options := gather.Options{Most: maxFanOut, GiveUpAfter: giveUpAfter, Progress: "Read %d of %d devices", Enough: func() bool { return points.Load() > maxFanOutPoints }}
 	report := gather.Each(ctx, devices, options, func(ctx context.Context, device estate.Owned) (one Series, _ error) {
-		reply, err := deviceReply(ctx, device, "", each)
+		reply, err := DeviceReply(ctx, device, "", each)
 		if err != nil {
 			return one, err
 		}

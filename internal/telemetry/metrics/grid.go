@@ -24,9 +24,9 @@ func (f Figure) Steady() bool { return math.Abs(f.Max-f.Avg) < 1e-9 }
 // figureOf reads a rolled-up value or a plain one.
 func figureOf(value record.Value) Figure {
 	if !value.IsObject() {
-		return Figure{numberIn(value), numberIn(value)}
+		return Figure{NumberIn(value), NumberIn(value)}
 	}
-	return Figure{numberIn(value.Get("avg")), numberIn(value.Get("max"))}
+	return Figure{NumberIn(value.Get("avg")), NumberIn(value.Get("max"))}
 }
 
 // Grid is some metrics of every item of one type, over several windows: a coarse series of the whole estate.

@@ -43,7 +43,7 @@ func (g *Grid) eachSlice(ctx context.Context, read func(ctx context.Context, sli
 func (g *Grid) ReadSummaries(ctx context.Context, company *estate.Company, module, itemType string) error {
 	g.Route = BySummaries
 	return g.eachSlice(ctx, func(ctx context.Context, i int) (func(), error) {
-		reply, err := summaryReply(ctx, company, module, itemType, g.Slices[i].Window)
+		reply, err := SummaryReply(ctx, company, module, itemType, g.Slices[i].Window)
 		return func() { g.addSummary(i, reply, itemType == "") }, err
 	})
 }
@@ -75,7 +75,7 @@ func (g *Grid) eachFigure(stats record.Value, visit func(property string, value 
 }
 
 func (g *Grid) addSummary(slice int, reply record.Record, ofDevices bool) {
-	g.Slices[slice].Served = servedWindow(reply, g.Slices[slice].Window)
+	g.Slices[slice].Served = ServedWindow(reply, g.Slices[slice].Window)
 	eachSummarized(reply, func(class string, item record.Value) {
 		if (class == deviceClass) != ofDevices {
 			return
@@ -89,7 +89,7 @@ func (g *Grid) addSummary(slice int, reply record.Record, ofDevices bool) {
 
 // addRollUps takes in the company route's rows, of which an item may have several.
 func (g *Grid) addRollUps(slice int, reply record.Record) {
-	g.Slices[slice].Served = servedWindow(reply, g.Slices[slice].Window)
+	g.Slices[slice].Served = ServedWindow(reply, g.Slices[slice].Window)
 	weights := map[*Row]float64{}
 	reply.Get("data").ForEach(func(_, item record.Value) bool {
 		row, weight := g.keep(record.IDOf(item.Get("item")), "", item.Get("parentId").Str), max(1, item.Get("count").Num)

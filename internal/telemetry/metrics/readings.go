@@ -72,7 +72,7 @@ func readingsIn(reply record.Record, device string) (readings []Reading) {
 
 func lastReadings(ctx context.Context, device estate.Owned, module, item string, properties []string, until time.Time) ([]Reading, error) {
 	until = until.Truncate(time.Second)
-	reply, err := deviceReply(ctx, device, item, Request{Module: module, Properties: properties, Window: when.Window{From: until.Add(-time.Hour), To: until}, LastMetric: new(true)})
+	reply, err := DeviceReply(ctx, device, item, Request{Module: module, Properties: properties, Window: when.Window{From: until.Add(-time.Hour), To: until}, LastMetric: new(true)})
 	return readingsIn(reply, device.ID()), err
 }
 

@@ -18,6 +18,7 @@ import (
 const (
 	SNMP   = "snmp"
 	Ping   = "ping"
+	HTTP   = "http"
 	CPU    = "Calculated.cpu"
 	Memory = "Calculated.mem"
 	Uptime = "TimeTicks.sysUpTime"

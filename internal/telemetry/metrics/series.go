@@ -31,8 +31,8 @@ type Series struct {
 	unmonitored map[string]bool
 }
 
-// numberIn reads a figure, which may be sent as text. It is NaN for anything else, infinities too.
-func numberIn(value record.Value) float64 {
+// NumberIn reads a figure, which may be sent as text. It is NaN for anything else, infinities too.
+func NumberIn(value record.Value) float64 {
 	number := value.Num
 	if value.Type != gjson.Number {
 		var err error
@@ -55,8 +55,8 @@ func flatten(name string, value record.Value, into series.Values) series.Values 
 	case value.IsObject():
 	case value.Type == gjson.Null:
 		return into
-	case !math.IsNaN(numberIn(value)) && (!textual || value.Type == gjson.Number):
-		return append(into, series.Value{Column: name, Number: numberIn(value)})
+	case !math.IsNaN(NumberIn(value)) && (!textual || value.Type == gjson.Number):
+		return append(into, series.Value{Column: name, Number: NumberIn(value)})
 	case value.Type == gjson.Number || !textual && noReading.MatchString(value.String()):
 		return into
 	default:

@@ -129,3 +129,6 @@ func withRealNames(call context.Context, company *estate.Company, request Reques
 	}
 	return result, err
 }
+
+// Means reports whether what someone wrote stands for a metric's name.
+func Means(given, name string) bool { return respelled(given, []string{name}) == name }

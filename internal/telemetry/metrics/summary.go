@@ -61,8 +61,8 @@ const deviceClass = "devices"
 // withoutSummary are the modules whose summary is known to fail.
 var withoutSummary = []string{Ping, "syslog", "deviceConfigs"}
 
-// summaryReply never sends "properties", which makes Lumics drop items.
-func summaryReply(ctx context.Context, company *estate.Company, module, itemType string, window when.Window) (record.Record, error) {
+// SummaryReply never sends "properties", which makes Lumics drop items.
+func SummaryReply(ctx context.Context, company *estate.Company, module, itemType string, window when.Window) (record.Record, error) {
 	query := windowQuery(window)
 	if itemType != "" {
 		query.Set("itemType", itemType)
@@ -90,13 +90,21 @@ func eachSummarized(reply record.Record, visit func(class string, item record.Va
 	})
 }
 
+// EachSummarized visits a summary's items, and says of each whether it is a whole device.
+func EachSummarized(reply record.Record, visit func(ofDevices bool, item record.Value)) {
+	eachSummarized(reply, func(class string, item record.Value) { visit(class == deviceClass, item) })
+}
+
+// Summarizes reports whether a module's summary is worth asking for.
+func Summarizes(module string) bool { return !slices.Contains(withoutSummary, module) }
+
 func Summarize(ctx context.Context, company *estate.Company, module, itemType string, window when.Window) (Summary, error) {
 	itemType = company.ItemType(ctx, itemType)
-	reply, err := summaryReply(ctx, company, module, itemType, window)
+	reply, err := SummaryReply(ctx, company, module, itemType, window)
 	if err != nil {
 		return Summary{}, err
 	}
-	summary := Summary{Served: servedWindow(reply, window)}
+	summary := Summary{Served: ServedWindow(reply, window)}
 	columns := map[string]bool{}
 	eachSummarized(reply, func(class string, listed record.Value) {
 		item := Item{ID: record.IDOf(listed), Name: listed.Get("name").String(), Class: class, Values: flatten("", listed.Get("stats"), nil)}
@@ -112,8 +120,8 @@ func Summarize(ctx context.Context, company *estate.Company, module, itemType st
 	return summary, nil
 }
 
-// servedWindow is the window that a reply echoes, or else the one asked for.
-func servedWindow(reply record.Record, asked when.Window) when.Window {
+// ServedWindow is the window that a reply echoes, or else the one asked for.
+func ServedWindow(reply record.Record, asked when.Window) when.Window {
 	if from, to := reply.Get("fromMs").Int(), reply.Get("toMs").Int(); from > 0 && to > from {
 		return when.Window{From: time.UnixMilli(from), To: time.UnixMilli(to)}
 	}

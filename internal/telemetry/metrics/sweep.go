@@ -164,7 +164,7 @@ func (s Sweep) readDevices(ctx context.Context, grids map[string]*Grid) {
 	var mu sync.Mutex
 	options := gather.Options{Most: cmp.Or(s.MostDevices, maxFanOut), GiveUpAfter: giveUpAfter, Progress: "Read %d of %d devices"}
 	report := gather.Each(ctx, s.Devices, options, func(ctx context.Context, device estate.Owned) (string, error) {
-		reply, err := deviceReply(ctx, device, "", request)
+		reply, err := DeviceReply(ctx, device, "", request)
 		var read Series
 		if err = cmp.Or(err, read.add(reply, request.Properties)); err != nil {
 			return "", err

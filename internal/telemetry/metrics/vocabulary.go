@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	vocabularyVersion = 1
+	vocabularyVersion = 2
 	vocabularyLife    = 7 * day
 )
 
@@ -39,6 +39,11 @@ type Vocabulary struct {
 	Models map[string]map[string]int `json:"models"`
 	Names  []Name                    `json:"names"`
 
+	// Counted is when the company's types of component were last sought.
+	Counted time.Time `json:"counted,omitzero"`
+
+	// Own counts the components of the devices that this call has read.
+	Own holdings `json:"-"`
 	// Unsampled counts the devices whose model was not read.
 	Unsampled int `json:"-"`
 	// Items estimates how many items of each type the company has.
@@ -51,7 +56,7 @@ type Name struct {
 	Property string `json:"property"`
 	Sample   string `json:"sample"`
 	Source   Source `json:"source"`
-	// Unit is set where the values contradicted the unit that the name suggests.
+	// Unit is set once the values have shown it.
 	Unit role.Unit `json:"unit,omitzero"`
 	// Normal is the number that went with a status of ok, for a metric that has both forms.
 	Normal *float64 `json:"normal,omitzero"`
@@ -77,20 +82,30 @@ func loadVocabulary(company *estate.Company, module string) *Vocabulary {
 		asked = append(asked, company.MetricRoles()[key].Name)
 	}
 	v := &Vocabulary{}
-	if json.Unmarshal(company.Learned("metrics "+module), v) != nil || v.Version != vocabularyVersion || company.Now().Sub(v.Learned).Abs() > vocabularyLife || !slices.Equal(v.Asked, asked) || v.Models == nil {
+	err := json.Unmarshal(company.Learned("metrics "+module), v)
+	if v.Version == 1 {
+		// Its units rest on evidence that an ordinary network can give.
+		v.Version = 2
+		for i := range v.Names {
+			v.Names[i].Unit = ""
+		}
+	}
+	if err != nil || v.Version != vocabularyVersion || company.Now().Sub(v.Learned).Abs() > vocabularyLife || !slices.Equal(v.Asked, asked) || v.Models == nil {
 		v = &Vocabulary{Version: vocabularyVersion, Module: module, Learned: company.Now().Truncate(time.Second), Asked: asked, Models: map[string]map[string]int{}}
 	}
 	v.overrides = company.MetricRoles()
 	return v
 }
 
-func (v *Vocabulary) save(company *estate.Company) {
+func (v *Vocabulary) encoded() []byte {
 	slices.SortFunc(v.Names, func(a, b Name) int {
 		return cmp.Or(cmp.Compare(a.ItemType, b.ItemType), cmp.Compare(a.Property, b.Property))
 	})
 	content, _ := json.Marshal(v) // It holds nothing that JSON cannot.
-	company.Learn("metrics "+v.Module, content)
+	return content
 }
+
+func (v *Vocabulary) save(company *estate.Company) { company.Learn("metrics "+v.Module, v.encoded()) }
 
 func (v *Vocabulary) find(itemType, property string) *Name {
 	if at := slices.IndexFunc(v.Names, func(n Name) bool { return n.ItemType == itemType && n.Property == property }); at >= 0 {
@@ -166,4 +181,17 @@ func LearnUnit(company *estate.Company, module string, unit role.Unit, metrics .
 		}
 	}
 	v.save(company)
+}
+
+// LearnUnits records, for later calls, the units that the values of an item type's metrics showed.
+func LearnUnits(company *estate.Company, module, itemType string, byProperty map[string]role.Unit) {
+	v := loadVocabulary(company, module)
+	for property, unit := range byProperty {
+		if name := v.find(itemType, property); name != nil {
+			name.Unit = unit
+		}
+	}
+	if len(byProperty) > 0 {
+		v.save(company)
+	}
 }

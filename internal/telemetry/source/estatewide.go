@@ -1,0 +1,248 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+)
+
+const (
+	// mostItems is the most that are asked for in one reply, which takes about 500 bytes for each.
+	mostItems = 150_000
+	// mostRows is about how many rows of a few figures one reply should have.
+	mostRows = 24_000
+	// recent is how far back a latest status is sought.
+	recent = 20 * time.Minute
+)
+
+var errEmpty = fault.New(fault.InvalidResponse, "The route gave no samples.")
+
+// route reads a feed for the whole estate, and gives the spans that it read.
+type route func(context.Context, *Feed) (rows, []when.Window, error)
+
+// estateWide delivers what the first route that works gives, and returns the devices that are left to read one by one.
+func (s *selection) estateWide(call context.Context, f *Feed, devices []*device) (left []*device, failure error) {
+	if f.size > mostItems {
+		return devices, nil
+	}
+	routes := []route{s.bySummaries, s.byCompany}
+	if s.Gaps && f.OfDevices() {
+		routes = []route{s.byCounts, s.byUptime}
+	}
+	for _, read := range routes {
+		// Some time is kept for the next way.
+		ctx, stop := task.Share(call, 0.7)
+		found, spans, err := read(ctx, f)
+		stop()
+		if failure = cmp.Or(failure, err); err != nil || spans == nil {
+			continue
+		}
+		all := f.seriesOf(devices, found, spans)
+		units, _ := f.units()
+		if slices.ContainsFunc(units, role.Unit.Counter) {
+			restarted, err := s.estimateRates(call, f, all, units)
+			if err != nil {
+				return devices, err
+			}
+			all = slices.DeleteFunc(all, func(series *model.Series) bool { return restarted[series.Device.ID] })
+			left = slices.DeleteFunc(slices.Clone(devices), func(d *device) bool { return !restarted[d.ID] })
+		}
+		if unplaced := f.unplaced(found); unplaced > 0 {
+			s.note(call, f, note.Unplaced{Kind: f.Kind, Items: unplaced})
+		}
+		s.finish(call, f, all)
+		return left, nil
+	}
+	return devices, failure
+}
+
+// unplaced counts the items whose device neither a record nor a reply gives.
+func (f *Feed) unplaced(found rows) (count int) {
+	if f.OfDevices() {
+		return 0
+	}
+	if l, _ := f.list(); !l.whole {
+		for _, row := range found {
+			if row.owner == "" && !row.taken {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// finish converts series and hands them on.
+func (s *selection) finish(ctx context.Context, f *Feed, all []*model.Series) {
+	units, _ := f.units()
+	for _, series := range all {
+		timed := s.Gaps && f.OfDevices() || slices.ContainsFunc(series.Samples, func(sample model.Sample) bool {
+			return sample.Width == 0 || sample.Polls > 0 && slices.ContainsFunc(units, role.Unit.Counter)
+		})
+		if timed {
+			setCadence(series, s.cadence(ctx, f.module, series))
+		}
+		f.convert(series, units)
+	}
+	s.deliver(ctx, f, all)
+}
+
+func (s *selection) bySummaries(ctx context.Context, f *Feed) (rows, []when.Window, error) {
+	if !metrics.Summarizes(f.module) || f.needsWords() {
+		return nil, nil, nil
+	}
+	found, read, err := s.summaries(ctx, f, s.Spans)
+	// Only the summary of devices is known to be served, so only that is believed when it is empty.
+	if err == nil && len(found) == 0 && f.Kind != role.Devices {
+		err = errEmpty
+	}
+	if err == nil && len(read) < len(s.Spans) {
+		s.note(ctx, f, note.SpansUnread{Kind: f.Kind})
+	}
+	return found, read, err
+}
+
+// summaries fails only if no span was read.
+func (s *selection) summaries(ctx context.Context, f *Feed, spans []when.Window) (rows, []when.Window, error) {
+	itemType := f.itemType
+	if f.OfDevices() {
+		itemType = ""
+	}
+	return s.eachSpan(ctx, spans, func(span when.Window) (record.Record, error) {
+		return metrics.SummaryReply(ctx, s.company, f.module, itemType, span)
+	}, func(found rows, reply record.Record, span when.Window) {
+		found.addSummary(f, reply, span)
+		if !s.Quiet && (!s.Gaps || !f.OfDevices()) {
+			metrics.NoteServed(ctx, span, metrics.ServedWindow(reply, span), s.Now())
+		}
+	})
+}
+
+// eachSpan reads spans side by side, and takes their replies in one at a time.
+func (s *selection) eachSpan(ctx context.Context, spans []when.Window, read func(when.Window) (record.Record, error), add func(rows, record.Record, when.Window)) (rows, []when.Window, error) {
+	var mu sync.Mutex
+	found, failures := rows{}, make([]error, len(spans))
+	task.Each(len(spans), len(spans), func(i int) {
+		// The latest matters most. A reply is taken in within its turn, so that few are held at once.
+		_, failures[i] = s.queue.send(ctx, turn{ofEstate, len(spans) - i}, func() (record.Record, error) {
+			reply, err := read(spans[i])
+			if err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				add(found, reply, spans[i])
+			}
+			return record.Record{}, err
+		})
+	})
+	var done []when.Window
+	for i, span := range spans {
+		if failures[i] == nil {
+			done = append(done, span)
+		}
+	}
+	if done == nil {
+		return nil, nil, cmp.Or(failures...)
+	}
+	return found, done, nil
+}
+
+func (s *selection) byCompany(ctx context.Context, f *Feed) (rows, []when.Window, error) {
+	// Only uptime from the same roll-up makes a rate of a counter, and only summaries give that.
+	if units, _ := f.units(); slices.ContainsFunc(units, role.Unit.Counter) {
+		return nil, nil, nil
+	}
+	var requests []metrics.Request
+	for _, span := range s.Spans {
+		requests = append(requests, metrics.Request{Window: span, DataPoints: 1})
+	}
+	if end := s.Spans[len(s.Spans)-1].To; f.onlyLatest() {
+		requests = []metrics.Request{{Window: when.Window{From: end.Add(-recent), To: end}, DataPoints: 1, Aggregate: new(false)}}
+	}
+	found, read, err := s.companySeries(ctx, f, requests)
+	if err == nil && len(read) < len(requests) {
+		s.note(ctx, f, note.SpansUnread{Kind: f.Kind})
+	}
+	return found, read, err
+}
+
+// companySeries takes requests that have only the options which the route survives.
+func (s *selection) companySeries(ctx context.Context, f *Feed, requests []metrics.Request) (rows, []when.Window, error) {
+	var spans []when.Window
+	bySpan := map[when.Window]metrics.Request{}
+	for _, request := range requests {
+		request.Module, request.ItemType, request.Properties = f.module, f.itemType, f.properties()
+		spans, bySpan[request.Window] = append(spans, request.Window), request
+	}
+	found, read, err := s.eachSpan(ctx, spans, func(span when.Window) (record.Record, error) {
+		return metrics.CompanyReply(ctx, s.company, bySpan[span])
+	}, func(found rows, reply record.Record, span when.Window) {
+		found.addSeries(f, reply, bySpan[span], span, "")
+	})
+	for i := range f.inputs {
+		if err == nil && found.has(i) {
+			return found, read, nil
+		}
+	}
+	return nil, nil, cmp.Or(err, error(errEmpty))
+}
+
+// byCounts finds gaps by how many polls the company route counts in each of a few roll-ups.
+func (s *selection) byCounts(ctx context.Context, f *Feed) (rows, []when.Window, error) {
+	all, err := s.company.OwnedDevices(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	span, most := s.Spans[0], min(max(mostRows/max(len(all), 1), 2), 48)
+	requests := []metrics.Request{rollUps(span, most)}
+	if span.Length() > time.Duration(most)*time.Hour || requests[0].Interval != "" {
+		// The last hour by itself shows what is over, and needs no roll-up that Lumics may not have made yet.
+		cut := span.To.Add(-leastTail).Truncate(time.Hour)
+		requests = []metrics.Request{hourly(when.Window{From: span.From.Add(-time.Hour), To: cut}, most), {Window: when.Window{From: cut, To: span.To}, DataPoints: 1}}
+	}
+	found, read, err := s.companySeries(ctx, f, requests)
+	if err != nil || len(read) < len(requests) {
+		return nil, nil, cmp.Or(err, error(errEmpty))
+	}
+	cadence := cadenceByCounts(found)
+	if cadence > longestCadence {
+		// It counts its own roll-ups, and not polls.
+		return nil, nil, errEmpty
+	}
+	s.cadences.start(f.module, func() (time.Duration, error) { return cadence, nil })
+	return found, []when.Window{read[0].Joined(read[len(read)-1])}, nil
+}
+
+// rollUps asks for a span in at most so many equal parts, and one more before it.
+func rollUps(span when.Window, most int) metrics.Request {
+	parts := min(max(int(span.Length()/narrowestRollUp), 1), most)
+	// Whole half hours hold the same number of polls on every device.
+	for span.Length()%narrowestRollUp == 0 && span.Length()%(time.Duration(parts)*narrowestRollUp) != 0 {
+		parts--
+	}
+	width := (span.Length() / time.Duration(parts)).Truncate(time.Second)
+	if span.From = span.To.Add(-time.Duration(parts+1) * width); span.Length() >= servedByTheHour {
+		return hourly(span, most+1)
+	}
+	return metrics.Request{Window: span, DataPoints: parts + 1}
+}
+
+// hourly asks for whole hours that hold a span, in at most so many equal parts.
+func hourly(span when.Window, most int) metrics.Request {
+	end := roundUp(span.To, time.Hour)
+	hours := int(end.Sub(span.From.Truncate(time.Hour)) / time.Hour)
+	width := (hours + most - 1) / most
+	parts := (hours + width - 1) / width
+	return metrics.Request{Window: when.Window{From: end.Add(-time.Duration(parts*width) * time.Hour), To: end}, DataPoints: parts, Interval: "hour"}
+}
+
+func roundUp(at time.Time, step time.Duration) time.Time { return at.Add(step - 1).Truncate(step) }

@@ -1,0 +1,180 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+)
+
+const (
+	// mostHeld is the most records of one type that are read into the cache. More are passed over as they come.
+	mostHeld = 150_000
+	// mostListed is the most that a call has time to pass over.
+	mostListed = 1_000_000
+)
+
+// list is what the records of one item type say.
+type list struct {
+	// items are those in scope, by device.
+	items map[string][]model.Item
+	// ignored are the ids of those in scope that are not of the feed's kind, such as memory among volumes.
+	ignored map[string]bool
+	// counts has how many each device of the company has.
+	counts map[string]int
+	// speeds are those of the links outside the scope, by id.
+	speeds map[string]float64
+	whole  bool
+}
+
+// readList gives what it could read, even with an error.
+func (q *Querier) readList(ctx context.Context, f *Feed) (*list, error) {
+	l := &list{}
+	restart := func() {
+		*l = list{items: map[string][]model.Item{}, ignored: map[string]bool{}, counts: map[string]int{}, speeds: map[string]float64{}}
+	}
+	restart()
+	set := estate.Set{Kind: estate.Component, ComponentType: q.company.ComponentTypeOf(ctx, f.itemType)}
+	var doubt string
+	var err error
+	switch visit := func(r record.Record) { l.add(q, f, r) }; {
+	case set.ComponentType == "":
+		err = fault.New(fault.NotFound, "No definition has the item type %s.", f.itemType)
+	case f.size > mostListed:
+		err = fault.New(fault.InvalidResponse, "There are too many to list.")
+	case f.size > mostHeld:
+		doubt, err = q.company.EachComponent(ctx, set, restart, visit)
+	default:
+		var all estate.List
+		all, err = q.company.ListWithDoubt(ctx, set)
+		for _, r := range all.Records {
+			visit(r)
+		}
+		doubt = all.Doubt
+	}
+	if l.whole = err == nil && doubt == ""; err != nil {
+		caveat.Add(ctx, caveat.Unread.Of(string(f.Kind), note.RecordsUnread{Kind: f.Kind, Cause: causeOf(err)}))
+	}
+	return l, err
+}
+
+func (l *list) add(q *Querier, f *Feed, r record.Record) {
+	owner := r.Ref("device")
+	l.counts[unique.Make(owner).Value()]++
+	d := q.byID[owner]
+	if d == nil {
+		if f.Kind == role.Links && f.size <= mostHeld {
+			l.speeds[r.ID()] = itemOf(r).Speed
+		}
+		return
+	}
+	item := itemOf(r)
+	if item.Device = &d.Device; role.IsVolume(f.itemType) && !isDisk(item.Name, r.Text("hrStorageType")) {
+		l.ignored[item.ID] = true
+	} else {
+		l.items[d.ID] = append(l.items[d.ID], item)
+	}
+}
+
+// loopback matches the names of interfaces that have no wire.
+var loopback = regexp.MustCompile(`(?i)^(lo|null)[\d.]*$|loopback`)
+
+// itemOf shares no memory with the record.
+func itemOf(r record.Record) (item model.Item) {
+	var megabits, bits float64
+	for _, field := range r.Fields() {
+		switch text := field.Value.String(); field.Name {
+		case "id", "_id":
+			item.ID = strings.Clone(text)
+		case "name":
+			item.Name = strings.Clone(text)
+		case "ifAlias":
+			item.Alias = strings.Clone(text)
+		case "isMonitored":
+			item.Unmonitored = text == "false"
+		case "ifAdminStatus":
+			item.Shut = text == "2" || strings.EqualFold(text, "down")
+		case "ifType":
+			item.Nominal = text == "24" || strings.Contains(text, "oopback")
+		case "ifHighSpeed":
+			megabits = field.Value.Float()
+		case "ifSpeed":
+			bits = field.Value.Float()
+		}
+	}
+	item.Name = cmp.Or(item.Name, item.ID)
+	item.Nominal = item.Nominal || megabits+bits > 0 && strings.ContainsAny(item.Name, "lL") && loopback.MatchString(item.Name)
+	setSpeed(&item, cmp.Or(megabits*1e6, bits))
+	return item
+}
+
+// setSpeed ignores the most that 32 bits hold, at which ifSpeed stops.
+func setSpeed(item *model.Item, bits float64) {
+	if bits > 0 && math.Abs(bits-math.MaxUint32) >= 2 && !item.Nominal {
+		item.Speed = bits
+	}
+}
+
+var (
+	// diskType matches hrStorageFixedDisk and hrStorageNetworkDisk, by number or name, and flash memory, which is a router's disk.
+	diskType = regexp.MustCompile(`(?i)(^|\.)(4|9|10)$|(fixed|network) ?disk|flash`)
+	// alwaysFull matches memory, and the file systems that are full by design.
+	alwaysFull = regexp.MustCompile(`(?i)^((physical|virtual|cached|shared|available|real) memory|memory buffers|swap space)$` +
+		`|^(devfs|procfs|/proc|/dev$|/snap/)|mounted on: \S*/(dev|proc)$|/packages/mnt/|(^|[ /])(cdrom|dvd)\d*($|/)`)
+)
+
+func isDisk(name, storageType string) bool {
+	return (storageType == "" || diskType.MatchString(storageType)) && !alwaysFull.MatchString(name)
+}
+
+// owners keeps the devices that have items of the feed, or all of them if that is not known.
+func (f *Feed) owners(devices []*device) []*device {
+	if f.OfDevices() {
+		return devices
+	}
+	l, _ := f.list()
+	return slices.DeleteFunc(slices.Clone(devices), func(d *device) bool { return l.whole && len(l.counts) > 0 && l.items[d.ID] == nil })
+}
+
+// seriesOf gives every item on some devices its series: those on record, and those that only the rows show.
+func (f *Feed) seriesOf(devices []*device, found rows, read []when.Window) (all []*model.Series) {
+	add := func(item model.Item) {
+		series := &model.Series{Item: item, Kind: f.Kind, Roles: f.Roles, Read: read}
+		if row := found[item.ID]; row != nil {
+			series.Samples, row.taken = row.sorted(), true
+		}
+		all = append(all, series)
+	}
+	if f.OfDevices() {
+		for _, d := range devices {
+			add(model.Item{ID: d.ID, Device: &d.Device})
+		}
+		return all
+	}
+	l, _ := f.list()
+	chosen := map[string]*device{}
+	for _, d := range devices {
+		chosen[d.ID] = d
+		for _, item := range l.items[d.ID] {
+			add(item)
+		}
+	}
+	for id, row := range found {
+		if d := chosen[row.owner]; d != nil && !row.taken && !l.ignored[id] && (f.Kind != role.Volumes || isDisk(row.name, "")) {
+			add(model.Item{ID: id, Name: cmp.Or(row.name, id), Device: &d.Device})
+		}
+	}
+	return all
+}

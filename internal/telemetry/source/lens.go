@@ -1,0 +1,179 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+)
+
+const (
+	// mostPolls and longestReach bound one request for single polls.
+	mostPolls    = 5000
+	longestReach = 5 * day
+	// mostRollUps bounds one request for an item's roll-ups.
+	mostRollUps = 1500
+	// history is how far before a series its past is sought.
+	history = 366 * day
+	// mostLooks bounds the requests for one item, so that one which is never calm cannot take a call's whole time.
+	mostLooks = 12
+)
+
+// Need is what a series does not show well enough.
+type Need struct {
+	// Spans are wanted poll by poll.
+	Spans []when.Window
+	// Earlier asks for what came before all that was read.
+	Earlier bool
+	// Known means that it only times the start of a trouble, and Rank orders needs otherwise, the most urgent lowest.
+	Known bool
+	Rank  int
+}
+
+func (n Need) IsZero() bool { return n.Spans == nil && !n.Earlier }
+
+// Lens looks closer at one series, by its item's own route.
+type Lens struct {
+	querier *Querier
+	feed    *Feed
+	series  *model.Series
+	// tried holds the spans that were asked for poll by poll, and triedWide those asked for by the hour.
+	tried, triedWide model.Series
+	lookedBack       bool
+	looks            int
+	// Exhausted means that Lumics has nothing earlier.
+	Exhausted bool
+}
+
+func (q *Querier) Lens(f *Feed, series *model.Series) *Lens {
+	return &Lens{querier: q, feed: f, series: series}
+}
+
+// Closer makes the one request that does most for a need, the latest part first, and puts what it gives into the
+// series. It reports false if it failed, or there was nothing left to try.
+func (l *Lens) Closer(ctx context.Context, need Need) bool {
+	s := l.series
+	if need.IsZero() || l.looks == mostLooks || len(s.Read) == 0 {
+		return false
+	}
+	l.looks++
+	t := turn{ofSuspect, need.Rank}
+	if need.Known {
+		t.use = ofStart
+	}
+	if s.Cadence == 0 {
+		s.Cadence = l.querier.cadence(ctx, l.feed.module, s)
+	}
+	reach := min(mostPolls*stepOf(s.Cadence)-2*time.Hour, longestReach)
+	start := s.Read[0].From
+	span := l.latestPart(need.Spans, reach)
+	switch {
+	case span.Length() > reach:
+		l.triedWide.MarkRead(span)
+		return l.read(ctx, t, hourly(span, mostRollUps), span)
+	case need.Earlier && !l.lookedBack && cmp.Or(span.To, start).Sub(start) < reach/2 && s.Read[len(s.Read)-1].To.Sub(start) < reach:
+		// Most troubles began in the last days, which cost no further request.
+		span, l.lookedBack = when.Window{From: cmp.Or(span.To, start).Add(-reach), To: cmp.Or(span.To, start)}, true
+	case span == when.Window{}:
+		if !need.Earlier || l.Exhausted {
+			return false
+		}
+		span = when.Window{From: when.Later(start.Add(-history), s.Device.Created.Add(-time.Hour)), To: start}
+		l.Exhausted = span.Length() <= 0 || l.read(ctx, t, hourly(span, mostRollUps), span)
+		return l.Exhausted
+	}
+	l.tried.MarkRead(span)
+	step := stepOf(s.Cadence)
+	// A counter's first rate needs the poll before.
+	return l.read(ctx, t, polls(when.Window{From: span.From.Add(-s.Cadence).Truncate(step), To: roundUp(span.To, step)}, step), span)
+}
+
+// latestPart gives the latest of some spans that have not been tried, grown to whole samples, with as many earlier ones as one
+// request reaches. It is longer than that only if it is one sample.
+func (l *Lens) latestPart(spans []when.Window, reach time.Duration) (part when.Window) {
+	var pieces []when.Window
+	for _, span := range spans {
+		for _, sample := range l.series.In(span) {
+			wide := sample.Width > reach
+			if !sample.Single(l.series.Cadence) && !l.tried.Covers(sample.Span()) && (!wide || !l.triedWide.Covers(sample.Span())) {
+				pieces = append(pieces, sample.Span())
+			}
+		}
+	}
+	slices.SortFunc(pieces, func(a, b when.Window) int { return b.To.Compare(a.To) })
+	for _, piece := range pieces {
+		switch joined := part.Joined(piece); {
+		case part == when.Window{} || joined.Length() <= reach:
+			part = joined
+		case part.Length() > reach && piece.Length() > reach && !piece.To.Before(part.From):
+			part = joined
+		default:
+			return part
+		}
+	}
+	return part
+}
+
+func (l *Lens) request(ctx context.Context, t turn, request metrics.Request) (record.Record, error) {
+	request.Module = l.feed.module
+	return l.querier.queue.send(ctx, t, func() (record.Record, error) {
+		return metrics.DeviceReply(ctx, l.querier.byID[l.series.Device.ID].owned, l.series.ID, request)
+	})
+}
+
+// read puts a request's samples of a span in place of the coarser ones.
+func (l *Lens) read(ctx context.Context, t turn, request metrics.Request, span when.Window) bool {
+	request.Properties = l.feed.properties()
+	reply, err := l.request(ctx, t, request)
+	if err != nil {
+		return false
+	}
+	s, found, cut := l.series, rows{}, span
+	if request.Aggregate != nil {
+		cut.From = request.Window.From
+	}
+	found.addSeries(l.feed, reply, request, cut, "")
+	finer := *s
+	if finer.Samples = nil; found[s.ID] != nil {
+		finer.Samples = found[s.ID].sorted()
+	}
+	setCadence(&finer, cmp.Or(cadenceByTimes(finer.Samples), s.Cadence))
+	l.learnWords(ctx, t, finer.Samples)
+	units, _ := l.feed.units()
+	l.feed.convert(&finer, units)
+	finer.Samples = slices.DeleteFunc(finer.Samples, func(sample model.Sample) bool { return sample.At.Before(span.From) })
+	s.Cadence, s.Dropped = finer.Cadence, finer.Dropped
+	splice(s, finer.Samples, span, request.Aggregate == nil)
+	return true
+}
+
+// splice believes finer samples only from the first of them on, since Lumics may keep them for less long than coarse ones.
+// An empty span counts as read only if it was asked for by the hour.
+func splice(s *model.Series, finer []model.Sample, span when.Window, hourly bool) {
+	if len(finer) == 0 {
+		if hourly {
+			s.MarkRead(span)
+		}
+		return
+	}
+	first := finer[0].At
+	var before, after []model.Sample
+	for _, old := range s.Samples {
+		switch {
+		case !old.At.Before(span.To):
+			after = append(after, old)
+		case old.At.Before(span.From) || !old.Span().To.After(first):
+			before = append(before, old)
+		case old.At.Add(s.Cadence).Before(first) && old.Polls > 1 && old.Missed == 0:
+			// It had all its polls, so the time before the first finer sample was no gap.
+			before = append(before, model.Sample{At: old.At, Width: first.Sub(old.At), Figures: slices.Repeat([]model.Figure{model.Unknown}, len(s.Roles))})
+		}
+	}
+	s.Samples = slices.Concat(before, finer, after)
+	s.MarkRead(when.Window{From: first, To: span.To})
+}
