@@ -191,3 +191,15 @@ func Disabled(device record.Record) bool { return device.Get("enabled").Raw == "
 func Polls(device record.Record, module string) bool {
 	return device.Get("modules."+module).IsObject() && device.Get("modules."+module+".enabled").Raw != "false"
 }
+
+// Modules gives the keys of a device's modules.
+func Modules(device record.Record) (keys []string) {
+	device.Get("modules").ForEach(func(key, module record.Value) bool {
+		// One that was removed may be kept as null.
+		if module.IsObject() {
+			keys = append(keys, key.Str)
+		}
+		return true
+	})
+	return keys
+}

@@ -89,7 +89,9 @@ func writesOf(ctx context.Context, env Env, company *estate.Company) drift.Journ
 // changesIn gives the changes in and around a window: the journal's, and those made elsewhere that the local copy has seen.
 // An id of "" means to any record.
 func changesIn(ctx context.Context, env Env, company *estate.Company, window when.Window, id string) (changes []events.Change) {
-	from, to := window.From.Add(-events.LeastGap), window.To.Add(events.LeastGap)
+	// A job that began a little earlier may have run into the window.
+	const margin = 15 * time.Minute
+	from, to := window.From.Add(-margin), window.To.Add(margin)
 	for _, a := range appliedBetween(ctx, env, company, from, to) {
 		c := events.Change{At: a.Time, Text: a.Summary + " (by " + a.User + ", changeId " + a.ID + ")", Maintenance: map[string]bool{}}
 		for _, step := range a.Steps {

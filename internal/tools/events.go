@@ -2,18 +2,21 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
 
 // dayArgs are windowArgs whose usual window is a day.
@@ -30,60 +33,66 @@ func (a dayArgs) window(ctx context.Context, company *estate.Company) (when.Wind
 type eventsArgs struct {
 	scopeArgs
 	dayArgs
-	Kinds []string `json:"kinds" doc:"Of reboot, gap, spike, link, loss, change"`
+	Kinds []string `json:"kinds" doc:"Of reboot, gap, spike, link, loss, traffic, storage, hardware, http, change"`
 	pageArgs
 }
 
-func (a eventsArgs) kinds() (kinds []events.Kind, _ error) {
+// kinds gives all of them if none is named.
+func (a eventsArgs) kinds() (kinds []rules.Event, _ error) {
+	all := events.Sorts()
 	for _, given := range a.Kinds {
 		word := strings.ToLower(strings.TrimSpace(given))
 		if strings.TrimSuffix(word, "s") == "outage" {
-			kinds = append(kinds, events.Reboot, events.Gap, events.Link, events.Loss)
+			kinds = append(kinds, rules.Rebooted.Event, rules.Silent.Event, rules.LinkDown.Event, rules.Unreachable.Event)
 			continue
 		}
-		at := slices.IndexFunc(events.Kinds, func(kind events.Kind) bool {
-			return word == string(kind) || word == string(kind)+"s"
-		})
+		at := slices.IndexFunc(all, func(kind rules.Event) bool { return word == string(kind) || word == string(kind)+"s" })
 		if at < 0 {
-			return nil, fault.Invalid("kinds cannot hold %q. They are reboot, gap, spike, link, loss and change.", words.Clip(given, 40))
+			return nil, fault.Invalid("kinds cannot hold %q. They are %s.", words.Clip(given, 40), strings.ReplaceAll(strings.Trim(fmt.Sprint(all), "[]"), " ", ", "))
 		}
-		kinds = append(kinds, events.Kinds[at])
+		kinds = append(kinds, all[at])
+	}
+	if kinds == nil {
+		return all, nil
 	}
 	return kinds, nil
 }
 
-func findEvents(ctx context.Context, env Env, company *estate.Company, args eventsArgs) (_ *document.Document, err error) {
-	q := events.Query{Whole: args.scope().Whole()}
-	if q.Kinds, err = args.kinds(); err != nil {
+func findEvents(ctx context.Context, env Env, company *estate.Company, args eventsArgs) (*document.Document, error) {
+	kinds, err := args.kinds()
+	if err != nil {
 		return nil, err
 	}
-	if q.Window, err = args.window(ctx, company); err != nil {
+	window, err := args.window(ctx, company)
+	if err != nil {
 		return nil, err
 	}
-	entries, err := timeline(ctx, env, company, args.scope(), q)
-	return args.page("from "+q.Window.String(), "event", troublesPerPage, document.TableOf("", entries)), err
-}
-
-// timeline answers a query about a scope's devices, with the changes that are known.
-func timeline(ctx context.Context, env Env, company *estate.Company, scope estate.Scope, q events.Query) (entries []events.Entry, err error) {
-	awaitNames := company.Names(ctx, estate.Devices)
-	if q.Devices, err = company.DevicesIn(ctx, scope); err != nil {
+	devices, err := company.DevicesIn(ctx, args.scope())
+	if err != nil {
 		return nil, err
 	}
-	q.Changes = changesIn(ctx, env, company, q.Window, "")
-	incidents, err := q.Timeline(ctx, company)
+	q := question(ctx, env, company, window)
+	q.Checks = events.ChecksFor(kinds)
+	var changes []events.Change
+	if slices.Contains(kinds, events.Changed) {
+		changes = changesIn(ctx, env, company, window, "")
+	}
+	timeline := events.Of(health.Assess(ctx, source.New(ctx, company, devices), q), changes, args.scope().Whole())
 	zone, known, _ := company.Zone(ctx)
 	if !known || zone.String() == "UTC" {
 		zone = nil
-	} else if len(incidents) > 0 {
-		caveat.Add(ctx, caveat.Method.Of("local", note.LocalZone{Zone: zone.String()}))
 	}
-	names := awaitNames()
-	for _, incident := range incidents {
-		entries = append(entries, incident.Entry(zone, names.Of))
+	summary := "from " + window.String()
+	if timeline.Paused > 0 {
+		summary += ", with " + words.Count(timeline.Paused, "device") + " in maintenance all through"
 	}
-	if slices.ContainsFunc(entries, func(entry events.Entry) bool { return entry.Devices > 0 }) {
-		caveat.Add(ctx, caveat.Method.Of("incidents", note.IncidentsFirst{}))
+	return args.page(summary, "event", troublesPerPage, document.TableOf("", eventRows(ctx, company, timeline, zone))), nil
+}
+
+func eventRows(ctx context.Context, company *estate.Company, timeline events.Timeline, zone *time.Location) (rows []wording.Event) {
+	collector := collectorNames(ctx, company)
+	for _, e := range timeline.Events {
+		rows = append(rows, assistant.Event(e, zone, collector))
 	}
-	return entries, err
+	return rows
 }

@@ -7,15 +7,23 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
 
 const (
@@ -48,7 +56,8 @@ func (a pageArgs) page(summary, noun string, usual int, table document.Table) *d
 }
 
 type healthArgs struct {
-	Area string `json:"area" arg:"enum=interfaces|reachability|storage|hardware" doc:"Default: all, troubles only"`
+	Area string `json:"area" arg:"enum=interfaces|reachability|storage|hardware|http|device" doc:"Default: all, troubles only"`
+	Item string `json:"item" doc:"Component name or alias: *WAN*"`
 	scopeArgs
 	windowArgs
 	SortBy string `json:"sortBy" doc:"A column, such as utilisation or errors"`
@@ -58,7 +67,7 @@ type healthArgs struct {
 // ordering reads sortBy, which implies its area.
 func (a *healthArgs) ordering() (*health.Ordering, error) {
 	asked := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(a.SortBy)), "utilization", "utilisation")
-	asked = cmp.Or(map[string]string{"traffic": "bitspersecond", "rtt": "roundtripms", "latency": "roundtripms", "packetloss": "loss", "roundtrip": "roundtripms", "used": "usedpercent"}[asked], asked)
+	asked = cmp.Or(map[string]string{"traffic": "bitspersecond", "rtt": "roundtripms", "latency": "roundtripms", "packetloss": "loss", "roundtrip": "roundtripms", "used": "usedpercent", "responsetime": "responsems"}[asked], asked)
 	if asked == "" || asked == "issue" {
 		return nil, nil
 	}
@@ -74,47 +83,110 @@ func (a *healthArgs) ordering() (*health.Ordering, error) {
 	return nil, fault.Invalid("sortBy cannot be %q. It can be %s.", words.Clip(a.SortBy, 40), strings.Join(slices.Sorted(maps.Keys(health.Orderings)), ", "))
 }
 
-func checkHealth(ctx context.Context, company *estate.Company, args healthArgs) (*document.Document, error) {
+// assistant words what tools give.
+var assistant wording.Reader
+
+// question asks about a window, with the maintenance that the journal and the local copy know of.
+func question(ctx context.Context, env Env, company *estate.Company, window when.Window) health.Question {
+	return health.Question{Window: window, Switches: func(since time.Time) map[string][]rules.Switch {
+		return events.Switches(changesIn(ctx, env, company, when.Window{From: since, To: company.Now()}, ""))
+	}}
+}
+
+// collectorNames reads them only if one is asked for.
+func collectorNames(ctx context.Context, company *estate.Company) func(id string) string {
+	names := sync.OnceValue(func() estate.Names { return company.Names(ctx, estate.Devices)() })
+	return func(id string) string { return names().Of(id) }
+}
+
+func problemRows(ctx context.Context, company *estate.Company, problems []rules.Incident) (rows []wording.Problem) {
+	collector := collectorNames(ctx, company)
+	for _, in := range problems {
+		rows = append(rows, assistant.Problem(in, collector))
+	}
+	return rows
+}
+
+// nouns are what the rows of each area that can be ranked are.
+var nouns = map[health.Area]string{health.Interfaces: "link", health.Reachability: "device", health.Storage: "volume", health.HTTP: "web check"}
+
+func checkHealth(ctx context.Context, env Env, company *estate.Company, args healthArgs) (*document.Document, error) {
 	ordering, err := args.ordering()
 	if err != nil {
 		return nil, err
 	}
-	check := health.Check{Areas: health.Areas}
-	if args.Area != "" {
-		check.Areas = []health.Area{health.Area(args.Area)}
-	}
-	if check.Window, err = args.window(ctx, company); err != nil {
+	window, err := args.window(ctx, company)
+	if err != nil {
 		return nil, err
 	}
-	if check.Devices, err = company.DevicesIn(ctx, args.scope()); err != nil {
+	devices, err := company.DevicesIn(ctx, args.scope())
+	if err != nil {
 		return nil, err
 	}
-	verdict := check.Run(ctx, company)
-	troubled := len(verdict.Troubled())
-	if args.Area == "" {
-		caveat.Add(ctx, caveat.Method.Of("scope", note.NotInHealth{Tool: Prefix + "get_overview"}))
+	q, area := question(ctx, env, company, window), health.Area(args.Area)
+	areas := []health.Area{area}
+	if q.Item = strings.TrimSpace(args.Item); q.Item != "" && area == "" {
+		areas = health.OfComponents
+	} else if q.Item != "" && !slices.Contains(health.OfComponents, area) {
+		return nil, fault.Invalid("item picks components, and the area %s has whole devices. Use where or deviceIds for those.", area)
 	}
-	if args.Area == "" || check.Areas[0] == health.Hardware {
-		return args.page("from "+check.Window.String(), "problem", troublesPerPage, troublesTable("", verdict.Troubled())), nil
+	if areas[0] != "" {
+		q.Checks = health.ChecksOf(areas...)
+	}
+	found := health.Assess(ctx, source.New(ctx, company, devices), q)
+	conditions := found.Conditions(areas...)
+	if areas[0] != "" && conditions == nil {
+		found.NoteNothing(ctx, q.Checks, q.Item)
+	}
+	if nouns[area] == "" && q.Item == "" {
+		return args.page("from "+window.String(), "problem", troublesPerPage, document.TableOf("", problemRows(ctx, company, found.Problems()))), nil
+	}
+	troubled, silent := 0, map[*model.Device]bool{}
+	for _, c := range conditions {
+		if c.Troubled() {
+			troubled++
+		} else if c.Silence != nil && c.Silence.Problem() {
+			silent[c.Device] = true
+		}
+	}
+	summary := fmt.Sprintf("from %s, %d in trouble", window, troubled)
+	if len(silent) > 0 {
+		summary += ", and " + words.Count(len(silent), "device") + " silent"
 	}
 	if ordering != nil {
-		ordering.Sort(verdict.Conditions)
+		ordering.Sort(conditions)
 	}
+	noteLimits(ctx, found, q.Checks)
 	// Only the page becomes rows, since a ranking may have tens of thousands.
-	limit, rest := task.Most(ctx, cmp.Or(args.Limit, min(max(troubled, leastRanked), troublesPerPage))), verdict.Conditions[min(args.Offset, len(verdict.Conditions)):]
-	table := document.TableOf("", rest[:min(limit, len(rest))])
-	table.Columns = slices.DeleteFunc(table.Columns, func(column document.Column) bool { return column.Name == "area" })
-	noun := map[health.Area]string{health.Interfaces: "link", health.Reachability: "device", health.Storage: "volume"}[check.Areas[0]]
-	ranking := args.page(fmt.Sprintf("from %s, %d in trouble", check.Window, troubled), noun, limit, table)
-	ranking.Tables[0].Page.Of = len(verdict.Conditions)
+	limit, rest := task.Most(ctx, cmp.Or(args.Limit, min(max(troubled, leastRanked), troublesPerPage))), conditions[min(args.Offset, len(conditions)):]
+	table := conditionsTable("", rest[:min(limit, len(rest))], func(column string) bool { return column != "area" || area == "" })
+	ranking := args.page(summary, cmp.Or(nouns[area], "component"), limit, table)
+	ranking.Tables[0].Page.Of = len(conditions)
 	return ranking, nil
 }
 
-// troublesTable has only the columns that every area fills.
-func troublesTable(name string, conditions []health.Condition) document.Table {
-	table := document.TableOf(name, conditions)
-	table.Columns = slices.DeleteFunc(table.Columns, func(column document.Column) bool {
-		return !slices.Contains([]string{"area", "issue", "device", "item", "alias", "site", "detail"}, column.Name)
-	})
+// noteLimits says by what a ranking's items are ok.
+func noteLimits(ctx context.Context, found *health.Assessment, checks []rules.Check) {
+	var limits note.Limits
+	for _, check := range checks {
+		if found.Judged[check.Rule] && check.Level > 0 {
+			limits.Rules = append(limits.Rules, string(check.Issue))
+		}
+	}
+	if limits.Rules != nil {
+		caveat.Add(ctx, caveat.Method.Of("limits", limits))
+	}
+}
+
+func conditionsTable(name string, conditions []health.Condition, keep func(column string) bool) document.Table {
+	rows := make([]wording.Condition, len(conditions))
+	for i, c := range conditions {
+		rows[i] = assistant.Condition(c)
+	}
+	return withColumns(document.TableOf(name, rows), keep)
+}
+
+func withColumns(table document.Table, keep func(column string) bool) document.Table {
+	table.Columns = slices.DeleteFunc(table.Columns, func(column document.Column) bool { return !keep(column.Name) })
 	return table
 }

@@ -92,7 +92,7 @@ type itemSeriesArgs struct {
 }
 
 type summaryArgs struct {
-	moduleArg
+	ModuleType string `json:"moduleType" arg:"required" doc:"e.g. snmp, http"`
 	itemTypeArg
 	Properties []string `json:"properties" arg:"text" doc:"Metrics to show; omit to see all their names"`
 	windowArgs

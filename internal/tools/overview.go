@@ -15,7 +15,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
 )
 
 const (
@@ -42,54 +44,92 @@ func getOverview(ctx context.Context, env Env, company *estate.Company, args ove
 	if err != nil {
 		return nil, err
 	}
-	o, err := health.ReadOverview(ctx, company, estate.Scope{Where: args.Where}, window)
+	o, err := health.ReadOverview(ctx, company, estate.Scope{Where: args.Where}, question(ctx, env, company, window))
 	if err != nil {
 		return nil, err
 	}
-	var attention []health.Finding
-	var counts []record.Field
 	overdue, _ := gather.Part(ctx, "overdue maintenance", func() ([]string, error) { return env.Changes.Overdue(ctx, company) })()
 	ending := " Undoing that change ends it."
 	if env.Config.ReadOnly {
 		ending = " This server would end it, but changes are " + env.Config.TurnedOff(config.Prefix+"READ_ONLY")
 	}
+	var attention []attentionRow
 	for _, sentence := range overdue {
-		attention = append(attention, health.Finding{Issue: health.MaintenanceOverdue, Name: "maintenance", Detail: sentence + ending})
+		attention = append(attention, attentionRow{Issue: health.MaintenanceOverdue, Name: "maintenance", Detail: sentence + ending})
 	}
-	total := len(attention)
-	for _, issue := range health.Issues {
-		if found, checked := o.Attention[issue]; checked {
-			counts = append(counts, record.Set(string(issue), len(found)))
+	for _, p := range problemRows(ctx, company, o.Problems()) {
+		attention = append(attention, attentionRow{p.Issue, p.Name(), p.Devices, p.DetailWithAlias(), p.Times})
+	}
+	counts := map[rules.Issue]int{}
+	for _, issue := range health.RecordIssues {
+		for _, f := range o.Findings {
 			// What someone planned is only counted, so that it buries nothing.
-			if issue != health.Disabled && issue != health.InMaintenance {
-				attention = append(attention, shorten(ctx, issue, found)...)
-				total += len(found)
+			if f.Issue == issue && f.Problem() {
+				attention = append(attention, attentionRow{Issue: issue, Name: f.Name, Detail: assistant.Finding(f), Times: wording.Times{Since: f.Since}})
+			} else if f.Issue == issue {
+				counts[issue]++
 			}
 		}
 	}
-	facts := overviewFacts{Counts: record.Of(counts...), Subnets: o.Subnets, Collectors: o.Collectors}
-	tables := slices.Concat(always("attention", attention), ifRead("topCpu", o.TopCPU), ifRead("topMemory", o.TopMemory), ifRead("fullestSubnets", o.FullestSubnets))
-	if o.Devices != nil {
-		facts.Devices = new(len(o.Devices))
-		tables = append(tables, countBy(ctx, "byType", "deviceType", o.Devices), countBy(ctx, "bySite", "location", o.Devices))
+	for _, row := range attention {
+		counts[row.Issue]++
 	}
-	return &document.Document{Summary: fmt.Sprintf("Overview of %s: %d to look at", window, total), Facts: document.FactsOf(facts), Tables: tables}, nil
+	facts := overviewFacts{Counts: countsOf(o, counts), Subnets: o.Subnets, Collectors: o.Collectors}
+	tables := slices.Concat(always("attention", shorten(ctx, attention)), ifRead("topCpu", o.TopCPU), ifRead("topMemory", o.TopMemory), ifRead("fullestSubnets", o.FullestSubnets))
+	if o.Records != nil {
+		facts.Devices = new(len(o.Records))
+		tables = append(tables, countBy(ctx, "byType", "deviceType", o.Records), countBy(ctx, "bySite", "location", o.Records))
+	}
+	return &document.Document{Summary: fmt.Sprintf("Overview of %s: %d to look at", window, len(attention)), Facts: document.FactsOf(facts), Tables: tables}, nil
 }
 
-// shorten gives an issue's first findings, and one row that names more.
-func shorten(ctx context.Context, issue health.Issue, found []health.Finding) []health.Finding {
-	if len(found) <= task.Most(ctx, maxPerIssue) {
-		return found
+type attentionRow struct {
+	Issue   rules.Issue `json:"issue"`
+	Name    string      `json:"name"`
+	Devices int         `json:"devices,omitzero"`
+	Detail  string      `json:"detail"`
+	wording.Times
+}
+
+// countsOf has a count, if only of 0, for each issue that could be looked for.
+func countsOf(o *health.Overview, counts map[rules.Issue]int) record.Record {
+	var fields []record.Field
+	for _, check := range rules.All {
+		for _, issue := range check.Issues() {
+			if o.Judged[check.Rule] && !check.Optional || counts[issue] > 0 {
+				fields = append(fields, record.Set(string(issue), counts[issue]))
+			}
+		}
 	}
-	var names []string
-	for _, finding := range found[maxPerIssue:] {
-		names = append(names, finding.Name)
+	for _, issue := range health.RecordIssues {
+		if o.Checked[issue] {
+			fields = append(fields, record.Set(string(issue), counts[issue]))
+		}
 	}
-	if len(names) > maxNamedPerIssue {
-		caveat.Add(ctx, caveat.Cut.Of("attention", note.AttentionCut{Most: maxPerIssue + maxNamedPerIssue}))
+	return record.Of(fields...)
+}
+
+// shorten gives the first rows of each run of one issue, and one row that names more.
+func shorten(ctx context.Context, rows []attentionRow) (kept []attentionRow) {
+	for len(rows) > 0 {
+		n := 1
+		for n < len(rows) && rows[n].Issue == rows[0].Issue && rows[n].Until.IsZero() == rows[0].Until.IsZero() {
+			n++
+		}
+		shown := min(n, task.Most(ctx, maxPerIssue))
+		var names []string
+		for _, row := range rows[shown:n] {
+			names = append(names, row.Name)
+		}
+		if kept = append(kept, rows[:shown]...); names != nil {
+			kept = append(kept, attentionRow{Issue: rows[0].Issue, Name: fmt.Sprintf("(%d more)", len(names)), Detail: words.Some(names, maxNamedPerIssue)})
+		}
+		if len(names) > maxNamedPerIssue {
+			caveat.Add(ctx, caveat.Cut.Of("attention", note.AttentionCut{Most: maxPerIssue + maxNamedPerIssue}))
+		}
+		rows = rows[n:]
 	}
-	more := health.Finding{Issue: issue, Name: fmt.Sprintf("(%d more)", len(names)), Detail: words.Some(names, maxNamedPerIssue)}
-	return append(found[:maxPerIssue:maxPerIssue], more)
+	return kept
 }
 
 // countBy counts devices by a field, with the smallest groups in one row.

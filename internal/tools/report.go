@@ -10,13 +10,13 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/drift"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/report"
@@ -55,9 +55,9 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 	if user, err := env.Estate.User(ctx); err == nil && strings.EqualFold(user.Ref("company"), company.ID()) {
 		found.Company = user.Text("company.name")
 	}
-	found.Caveats, found.Demo = worded(collected()), env.Estate.Simulated()
+	found.Caveats, found.Demo = collected(), env.Estate.Simulated()
 
-	readSections(estate.KeepingSummaries(call, subject.Window.From, subject.Window.To), env, company, args.scope(), subject, &found)
+	readSections(call, env, company, args.scope(), subject, &found)
 	page := report.Compose(found)
 	for _, one := range page.Caveats {
 		// How each figure was worked out is on the page.
@@ -97,7 +97,7 @@ func startPart[T any](call context.Context, share float64, what string, read fun
 	return func() report.Part[T] {
 		defer stop()
 		value, err := await()
-		return report.Part[T]{Value: value, Failed: err != nil, Caveats: worded(collected())}
+		return report.Part[T]{Value: value, Failed: err != nil, Caveats: collected()}
 	}
 }
 
@@ -106,23 +106,14 @@ func readSections(ctx context.Context, env Env, company *estate.Company, scope e
 		return changesOf(ctx, env, company, scope, subject)
 	})
 	found.Health = startPart(ctx, healthShare, "the health of the network", func(ctx context.Context) (*health.Overview, error) {
-		return health.ReadFineOverview(ctx, company, scope, subject.Window)
+		return health.ReadOverview(ctx, company, scope, question(ctx, env, company, subject.Window))
 	})()
-	awaitIncidents := startPart(ctx, restShare, "the incidents", func(ctx context.Context) ([]events.Entry, error) {
-		q := events.Query{Window: subject.Window, Kinds: []events.Kind{events.Reboot, events.Gap, events.Spike, events.Link, events.Loss}}
-		if !found.Health.Failed {
-			q.Found = found.Health.Value.Events
-		}
-		entries, err := timeline(ctx, env, company, scope, q)
-		return slices.DeleteFunc(entries, func(entry events.Entry) bool { return entry.Planned }), err
-	})
+	found.CollectorName = collectorNames(ctx, company)
 	awaitOutlook := startPart(ctx, restShare, "the forecast", func(ctx context.Context) (capacity.Outlook, error) {
 		longer, end := subject, subject.Window.To
 		longer.Window = when.Window{From: end.Add(-max(subject.Window.Length(), forecastWindow)), To: end}
 		return capacity.Forecast(ctx, company, longer, capacity.UsualThreshold)
 	})
-	// The comparison waits its turn, since with three sections at once the forecast gets too few requests in time.
-	found.Incidents = awaitIncidents()
 	found.Comparison = startPart(ctx, restShare, "the comparison with the period before", func(ctx context.Context) (capacity.Comparison, error) {
 		return capacity.Compare(ctx, company, subject, 0)
 	})()
@@ -138,7 +129,7 @@ func changesOf(ctx context.Context, env Env, company *estate.Company, scope esta
 	for _, device := range subject.Devices {
 		inScope[device.ID()] = true
 	}
-	caveat.Add(ctx, caveat.Empty.About("scope", "A report on some of the devices leaves out subnets, and devices that were removed or moved elsewhere."))
+	caveat.Add(ctx, caveat.Empty.Of("scope", note.ReportOfSome{}))
 	all, err := drift.Diff(ctx, company, []*estate.Kind{estate.Device}, subject.Window, writesOf(ctx, env, company))
 	return slices.DeleteFunc(all, func(d drift.Difference) bool { return !inScope[d.ID] }), err
 }

@@ -1,7 +1,5 @@
 package note
 
-import "time"
-
 // RangeWithoutAddresses says that a search for a range gives no address records.
 type RangeWithoutAddresses struct{ is }
 
@@ -16,27 +14,6 @@ type BestMatches struct {
 type AttentionCut struct {
 	is
 	Most int
-}
-
-// NotInHealth says what a health check leaves to the overview, whose tool it names.
-type NotInHealth struct {
-	is
-	Tool string
-}
-
-// LocalZone names the zone of the column of local times.
-type LocalZone struct {
-	is
-	Zone string
-}
-
-// IncidentsFirst says how incidents are ordered and timed.
-type IncidentsFirst struct{ is }
-
-// FellSilent says that a device's figures are from before it stopped answering.
-type FellSilent struct {
-	is
-	At time.Time
 }
 
 // SoundPartsCut says that of All components, only the troubled and the busiest are shown.
@@ -56,3 +33,6 @@ type ExceptionsCut struct {
 	is
 	Most int
 }
+
+// ReportOfSome says what a report on a scope leaves out.
+type ReportOfSome struct{ is }

@@ -14,7 +14,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 )
 
 var errNoFields = fault.Invalid("No field to change was given. Add at least one.")
@@ -107,7 +106,7 @@ func (s SetDiscovery) AddTo(ctx context.Context, d *Draft) error {
 	if err != nil {
 		return err
 	}
-	keys := metrics.Modules(device)
+	keys := estate.Modules(device)
 	at := slices.IndexFunc(keys, func(key string) bool {
 		return strings.EqualFold(key, s.Module) || strings.EqualFold(device.Text("modules."+key+".module"), s.Module)
 	})

@@ -2,15 +2,18 @@ package health
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
+// Area is a part of the network that can be asked about by itself.
 type Area string
 
 const (
@@ -18,139 +21,175 @@ const (
 	Reachability Area = "reachability"
 	Storage      Area = "storage"
 	Hardware     Area = "hardware"
+	HTTP         Area = "http"
+	Device       Area = "device"
 )
 
-var Areas = []Area{Interfaces, Reachability, Storage, Hardware}
-
-func (a Area) module() string {
-	if a == Reachability {
-		return metrics.Ping
-	}
-	return metrics.SNMP
+// AreaOf gives that of a kind of series. Silence, which has no kind, is a matter of reachability.
+func AreaOf(kind role.Kind) Area {
+	return cmp.Or(map[role.Kind]Area{role.Links: Interfaces, role.Volumes: Storage, role.Hardware: Hardware, role.Web: HTTP, role.Devices: Device}[kind], Reachability)
 }
 
-const (
-	Unreachable    Issue = "unreachable"
-	NotOK          Issue = "componentNotOk"
-	LinkDown       Issue = "linkDown"
-	Saturated      Issue = "saturated"
-	VolumeFull     Issue = "volumeFull"
-	WasUnreachable Issue = "wasUnreachable"
-	PacketLoss     Issue = "packetLoss"
-	LinkWasDown    Issue = "linkWasDown"
-	LinkErrors     Issue = "linkErrors"
-	LinkDiscards   Issue = "linkDiscards"
-	Slow           Issue = "slow"
-	WasNotOK       Issue = "componentWasNotOk"
-	Bursts         Issue = "bursts"
-	OK             Issue = "ok"
-)
+// OfComponents are the areas whose items are components.
+var OfComponents = []Area{Interfaces, Storage, Hardware, HTTP}
 
-// severity has the worst first.
-var severity = []Issue{Unreachable, NotOK, LinkDown, Saturated, VolumeFull, WasUnreachable, PacketLoss, LinkWasDown, LinkErrors, LinkDiscards, Slow, WasNotOK, Bursts, OK}
-
-// Issues are what an area can find, the worst first.
-func (a Area) Issues() []Issue {
-	return map[Area][]Issue{
-		Interfaces:   {LinkDown, Saturated, LinkWasDown, LinkErrors, LinkDiscards, Bursts},
-		Reachability: {Unreachable, WasUnreachable, PacketLoss, Slow},
-		Storage:      {VolumeFull},
-		Hardware:     {NotOK, WasNotOK},
-	}[a]
+// ChecksOf gives those of some areas, and that for silence, without which an item's last word would pass for its present state.
+func ChecksOf(areas ...Area) []rules.Check {
+	return slices.DeleteFunc(slices.Clone(rules.All), func(c rules.Check) bool { return c.Kind != "" && !slices.Contains(areas, AreaOf(c.Kind)) })
 }
 
-// Condition is how one component, or one device's ping, was over a window. Its Issue is the worst of those that Detail words.
+// Condition is how one component, or one device's ping, was over a window.
 type Condition struct {
-	Area   Area   `json:"area"`
-	Issue  Issue  `json:"issue"`
-	Device string `json:"device"`
-	Item   string `json:"item,omitzero"`
-	Alias  string `json:"alias,omitzero"`
-	Site   string `json:"site,omitzero"`
-	Detail string `json:"detail,omitzero"`
-
-	Utilisation     *float64 `json:"utilisation,omitzero"`
-	PeakUtilisation *float64 `json:"peakUtilisation,omitzero"`
-	Direction       string   `json:"direction,omitzero"`
-	BitsPerSecond   *float64 `json:"bitsPerSecond,omitzero"`
-	Speed           string   `json:"speed,omitzero"`
-	Errors          *float64 `json:"errors,omitzero"`
-	Discards        *float64 `json:"discards,omitzero"`
-
-	Loss         *float64 `json:"loss,omitzero"`
-	RoundTripMs  *float64 `json:"roundTripMs,omitzero"`
-	Availability *float64 `json:"availability,omitzero"`
-
-	UsedPercent *float64 `json:"usedPercent,omitzero"`
-	FreeGB      *float64 `json:"freeGB,omitzero"`
-	Status      string   `json:"status,omitzero"`
-
-	deviceID, itemID string
-	// weight orders the conditions of one issue, the highest first.
+	*Item
+	// Troubles are its latest episode of each rule, the worst first. Those of a device's ping include its silence.
+	Troubles []rules.Episode
+	// Silence is that of a component's device, if it is silent or paused at the window's end.
+	Silence *rules.Episode
+	Figures
+	// weight orders the conditions that are in no trouble, the highest first.
 	weight float64
 }
 
-func conditionOf(part parts.Part) Condition {
-	return Condition{Issue: OK, Device: part.DeviceName, Item: part.Name, Alias: part.Alias, Site: part.Site, deviceID: part.Device, itemID: part.ID}
+// Figures are over the window. Each is nil where it does not apply or is not known.
+type Figures struct {
+	State           rules.LinkState `json:"state,omitzero"`
+	Utilisation     *float64        `json:"utilisation,omitzero"`
+	PeakUtilisation *float64        `json:"peakUtilisation,omitzero"`
+	Direction       string          `json:"direction,omitzero"`
+	BitsPerSecond   *float64        `json:"bitsPerSecond,omitzero"`
+	Speed           string          `json:"speed,omitzero"`
+	Errors          *float64        `json:"errors,omitzero"`
+	Discards        *float64        `json:"discards,omitzero"`
+
+	Loss           *float64 `json:"loss,omitzero"`
+	RoundTripMs    *float64 `json:"roundTripMs,omitzero"`
+	Availability   *float64 `json:"availability,omitzero"`
+	UnknownMinutes int      `json:"unknownMinutes,omitzero"`
+
+	UsedPercent *float64 `json:"usedPercent,omitzero"`
+	FreeGB      *float64 `json:"freeGB,omitzero"`
+	ResponseMs  *float64 `json:"responseMs,omitzero"`
+	Status      string   `json:"status,omitzero"`
 }
 
-// raise adds a finding. The worst so far sets the issue and its weight.
-func (c *Condition) raise(issue Issue, weight float64, format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	switch {
-	case slices.Index(severity, issue) >= slices.Index(severity, c.Issue):
-		c.Detail += "; " + text
-	case c.Detail != "":
-		c.Issue, c.weight, c.Detail = issue, weight, text+"; "+c.Detail
-	default:
-		c.Issue, c.weight, c.Detail = issue, weight, text
+// Troubled reports whether it has a problem of its own.
+func (c Condition) Troubled() bool { return c.Troubles != nil && c.Troubles[0].Problem() }
+
+// Conditions gives those of the items of some areas: the troubled first, then those of silent devices, then the busiest.
+// It leaves out what was paused all through the window.
+func (a *Assessment) Conditions(areas ...Area) (all []Condition) {
+	silences := map[*model.Device][]rules.Episode{}
+	for _, item := range a.Items {
+		for _, e := range item.Episodes {
+			if e.Check.Rule == rules.Silent {
+				silences[item.Device] = append(silences[item.Device], e)
+			}
+		}
 	}
+	for _, item := range a.Items {
+		sampled, silent := len(item.In(a.Window)) > 0, silences[item.Device]
+		if !slices.Contains(areas, AreaOf(item.Kind)) || !sampled && (silent == nil || silent[len(silent)-1].Planned) {
+			continue
+		}
+		c, episodes := Condition{Item: item}, item.Episodes
+		if item.Kind == role.Pings && item.Device.Main != role.Pings {
+			episodes = slices.Concat(episodes, silent)
+		} else if n := len(silent); n > 0 && silent[n-1].Open && item.Kind != item.Device.Main {
+			c.Silence = &silent[n-1]
+		}
+		for _, e := range slices.SortedFunc(slices.Values(episodes), rules.WorstFirst) {
+			if !slices.ContainsFunc(c.Troubles, func(kept rules.Episode) bool { return kept.Check.Rule == e.Check.Rule }) && (e.Problem() || e.Open) {
+				c.Troubles = append(c.Troubles, e)
+			}
+		}
+		a.measure(&c)
+		all = append(all, c)
+	}
+	slices.SortFunc(all, worstFirst)
+	return all
 }
 
 func worstFirst(a, b Condition) int {
-	if a.Issue != b.Issue {
-		return slices.Index(severity, a.Issue) - slices.Index(severity, b.Issue)
+	class := func(c Condition) int {
+		return slices.Index([]bool{c.Troubles != nil, c.Silence != nil, true}, true)
 	}
-	if a.weight != b.weight {
+	switch {
+	case class(a) != class(b):
+		return class(a) - class(b)
+	case a.Troubles != nil:
+		return rules.WorstFirst(a.Troubles[0], b.Troubles[0])
+	case a.weight != b.weight:
 		return cmp.Compare(b.weight, a.weight)
 	}
-	return cmp.Or(naming.Compare(a.Device, b.Device), naming.Compare(a.Item, b.Item))
+	return cmp.Or(naming.Compare(a.Device.Name, b.Device.Name), naming.Compare(a.Name, b.Name))
 }
 
-// Ordering is a figure by which conditions can be sorted.
-type Ordering struct {
-	Area   Area
-	figure func(Condition) *float64
-	// lowest means that less is worse.
-	lowest bool
-}
-
-var Orderings = map[string]Ordering{
-	"utilisation":     {Interfaces, func(c Condition) *float64 { return c.Utilisation }, false},
-	"peakUtilisation": {Interfaces, func(c Condition) *float64 { return c.PeakUtilisation }, false},
-	"bitsPerSecond":   {Interfaces, func(c Condition) *float64 { return c.BitsPerSecond }, false},
-	"errors":          {Interfaces, func(c Condition) *float64 { return c.Errors }, false},
-	"discards":        {Interfaces, func(c Condition) *float64 { return c.Discards }, false},
-	"loss":            {Reachability, func(c Condition) *float64 { return c.Loss }, false},
-	"roundTripMs":     {Reachability, func(c Condition) *float64 { return c.RoundTripMs }, false},
-	"availability":    {Reachability, func(c Condition) *float64 { return c.Availability }, true},
-	"usedPercent":     {Storage, func(c Condition) *float64 { return c.UsedPercent }, false},
-}
-
-// Sort puts the worst figure first, and conditions without one last.
-func (o Ordering) Sort(conditions []Condition) {
-	badness := func(c Condition) float64 {
-		switch figure := o.figure(c); {
-		case figure == nil:
-			return math.Inf(-1)
-		case o.lowest:
-			return -*figure
-		default:
-			return *figure
+func (a *Assessment) measure(c *Condition) {
+	over := func(r role.Role) model.Figure { return c.Over(r, a.Window) }
+	var last model.Sample
+	if samples := c.In(a.Window); len(samples) > 0 && c.Silence == nil {
+		last = samples[len(samples)-1]
+	}
+	switch c.Kind {
+	case role.Links:
+		c.measureTraffic(over(role.TrafficIn), over(role.TrafficOut))
+		c.Errors, c.Discards = sum(over(role.ErrorsIn), over(role.ErrorsOut)), sum(over(role.DiscardsIn), over(role.DiscardsOut))
+		if last.Figures != nil {
+			c.State = rules.StateOf(c.Series, last)
+		}
+	case role.Pings:
+		uptime := a.Uptime(c.Item)
+		c.Loss, c.RoundTripMs, c.weight = known(over(role.Loss).Mean), known(over(role.RoundTrip).Mean), over(role.RoundTrip).Mean
+		if c.UnknownMinutes = int(uptime.Unknown.Round(time.Minute).Minutes()); c.Loss != nil {
+			c.Availability = known(uptime.Availability())
+		}
+	case role.Volumes:
+		c.weight = over(role.Used).Max
+		c.UsedPercent, c.FreeGB = known(c.weight), known(over(role.Size).Max*(100-c.weight)/100/1e9)
+	case role.Web:
+		c.weight = over(role.ResponseTime).Mean
+		c.ResponseMs = known(c.weight)
+	}
+	if last.Figures != nil && c.Of(last, role.Status).Known() {
+		if c.Status = "ok"; c.Of(last, role.Status).Mean != model.Sound {
+			c.Status = cmp.Or(last.Word.Level, "not ok")
 		}
 	}
-	slices.SortStableFunc(conditions, func(a, b Condition) int { return cmp.Compare(badness(b), badness(a)) })
+}
+
+// measureTraffic gives the mean of the busier direction, and the peak of either.
+func (c *Condition) measureTraffic(in, out model.Figure) {
+	busier := in
+	if c.Direction = "in"; !in.Known() || out.Mean > in.Mean {
+		busier, c.Direction = out, "out"
+	}
+	if !busier.Known() {
+		c.Direction = ""
+	}
+	// Below every link that has a percentage, and in the order of their rates.
+	c.BitsPerSecond, c.Figures.Speed, c.weight = known(busier.Mean), "unknown", -1/(1+busier.Mean)
+	if c.Series.Speed > 0 {
+		c.Figures.Speed = words.Rate(c.Series.Speed)
+	} else if c.Nominal {
+		c.Figures.Speed = "none"
+	}
+	if share := 100 / c.Series.Speed; c.InPercent() {
+		c.weight = busier.Mean * share
+		c.Utilisation, c.PeakUtilisation = known(c.weight), known(share*slices.MaxFunc([]float64{in.Max, out.Max}, cmp.Compare))
+	}
+}
+
+func sum(in, out model.Figure) *float64 {
+	if in.Known() && out.Known() {
+		return new(in.Mean + out.Mean)
+	}
+	return cmp.Or(known(in.Mean), known(out.Mean))
 }
 
 // known gives a figure for a result, or nil for NaN.
-func known(value float64) *float64 { return optional(value, !math.IsNaN(value)) }
+func known(value float64) *float64 {
+	if math.IsNaN(value) {
+		return nil
+	}
+	return &value
+}

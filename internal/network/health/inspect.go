@@ -3,20 +3,24 @@ package health
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
 
 // leastPeers is the fewest devices with which a comparison means anything.
@@ -25,23 +29,25 @@ const leastPeers = 3
 // Inspection is one device's state. A part that could not be read is nil.
 type Inspection struct {
 	Device, Collector record.Record
-	Past              *events.Past
-	Figures           []Figure
-	Components        []ComponentCount
-	// Parts are its components and its ping, the troubled first.
-	Parts   []Condition
-	IPAM    []Placement
-	Modules []Module
+	*Assessment
+	// LastPoll and Booted are zero where its SNMP samples do not tell.
+	LastPoll   model.Sample
+	Booted     time.Time
+	Figures    []Figure
+	Components []ComponentCount
+	IPAM       []Placement
+	Modules    []Module
 }
 
 // Figure is one of a device's metrics over the window.
 type Figure struct {
-	Metric  string   `json:"metric"`
-	Issue   Issue    `json:"issue,omitzero"`
-	Average float64  `json:"avg"`
-	Peak    *float64 `json:"max,omitzero"`
-	Last    *float64 `json:"last,omitzero"`
+	Metric  string      `json:"metric"`
+	Issue   rules.Issue `json:"issue,omitzero"`
+	Average float64     `json:"avg"`
+	Peak    *float64    `json:"max,omitzero"`
+	Last    *float64    `json:"last,omitzero"`
 	*Peers
+	role role.Role
 }
 
 // Peers sets a figure beside those of the other devices of the same type.
@@ -76,9 +82,8 @@ type Module struct {
 }
 
 // Inspect describes one device.
-func Inspect(ctx context.Context, company *estate.Company, reference string, window when.Window) (*Inspection, error) {
+func Inspect(ctx context.Context, company *estate.Company, reference string, q Question) (*Inspection, error) {
 	awaitCollectors, awaitSubnets := company.StartList(ctx, estate.Collectors), company.StartList(ctx, estate.Subnets)
-	awaitSummary := gather.Part(ctx, "the figures and the comparison with peers", func() (metrics.Summary, error) { return metrics.Summarize(ctx, company, metrics.SNMP, "", window) })
 	device, err := company.ListedDevice(ctx, reference)
 	if err != nil {
 		return nil, err
@@ -90,86 +95,74 @@ func Inspect(ctx context.Context, company *estate.Company, reference string, win
 		}
 		return placements(ctx, company, device.Record, subnets), nil
 	})
-	awaitParts := task.Start(func() ([]Condition, error) {
-		check := Check{Devices: []estate.Owned{device}, Window: window, Brief: true}
-		check.Areas = slices.DeleteFunc(slices.Clone(Areas), func(area Area) bool { return !estate.Watched(device.Record, area.module()) })
-		return check.Run(ctx, company).Conditions, nil
-	})
-	in := &Inspection{Device: device.Record, Collector: record.Of(record.Set("id", device.Ref("collector")))}
-	if device.Get("modules." + metrics.SNMP).IsObject() {
-		in.addSamples(ctx, company, device, window, awaitSummary)
-	} else {
-		caveat.Add(ctx, caveat.Empty.About(metrics.SNMP, "It has no snmp module, so there are no figures or components to show.").Advising(remedy.ReadOtherModules))
+	own := source.New(ctx, company, []estate.Owned{device})
+	awaitFigures := task.Start(func() ([]Figure, error) { return amongPeers(ctx, company, own, device, q.Window), nil })
+	q.LastPoll = true
+	in := &Inspection{Device: device.Record, Collector: record.Of(record.Set("id", device.Ref("collector"))), Assessment: Assess(ctx, own, q)}
+	in.Figures, _ = awaitFigures()
+	for _, item := range in.Items {
+		if item.Kind == role.Devices {
+			in.addOwn(ctx, own, item)
+		}
 	}
 	in.IPAM, _ = awaitIPAM()
-	in.Parts, _ = awaitParts()
 	collectors, _ := awaitCollectors()
 	if at := slices.IndexFunc(collectors, func(c record.Record) bool { return c.ID() == in.Collector.ID() }); at >= 0 {
 		in.Collector = collectors[at]
 	}
-	for _, key := range metrics.Modules(device.Record) {
+	for _, key := range estate.Modules(device.Record) {
 		in.Modules = append(in.Modules, Module{key, estate.Polls(device.Record, key), device.Get("modules." + key + ".lastDiscovery")})
 	}
 	return in, nil
 }
 
-func (in *Inspection) addSamples(ctx context.Context, company *estate.Company, device estate.Owned, window when.Window, awaitSummary func() (metrics.Summary, error)) {
-	// Read now, since a part that hangs leaves no time to read them later.
-	devices, _ := company.StartList(ctx, estate.Devices)()
-	awaitCensus := gather.Part(ctx, "its components", func() (map[string]int, error) { return metrics.Census(ctx, device, metrics.SNMP, window) })
-	past, err := gather.Part(ctx, "its latest values and uptime", func() (events.Past, error) { return events.PastOf(ctx, device, window) })()
-	latest := past.Latest
-	if err == nil {
-		in.Past = &past
+// addOwn takes in the device's own SNMP series.
+func (in *Inspection) addOwn(ctx context.Context, own *source.Querier, item *Item) {
+	if len(item.Samples) == 0 {
+		return
 	}
-	if err == nil && latest.At.IsZero() {
-		caveat.Add(ctx, caveat.Empty.About(metrics.SNMP, "It has no SNMP samples in this window, which is not a value of zero. Lumics has no up/down state; a longer lookback shows when they stopped."))
-	}
-	if past.Wrapped {
-		caveat.Add(ctx, caveat.Method.About("uptime", "Its uptime counter wrapped in this window, as it does every 497 days. That is not a reboot."))
-	}
-	if summary, err := awaitSummary(); err == nil {
-		in.Figures = compare(device.Record, devices, latest, summary)
-	}
-	if census, err := awaitCensus(); err == nil && len(census) > 0 {
-		for _, itemType := range slices.Sorted(maps.Keys(census)) {
-			in.Components = append(in.Components, ComponentCount{itemType, census[itemType]})
+	last := item.Samples[len(item.Samples)-1]
+	in.LastPoll, in.Booted = last, rules.Booted(item.Series)
+	for i := range in.Figures {
+		figure := &in.Figures[i]
+		if mean := item.Over(figure.role, in.Window); mean.Known() {
+			figure.Average, figure.Peak, figure.Last = mean.Mean, known(mean.Max), known(item.Of(last, figure.role).Mean)
 		}
-		caveat.Add(ctx, caveat.Method.About("components", "components counts those with samples;").Advising(remedy.NameComponents))
+		if at := slices.IndexFunc(item.Episodes, func(e rules.Episode) bool { return e.Problem() && slices.Contains(e.Check.Needs, figure.role) }); at >= 0 {
+			figure.Issue = item.Episodes[at].Issue()
+		}
+	}
+	counts := own.ComponentCounts(ctx)
+	for _, itemType := range slices.Sorted(maps.Keys(counts)) {
+		in.Components = append(in.Components, ComponentCount{itemType, counts[itemType]})
 	}
 }
 
-func compare(device record.Record, devices []record.Record, latest series.Point, summary metrics.Summary) []Figure {
-	isPeer := map[string]bool{}
-	for _, other := range devices {
-		isPeer[other.ID()] = other.ID() != device.ID() && naming.Same(other.Text("deviceType"), device.Text("deviceType"))
+// amongPeers sets each of a device's own figures beside those of the other devices of its type.
+func amongPeers(ctx context.Context, company *estate.Company, own *source.Querier, device estate.Owned, window when.Window) (figures []Figure) {
+	if !estate.Polls(device.Record, "snmp") {
+		return nil
 	}
-	figures := []Figure{}
-	at := slices.IndexFunc(summary.Items, func(item metrics.Item) bool { return item.ID == device.ID() })
-	if at < 0 {
-		return figures
-	}
-	for _, property := range summary.Properties() {
-		average, known := summary.Items[at].Number(property + ".avg")
-		if property == metrics.Uptime || !known {
-			continue
-		}
-		figure := Figure{Metric: property, Average: average, Peak: optional(summary.Items[at].Number(property + ".max")), Last: optional(latest.Figure(property, "avg"))}
-		if average >= events.BusyPercent || figure.Peak != nil && *figure.Peak >= events.BusyPercent {
-			figure.Issue = map[string]Issue{metrics.CPU: HighCPU, metrics.Memory: HighMemory}[property]
-		}
-		var peers []float64
-		for _, item := range summary.Items {
-			if value, known := item.Number(property + ".avg"); known && isPeer[item.ID] {
-				peers = append(peers, value)
+	all, _ := company.OwnedDevices(ctx) // The device was found in this list.
+	peers := source.New(ctx, company, slices.DeleteFunc(all, func(d estate.Owned) bool { return !naming.Same(d.Text("deviceType"), device.Text("deviceType")) }))
+	feed := peers.OwnFigures(ctx, own)
+	series := peers.All(ctx, source.Query{Feeds: []*source.Feed{feed}, Spans: []when.Window{window}, AtOnce: true})[feed]
+	for _, r := range feed.Roles {
+		figure, others := Figure{Metric: feed.Metric(r), Average: math.NaN(), role: r}, []float64(nil)
+		for _, s := range series {
+			if over := s.Over(r, window); s.ID == device.ID() {
+				figure.Average, figure.Peak = over.Mean, known(over.Max)
+			} else if over.Known() {
+				others = append(others, over.Mean)
 			}
 		}
-		if len(peers) >= leastPeers {
-			slices.Sort(peers)
-			below, _ := slices.BinarySearch(peers, average)
-			figure.Peers = &Peers{Count: len(peers), Median: (peers[len(peers)/2] + peers[(len(peers)-1)/2]) / 2, AbovePercent: 100 * below / len(peers)}
+		if slices.Sort(others); len(others) >= leastPeers {
+			below, _ := slices.BinarySearch(others, figure.Average)
+			figure.Peers = &Peers{Count: len(others), Median: percentile.Median(others), AbovePercent: 100 * below / len(others)}
 		}
-		figures = append(figures, figure)
+		if !math.IsNaN(figure.Average) {
+			figures = append(figures, figure)
+		}
 	}
 	return figures
 }
@@ -178,9 +171,9 @@ func placements(ctx context.Context, company *estate.Company, device record.Reco
 	addr, _ := estate.Addr(device)
 	holding := ipam.SubnetsHolding(subnets, addr)
 	if len(holding) == 0 {
-		caveat.Add(ctx, caveat.Empty.About("ipam", "No IPAM subnet holds its address."))
+		caveat.Add(ctx, caveat.Empty.Of("ipam", note.NoSubnet{}))
 	} else if _, inSeveralVRFs := ipam.NewDirectory(holding).Holding(addr, nil); inSeveralVRFs != nil {
-		caveat.Add(ctx, caveat.Method.About("ipam", "Several VRFs hold its address, and a device has no VRF, so each IPAM record is only possibly its own."))
+		caveat.Add(ctx, caveat.Method.Of("ipam", note.SeveralVRFs{}))
 	}
 	found := []Placement{}
 	for _, read := range company.AddressLists(ctx, holding) {

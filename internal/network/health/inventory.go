@@ -2,24 +2,53 @@ package health
 
 import (
 	"cmp"
-	"context"
 	"slices"
+	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 )
+
+// The issues that records show.
+const (
+	MaintenanceOverdue    rules.Issue = "maintenanceOverdue"
+	CollectorNeedsRestart rules.Issue = "collectorNeedsRestart"
+	CollectorOutdated     rules.Issue = "collectorOutdated"
+	SubnetNearlyFull      rules.Issue = "subnetNearlyFull"
+	Disabled              rules.Issue = "disabled"
+	InMaintenance         rules.Issue = "inMaintenance"
+)
+
+// RecordIssues are those that an overview counts, the most urgent first.
+var RecordIssues = []rules.Issue{CollectorNeedsRestart, CollectorOutdated, SubnetNearlyFull, Disabled, InMaintenance}
 
 // Inventory is what the records alone show. A part that could not be read is nil.
 type Inventory struct {
-	Devices             []record.Record
+	Records             []record.Record
 	Subnets, Collectors *int
 	FullestSubnets      []SubnetUse
+	Findings            []Finding
+	// Checked holds the issues that could be looked for.
+	Checked map[rules.Issue]bool
 }
+
+// Finding is something about a record.
+type Finding struct {
+	Issue rules.Issue
+	Name  string
+	// Since is zero where the record does not say.
+	Since time.Time
+	// Version and Newest are those of a collector that is behind, and Use that of a subnet.
+	Version, Newest string
+	Use             SubnetUse
+}
+
+// Problem reports whether nobody meant it.
+func (f Finding) Problem() bool { return f.Issue != Disabled && f.Issue != InMaintenance }
 
 type SubnetUse struct {
 	Subnet      string  `json:"subnet"`
@@ -29,60 +58,54 @@ type SubnetUse struct {
 	Percent     float64 `json:"percent"`
 }
 
-func (o *Overview) judgeDevices(devices []estate.Owned) {
-	o.checked(Disabled, InMaintenance)
-	o.Devices = make([]record.Record, len(devices))
+func (in *Inventory) judgeDevices(devices []estate.Owned) {
+	in.Checked[Disabled], in.Checked[InMaintenance], in.Records = true, true, make([]record.Record, len(devices))
 	for i, device := range devices {
-		o.Devices[i] = device.Record
-		if estate.Disabled(device.Record) {
-			o.flag(Disabled, device.Text("name"), "not polled")
+		if in.Records[i] = device.Record; estate.Disabled(device.Record) {
+			in.Findings = append(in.Findings, Finding{Issue: Disabled, Name: device.Text("name")})
 		}
 		if device.Get("maintenanceMode").Bool() {
-			o.flag(InMaintenance, device.Text("name"), "%s", device.Text("maintenanceType"))
+			in.Findings = append(in.Findings, Finding{Issue: InMaintenance, Name: device.Text("name")})
 		}
 	}
 }
 
-func (o *Overview) judgeCollectors(collectors []record.Record, inScope func(id string) bool) {
-	o.checked(CollectorNeedsRestart, CollectorOutdated)
-	o.Collectors = new(0)
-	byVersion := query.Sorted(collectors, "version", true)
-	for _, collector := range byVersion {
-		if !inScope(collector.ID()) {
-			continue
-		}
-		*o.Collectors++
-		if since, dated := collector.Time("needsRestart"); dated {
-			o.flag(CollectorNeedsRestart, collector.Text("name"), "since %s", record.Stamp(since))
-		} else if collector.Get("needsRestart").Bool() {
-			o.flag(CollectorNeedsRestart, collector.Text("name"), "")
-		}
-		if version, newest := collector.Text("version"), byVersion[0].Text("version"); version != "" && !naming.SameVersion(version, newest) {
-			o.flag(CollectorOutdated, collector.Text("name"), "version %s; the newest here is %s", version, newest)
+func (in *Inventory) judgeCollectors(all []record.Record, inScope func(id string) bool) {
+	in.Checked[CollectorNeedsRestart], in.Checked[CollectorOutdated], in.Collectors = true, true, new(0)
+	all = query.Sorted(all, "version", true)
+	for _, collector := range all {
+		if inScope(collector.ID()) {
+			*in.Collectors++
+			in.Findings = append(in.Findings, JudgeCollector(collector, all[0].Text("version"))...)
 		}
 	}
 }
 
-func (o *Overview) judgeSubnets(ctx context.Context, subnets []record.Record) {
-	o.checked(SubnetNearlyFull)
-	o.Subnets = new(len(subnets))
-	uses, uncounted := []SubnetUse{}, []string{}
+// JudgeCollector sets a collector against the newest version that any has.
+func JudgeCollector(collector record.Record, newest string) (found []Finding) {
+	if since, dated := collector.Time("needsRestart"); dated || collector.Get("needsRestart").Bool() {
+		found = append(found, Finding{Issue: CollectorNeedsRestart, Name: collector.Text("name"), Since: since})
+	}
+	if version := collector.Text("version"); version != "" && newest != "" && !naming.SameVersion(version, newest) {
+		found = append(found, Finding{Issue: CollectorOutdated, Name: collector.Text("name"), Version: version, Newest: newest})
+	}
+	return found
+}
+
+func (in *Inventory) judgeSubnets(subnets []record.Record) {
+	in.Checked[SubnetNearlyFull], in.Subnets = true, new(len(subnets))
+	uses := []SubnetUse{}
 	for _, subnet := range query.Sorted(subnets, "network", false) {
-		// A point-to-point link is full by design.
+		// A point-to-point link is full by design, and a subnet that was never scanned has no counts.
 		if used, size := subnet.Get("usedCount").Int(), subnet.Get("addressCount").Int(); size > 4 {
 			uses = append(uses, SubnetUse{estate.Subnet.Label(subnet), subnet.Text("description"), used, size, 100 * float64(used) / float64(size)})
-		} else if size == 0 {
-			uncounted = append(uncounted, estate.Subnet.Label(subnet))
 		}
-	}
-	if len(uncounted) > 0 {
-		caveat.Add(ctx, caveat.Method.About("subnets", "Lumics has no counts for %s, so how full is unknown.", words.Some(uncounted, 3)))
 	}
 	slices.SortStableFunc(uses, func(a, b SubnetUse) int { return cmp.Compare(b.Percent, a.Percent) })
 	for _, use := range uses {
 		if use.Percent >= 100*ipam.NearlyFull {
-			o.flag(SubnetNearlyFull, use.Subnet, "%d of %d used", use.Used, use.Size)
+			in.Findings = append(in.Findings, Finding{Issue: SubnetNearlyFull, Name: use.Subnet, Use: use})
 		}
 	}
-	o.FullestSubnets = uses[:min(len(uses), topCount)]
+	in.FullestSubnets = uses[:min(len(uses), topCount)]
 }

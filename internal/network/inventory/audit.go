@@ -48,6 +48,8 @@ type audit struct {
 	devices    []*device
 	collectors []record.Record
 	whole      bool
+	// silent holds the ids of the devices that are.
+	silent map[string]bool
 	// unfolded gives every finding a row of its own.
 	unfolded bool
 	now      time.Time
@@ -70,6 +72,9 @@ func Audit(ctx context.Context, company *estate.Company, q Query) (_ Report, err
 	scopeNote, err := a.choose(ctx, company)
 	if err != nil {
 		return Report{}, err
+	}
+	if q.wants(silent) {
+		a.markSilent(ctx, company, recall)
 	}
 	page, report := a.judge()
 	if now := recall.Confirm(ctx, behind(page[:min(len(page), q.Limit)])); len(now) > 0 {
@@ -157,7 +162,7 @@ func (a *audit) judge() (page []finding, report Report) {
 	slices.SortFunc(a.devices, func(x, y *device) int {
 		return cmp.Or(cmp.Compare(y.priority, x.priority), naming.Compare(x.name, y.name), strings.Compare(x.id, y.id))
 	})
-	s := survey{all: a.devices, collectors: a.collectors, whole: a.whole, scheduled: a.Scheduled, now: a.now}
+	s := survey{all: a.devices, collectors: a.collectors, whole: a.whole, scheduled: a.Scheduled, silent: a.silent, now: a.now}
 	for _, d := range a.devices {
 		if !d.disabled {
 			s.enabled = append(s.enabled, d)

@@ -28,9 +28,9 @@ type survey struct {
 	all, enabled []*device
 	collectors   []record.Record
 	// whole means that no device is missing from all.
-	whole     bool
-	scheduled map[string]bool
-	now       time.Time
+	whole             bool
+	scheduled, silent map[string]bool
+	now               time.Time
 }
 
 // check gives the findings of one kind, and a note on the devices in scope that it excused.
@@ -40,6 +40,8 @@ func (s survey) check(kind problem) (findings []finding, note string) {
 		return s.duplicateAddresses(), ""
 	case maintenanceLeftOn:
 		return s.each(s.maintenance, "In maintenance, but changed within a day: %s.")
+	case silent:
+		return s.each(s.silence, "")
 	case duplicateName:
 		return s.duplicateNames(), ""
 	case noSNMP:

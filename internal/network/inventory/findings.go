@@ -15,6 +15,7 @@ type problem int
 const (
 	duplicateAddress problem = iota
 	maintenanceLeftOn
+	silent
 	duplicateName
 	noSNMP
 	noBackup
@@ -27,6 +28,7 @@ const (
 var problems = [...]struct{ name, severity string }{
 	duplicateAddress:  {"duplicate_address", "high"},
 	maintenanceLeftOn: {"maintenance_left_on", "high"},
+	silent:            {"silent", "high"},
 	duplicateName:     {"duplicate_name", "medium"},
 	noSNMP:            {"no_snmp", "medium"},
 	noBackup:          {"no_backup", "medium"},

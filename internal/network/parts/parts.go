@@ -69,7 +69,7 @@ func (s *Scope) Resting() (count int) {
 func (s *Scope) Modules() []string {
 	seen := map[string]bool{}
 	for _, device := range s.Devices {
-		for _, module := range metrics.Modules(device.Record) {
+		for _, module := range estate.Modules(device.Record) {
 			if !seen[module] && module != "syslog" && module != "deviceConfigs" && estate.Watched(device.Record, module) {
 				seen[module] = true
 			}

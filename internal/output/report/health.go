@@ -5,17 +5,20 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
 const (
@@ -25,155 +28,125 @@ const (
 	noSite        = "(no site)"
 )
 
-// statusNames matches the name of the metric that holds a part's status.
-var statusNames = regexp.MustCompile(`(^|; )\S+ is `)
-
-type wording struct {
-	title string
-	// tone is empty for an issue that was over by the period's end, or was meant.
-	tone tone
-}
-
-var issues = map[health.Issue]wording{
-	health.Silent:                {"Stopped reporting", bad},
-	health.Unreachable:           {"Not answering", bad},
-	health.NotOK:                 {"Faulty part or service", bad},
-	health.LinkDown:              {"Link down", bad},
-	health.Saturated:             {"Link at capacity", bad},
-	health.VolumeFull:            {"Disk nearly full", bad},
-	health.HighCPU:               {"High processor load", warning},
-	health.HighMemory:            {"High memory use", warning},
-	health.PacketLoss:            {"Losing traffic", warning},
-	health.LinkErrors:            {"Errors on a link", warning},
-	health.LinkDiscards:          {"Link dropping traffic", warning},
-	health.Slow:                  {"Slow to answer", warning},
-	health.Bursts:                {"Link full at times", warning},
-	health.CollectorNeedsRestart: {"Collector needs a restart", warning},
-	health.CollectorOutdated:     {"Collector out of date", warning},
-	health.SubnetNearlyFull:      {"Few addresses left", warning},
-	health.Rebooted:              {title: "devices that restarted"},
-	health.PollingGap:            {title: "devices with a gap in their readings"},
-	health.WasUnreachable:        {title: "devices that stopped answering for a time"},
-	health.LinkWasDown:           {title: "links that were down for a time"},
-	health.WasNotOK:              {title: "parts that were faulty for a time"},
-	health.Disabled:              {title: "devices not being monitored"},
-	health.InMaintenance:         {title: "devices in maintenance"},
-}
-
 func (c *composer) attention() section {
 	s := section{
 		Title: "What needs attention", Missing: c.Health.Failed, Partial: c.doubted(c.Health.Caveats, anySubject), None: "Nothing needs attention.",
 		Columns: []column{{"Problem", 27, false}, {"Count", 8, true}, {"Where", 65, false}},
 	}
-	total := 0
-	var others []string
-	for _, level := range []tone{bad, warning, ""} {
-		for _, issue := range health.Issues {
-			found, worded := c.Health.Value.Attention[issue], issues[issue]
-			if len(found) == 0 || worded.tone != level {
-				continue
-			}
-			if level == "" {
-				others = append(others, fmt.Sprintf("%s (%s)", cmp.Or(worded.title, string(issue)), number(len(found))))
-				continue
-			}
-			var where cell
-			for _, finding := range found[:min(len(found), namedPerIssue)] {
-				if issue == health.NotOK {
-					finding.Detail = statusNames.ReplaceAllString(finding.Detail, "${1}its status is ")
-				}
-				where.Items = append(where.Items, item{finding.Name, c.plain(finding.Detail)})
-			}
-			if more := len(found) - namedPerIssue; more > 0 {
-				where.Under = "and " + number(more) + " more"
-			}
-			total += len(found)
-			s.Rows = append(s.Rows, []cell{{Text: worded.title, Tone: level}, {Text: number(len(found))}, where})
+	var issues []rules.Issue
+	found, total := map[rules.Issue][]item{}, 0
+	add := func(issue rules.Issue, one item) {
+		if found[issue] == nil {
+			issues = append(issues, issue)
+		}
+		found[issue], total = append(found[issue], one), total+1
+	}
+	for _, in := range c.Health.Value.Problems() {
+		if in.Open {
+			p := c.reader.Problem(in, c.CollectorName)
+			add(p.Issue, item{p.Name(), p.DetailWithAlias()})
 		}
 	}
-	if others != nil {
-		s.Notes = []string{"Not counted above: " + strings.Join(others, ", ") + "."}
+	paused := 0
+	for _, f := range c.Health.Value.Findings {
+		if f.Problem() {
+			add(f.Issue, item{f.Name, c.reader.Finding(f)})
+		} else {
+			paused++
+		}
 	}
-	c.Headline.Attention = c.countTile(s, "Need attention", "problems found", total, bad)
+	for _, issue := range issues {
+		where, level := cell{Items: found[issue][:min(len(found[issue]), namedPerIssue)]}, warning
+		if more := len(found[issue]) - namedPerIssue; more > 0 {
+			where.Under = "and " + number(more) + " more"
+		}
+		if rules.Grave(issue) {
+			level = bad
+		}
+		s.Rows = append(s.Rows, []cell{{Text: wording.Title(issue), Tone: level}, {Text: number(len(found[issue]))}, where})
+	}
+	if paused > 0 {
+		s.Notes = []string{"Not counted above: " + count(paused, "device") + " in maintenance or not being monitored."}
+	}
+	c.Headline.Attention = c.countTile(s, "Need attention", "at the period's end", total, bad)
 	return s
 }
 
-// site sums its devices' availability.
+// site sums its devices' time, in minutes.
 type site struct {
-	name                    string
-	devices, measured, gaps int
-	sum                     float64
-	// silence is the length of all its devices' gaps, in minutes.
-	silence float64
+	name              string
+	devices, measured int
+	up, down, unknown float64
 }
 
 func (s *site) add(other site) {
-	s.devices, s.measured, s.gaps, s.sum = s.devices+other.devices, s.measured+other.measured, s.gaps+other.gaps, s.sum+other.sum
-	s.silence += other.silence
+	s.devices, s.measured, s.up, s.down, s.unknown = s.devices+other.devices, s.measured+other.measured, s.up+other.up, s.down+other.down, s.unknown+other.unknown
 }
 
-// lost is the percentage of the time in which its average device did not answer.
-func (s site) lost() float64 { return 100 - s.sum/float64(s.measured) }
+// availability is of the sampled time, and atWorst counts the rest as down. Both are rounded down, so that any outage shows.
+func (s site) availability() float64 { return math.Floor(1e4*s.up/(s.up+s.down)+1e-6) / 100 }
+func (s site) atWorst() float64      { return math.Floor(1e4*s.up/(s.up+s.down+s.unknown)+1e-6) / 100 }
 
-// availability is rounded down, so that any outage shows.
-func (s site) availability() float64 { return math.Floor(100*(100-s.lost())+1e-6) / 100 }
+// worded is a range where some time is unknown.
+func (s site) worded() string {
+	switch {
+	case s.up+s.down == 0:
+		return "not known"
+	case s.atWorst() < s.availability():
+		return fmt.Sprintf("%.2f to %.2f%%", s.atWorst(), s.availability())
+	}
+	return fmt.Sprintf("%.2f%%", s.availability())
+}
 
 // sites has the worst first, and those that were not measured before them.
 func (c *composer) sites() []site {
 	byName := map[string]site{}
-	add := func(name string, more site) {
-		name = cmp.Or(strings.TrimSpace(name), noSite)
+	add := func(d *model.Device, more site) {
+		name := cmp.Or(d.Site, noSite)
 		s := byName[naming.Fold(name)]
 		s.name = cmp.Or(s.name, name)
 		s.add(more)
 		byName[naming.Fold(name)] = s
 	}
 	o := c.Health.Value
-	silent := map[string]float64{}
-	for _, e := range o.Events {
-		if e.Kind == events.Gap && (!e.Ongoing || !e.Device.Get("maintenanceMode").Bool()) {
-			silent[e.Device.ID()] += min(e.Length(), c.Window.Length()).Minutes()
-		}
+	for _, d := range o.Devices {
+		add(d, site{devices: 1})
 	}
-	for _, device := range o.Devices {
-		if add(device.Text("location"), site{devices: 1}); silent[device.ID()] > 0 {
-			add(device.Text("location"), site{gaps: 1, silence: silent[device.ID()]})
+	for _, item := range o.Items {
+		if item.Kind != role.Pings || !o.Judged[rules.Unreachable] {
+			continue
 		}
-	}
-	for _, condition := range o.Verdict.Conditions {
-		if condition.Availability != nil {
-			add(condition.Site, site{measured: 1, sum: *condition.Availability})
+		if u := o.Uptime(item); u.Up+u.Down+u.Unknown > 0 {
+			add(item.Device, site{measured: 1, up: u.Up.Minutes(), down: u.Down.Minutes(), unknown: u.Unknown.Minutes()})
 		}
 	}
 	// Compare puts NaN first.
 	return slices.SortedFunc(maps.Values(byName), func(a, b site) int {
-		return cmp.Or(cmp.Compare(a.availability(), b.availability()), cmp.Compare(b.silence, a.silence), naming.Compare(a.name, b.name))
+		return cmp.Or(cmp.Compare(a.atWorst(), b.atWorst()), naming.Compare(a.name, b.name))
 	})
 }
 
-var aboutPings = among(metrics.Ping, string(health.Reachability))
-
 func (c *composer) availability() section {
 	s := section{
-		Title: "Availability by site", Partial: c.doubted(c.Health.Caveats, aboutPings),
-		Lead:    "How long a site's average device was down (solid bar) or silent (pale bar). A silent device may have been down too.",
-		Columns: []column{{"Site", 20, false}, {"Devices measured", 18, true}, {"Availability", 16, true}, {"Down", 12, true}, {"Silent", 12, true}, {"", 22, false}},
+		Title: "Availability by site", Partial: c.doubted(c.Health.Caveats, about(role.Pings)),
+		Lead:    "How long a site's average device did not answer (solid bar), or sent no readings (pale bar). Availability is a range where it may have been down then too. Maintenance is left out.",
+		Columns: []column{{"Site", 18, false}, {"Devices measured", 17, true}, {"Availability", 21, true}, {"Down", 12, true}, {"Silent", 12, true}, {"", 20, false}},
 	}
 	sites := c.sites()
 	var all site
 	for _, one := range sites {
 		all.add(one)
 	}
-	if all.measured == 0 {
+	if all.up+all.down == 0 {
 		c.view.Tiles = append(c.view.Tiles, tile{"Availability", "?", "not known", unknown})
-		return c.unmeasured(s, "availability")
+		return c.unmeasured(s, role.Pings)
 	}
-	c.Headline.Availability, c.Headline.AtBest = new(all.availability()), all.gaps > 0
 	under := "of " + count(all.measured, "device")
+	if c.Headline.Availability, c.Headline.AtBest = new(all.availability()), all.atWorst() < all.availability(); c.Headline.AtBest {
+		c.Headline.AtWorst, under = new(all.atWorst()), fmt.Sprintf("or as low as %.2f%%, with the silent time", all.atWorst())
+	}
 	if s.Partial {
 		under = "rough, from " + number(all.measured) + " of " + count(all.devices, "device")
-	} else if all.gaps > 0 {
-		under = "at best: " + count(all.gaps, "device") + " fell silent"
 	}
 	c.view.Tiles = append(c.view.Tiles, tile{Label: "Availability", Figure: fmt.Sprintf("%.2f%%", all.availability()), Under: under})
 	if len(sites) > mostSites {
@@ -188,26 +161,17 @@ func (c *composer) availability() section {
 }
 
 func (c *composer) siteRows(sites []site) (rows [][]cell) {
-	down := func(s site) float64 { return s.lost() / 100 * c.Window.Length().Minutes() }
-	silent := func(s site) float64 { return s.silence / float64(max(s.devices, 1)) }
+	each := func(s site, total float64) float64 { return total / float64(max(s.measured, 1)) }
 	// A whole bar is at least a hundredth of the period, so that a few minutes look like few.
 	longest := c.Window.Length().Minutes() / 100
 	for _, s := range sites {
-		if s.measured > 0 {
-			longest = max(longest, down(s), silent(s))
-		}
+		longest = max(longest, each(s, s.down+s.unknown))
 	}
 	for _, s := range sites {
-		row := []cell{{Text: s.name}, {Text: number(s.measured) + " of " + number(s.devices)}, {Text: "not known"}, {}, {Text: minutes(silent(s))}, {}}
-		if s.gaps == 0 && (c.Health.Value.Events == nil || c.doubted(c.Health.Caveats, aboutScreen)) {
-			row[4].Text = "not known"
-		}
-		if s.measured > 0 {
-			row[2].Text, row[3].Text = fmt.Sprintf("%.2f%%", s.availability()), minutes(down(s))
-			row[5].Bar = &bar{Value: width(100 * down(s) / longest), Pale: width(100 * silent(s) / longest), Tone: warning}
-			if s.gaps > 0 {
-				row[2].Text = "at best " + row[2].Text
-			}
+		row := []cell{{Text: s.name}, {Text: number(s.measured) + " of " + number(s.devices)}, {Text: s.worded()}, {}, {}, {}}
+		if down, silent := each(s, s.down), each(s, s.unknown); s.measured > 0 {
+			row[3].Text, row[4].Text = minutes(down), minutes(silent)
+			row[5].Bar = &bar{Value: width(100 * down / longest), Pale: width(100 * (down + silent) / longest), Tone: warning}
 		}
 		rows = append(rows, row)
 	}
@@ -225,9 +189,9 @@ func minutes(length float64) string {
 }
 
 // unmeasured marks a section of the health check as missing, with a caveat if none explains it.
-func (c *composer) unmeasured(s section, what string) section {
+func (c *composer) unmeasured(s section, kind role.Kind) section {
 	if s.Missing = true; !s.Partial && !c.Health.Failed {
-		c.Health.Caveats = append(c.Health.Caveats, caveat.Unjudged.About(what, "Not judged: %s, for lack of readings.", what))
+		c.Health.Caveats = append(c.Health.Caveats, caveat.Unjudged.Of(string(kind), note.NothingOfKind{Kind: kind}))
 	}
 	return s
 }
@@ -235,22 +199,22 @@ func (c *composer) unmeasured(s section, what string) section {
 func (c *composer) links() section {
 	s := section{
 		Title: "The busiest links", Lead: "Use of each link's own speed, in its busier direction. The pale bar is the peak, and the line marks 90%.",
-		Partial: c.doubted(c.Health.Caveats, func(subject string) bool { return !aboutPings(subject) && !aboutScreen(subject) }),
+		Partial: c.doubted(c.Health.Caveats, about(role.Links)),
 		Columns: []column{{"Link", 40, false}, {"Traffic", 18, true}, {"Average", 10, true}, {"Peak", 10, true}, {"", 22, false}},
 	}
 	var links []health.Condition
-	for _, condition := range c.Health.Value.Verdict.Conditions {
+	for _, condition := range c.Health.Value.Conditions(health.Interfaces) {
 		if condition.BitsPerSecond != nil {
 			links = append(links, condition)
 		}
 	}
 	if links == nil {
-		return c.unmeasured(s, "the traffic of links")
+		return c.unmeasured(s, role.Links)
 	}
 	health.Orderings["bitsPerSecond"].Sort(links)
 	health.Orderings["utilisation"].Sort(links)
 	for _, link := range first(&s, links, mostLinks, "busiest") {
-		row := []cell{{Text: joined(" ", link.Device, link.Item), Under: joined(" · ", link.Site, link.Alias)}, {Text: words.Rate(*link.BitsPerSecond), Under: "speed " + link.Speed}, {}, {}, {}}
+		row := []cell{{Text: link.Label(), Under: joined(" · ", link.Device.Site, link.Alias)}, {Text: words.Rate(*link.BitsPerSecond), Under: "speed " + link.Figures.Speed}, {}, {}, {}}
 		if link.Utilisation != nil {
 			row[2].Text, row[4].Bar = percent(*link.Utilisation), gauge(*link.Utilisation, *cmp.Or(link.PeakUtilisation, link.Utilisation))
 		}
@@ -266,7 +230,7 @@ func (c *composer) subnets() section {
 	o := c.Health.Value
 	s := section{
 		Title: "Use of IP addresses", Missing: o.Subnets == nil, None: "No subnet has a count of its addresses.",
-		Partial: c.doubted(c.Health.Caveats, func(subject string) bool { return strings.Contains(subject, "subnet") }),
+		Partial: c.doubted(c.Health.Caveats, func(subject string) bool { return strings.HasSuffix(subject, estate.Subnets.String()) }),
 		Columns: []column{{"Subnet", 22, false}, {"Purpose", 28, false}, {"In use", 18, true}, {"Share", 10, true}, {"", 22, false}},
 	}
 	if len(o.FullestSubnets) > 0 {

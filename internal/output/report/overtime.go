@@ -10,7 +10,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 )
 
 const (
@@ -20,33 +20,34 @@ const (
 	soonDays      = 30
 )
 
-// aboutScreen tells the caveats of the search for reboots, gaps and spikes.
-var aboutScreen = among("suspects", "reboots", "summaries", "gaps")
-
 func (c *composer) incidents() section {
 	s := section{
-		Title: "Incidents", Missing: c.Incidents.Failed, None: "No incident was found.",
-		Partial: c.doubted(c.Incidents.Caveats, anySubject) || c.doubted(c.Health.Caveats, aboutScreen),
+		Title: "Incidents", Missing: c.Health.Failed, Partial: c.doubted(c.Health.Caveats, anySubject), None: "No incident was found.",
 		Columns: []column{{"Began", 15, false}, {"Where", 33, false}, {"What happened", 52, false}},
 	}
-	all := slices.Clone(c.Incidents.Value)
+	all := slices.DeleteFunc(slices.Clone(c.Health.Value.Incidents), func(in rules.Incident) bool { return !in.Problem() })
 	c.Headline.Incidents = c.countTile(s, "Incidents", "in the period", len(all), warning)
 	if len(all) == 0 {
 		return s
 	}
 	var starts []time.Time
-	for _, e := range all {
-		starts = append(starts, e.Start)
+	for _, in := range all {
+		starts = append(starts, in.From)
 	}
 	s.Chart = c.overTime("Incidents", starts)
-	length := func(e events.Entry) time.Duration { return cmp.Or(e.End, c.Window.To).Sub(e.Start) }
-	slices.SortStableFunc(all, func(a, b events.Entry) int { return cmp.Or(b.Devices-a.Devices, cmp.Compare(length(b), length(a))) })
-	for _, e := range first(&s, all, mostIncidents, "widest and longest") {
-		began := cell{Text: c.short(e.Start)}
-		if e.Within != "" {
-			began.Under = "± " + e.Within
+	slices.SortStableFunc(all, func(a, b rules.Incident) int {
+		return cmp.Or(len(b.Devices(nil))-len(a.Devices(nil)), cmp.Compare(b.Length(), a.Length()))
+	})
+	for _, in := range first(&s, all, mostIncidents, "widest and longest") {
+		p := c.reader.Problem(in, c.CollectorName)
+		began, what := cell{Text: c.short(p.Since)}, cell{Text: p.DetailWithAlias()}
+		if p.Within != "" {
+			began.Under = "± " + p.Within
 		}
-		s.Rows = append(s.Rows, []cell{began, {Text: joined(" ", e.Device, e.Item), Under: e.Site}, {Text: c.plain(e.Detail)}})
+		if in.Open {
+			what.Under = "still so at the period's end"
+		}
+		s.Rows = append(s.Rows, []cell{began, {Text: p.Name(), Under: p.Site}, what})
 	}
 	return s
 }

@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/drift"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
 )
 
 // maxText bounds one name or sentence, so that none can fill a page.
@@ -39,11 +40,12 @@ type Findings struct {
 	Zone    *time.Location
 	Made    time.Time
 	Demo    bool
+	// CollectorName gives one by its id.
+	CollectorName func(id string) string
 	// Caveats bear on every section.
 	Caveats []caveat.Caveat
 
 	Health     Part[*health.Overview]
-	Incidents  Part[[]events.Entry]
 	Outlook    Part[capacity.Outlook]
 	Comparison Part[capacity.Comparison]
 	Changes    Part[[]drift.Difference]
@@ -53,11 +55,12 @@ type Findings struct {
 type Headline struct {
 	Devices      int      `json:"devices"`
 	Availability *float64 `json:"availabilityPercent,omitzero"`
-	// AtBest says that some devices fell silent, and may have been down then too.
-	AtBest    bool `json:"availabilityIsAtBest,omitzero"`
-	Attention *int `json:"needAttention,omitzero"`
-	Incidents *int `json:"incidents,omitzero"`
-	Filling   *int `json:"fullWithin30Days,omitzero"`
+	// AtBest says that some devices fell silent. If they were down then too, the availability is AtWorst.
+	AtBest    bool     `json:"availabilityIsAtBest,omitzero"`
+	AtWorst   *float64 `json:"availabilityAtWorstPercent,omitzero"`
+	Attention *int     `json:"needAttention,omitzero"`
+	Incidents *int     `json:"incidents,omitzero"`
+	Filling   *int     `json:"fullWithin30Days,omitzero"`
 }
 
 // Page is a report that is ready to write.
@@ -75,8 +78,8 @@ type view struct {
 	Lacking  string
 	Tiles    []tile
 	Sections []section
-	Unjudged []note
-	Methods  []note
+	Unjudged []footnote
+	Methods  []footnote
 }
 
 type tile struct {
@@ -122,18 +125,20 @@ type cell struct {
 
 type item struct{ Name, Detail string }
 
-type note struct{ Section, Text string }
+type footnote struct{ Section, Text string }
 
 type composer struct {
 	Findings
 	Page
+	reader wording.Reader
 }
 
 // Compose lays findings out.
 func Compose(findings Findings) *Page {
 	c := &composer{Findings: findings}
+	c.reader = wording.Reader{Person: true, Time: c.short}
 	if c.Health.Failed {
-		c.Health.Value = &health.Overview{}
+		c.Health.Value = &health.Overview{Assessment: &health.Assessment{}}
 	}
 	c.Headline.Devices = c.Devices
 	c.view = view{Company: c.Company, Scope: c.Scope, Period: c.period(c.Window) + " (" + c.Zone.String() + ")", Made: c.Made.In(c.Zone).Format(longTime), Demo: c.Demo}
@@ -152,7 +157,6 @@ func Compose(findings Findings) *Page {
 	c.view.Lacking = words.Some(lacking, len(lacking))
 	c.explain("All sections", c.Findings.Caveats)
 	c.explain("Health", c.Health.Caveats)
-	c.explain("Incidents", c.Incidents.Caveats)
 	c.explain("What fills next", c.Outlook.Caveats)
 	c.explain("Comparison", c.Comparison.Caveats)
 	c.explain("Inventory changes", c.Changes.Caveats)
@@ -163,12 +167,12 @@ func Compose(findings Findings) *Page {
 func (c *composer) explain(where string, caveats []caveat.Caveat) {
 	c.Page.Caveats = append(c.Page.Caveats, caveats...)
 	for _, one := range caveats {
-		switch text := c.plainCaveat(one); {
+		switch text := c.reader.Caveat(one); {
 		case text == "":
 		case one.Code.Incomplete() || one.Code == caveat.Empty:
-			c.view.Unjudged = append(c.view.Unjudged, note{where, text})
-		case !slices.ContainsFunc(c.view.Methods, func(said note) bool { return said.Text == text }):
-			c.view.Methods = append(c.view.Methods, note{where, text})
+			c.view.Unjudged = append(c.view.Unjudged, footnote{where, text})
+		case !slices.ContainsFunc(c.view.Methods, func(said footnote) bool { return said.Text == text }):
+			c.view.Methods = append(c.view.Methods, footnote{where, text})
 		}
 	}
 }
@@ -181,8 +185,12 @@ func (c *composer) doubted(caveats []caveat.Caveat, concerns func(subject string
 
 func anySubject(string) bool { return true }
 
-func among(subjects ...string) func(string) bool {
-	return func(subject string) bool { return slices.Contains(subjects, subject) }
+// about tells the caveats on some kinds, and those on no one kind.
+func about(kinds ...role.Kind) func(string) bool {
+	others := []role.Kind{role.Devices, role.Pings, role.Links, role.Volumes, role.Hardware, role.Web}
+	return func(subject string) bool {
+		return slices.Contains(kinds, role.Kind(subject)) || !slices.Contains(others, role.Kind(subject))
+	}
 }
 
 // countTile adds a count to the top of the page and returns it, unless its section cannot vouch for one.

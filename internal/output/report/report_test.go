@@ -6,24 +6,30 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/report"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
 func TestALargeEstateInTroubleStaysShortAndKeepsItsTotals(t *testing.T) {
 	const devices = 20_000
 	end := time.Date(2026, 3, 31, 0, 0, 0, 0, time.UTC)
-	o := &health.Overview{Attention: map[health.Issue][]health.Finding{}}
-	found := report.Findings{Devices: devices, Zone: time.UTC, Window: when.Window{From: end.AddDate(0, 0, -30), To: end}}
+	window := when.Window{From: end.AddDate(0, 0, -30), To: end}
+	o := &health.Overview{Assessment: &health.Assessment{Window: window, Judged: map[*rules.Rule]bool{rules.Unreachable: true}}}
+	found := report.Findings{Devices: devices, Zone: time.UTC, Window: window}
 	for i := range devices {
-		name, site := fmt.Sprint("sw-", i), fmt.Sprint("Site ", i%500)
-		o.Devices = append(o.Devices, record.Of(record.Set("location", site)))
-		o.Verdict.Conditions = append(o.Verdict.Conditions, health.Condition{Device: name, Site: site, Availability: new(float64(98 + i%2)), BitsPerSecond: new(1e6)})
-		o.Attention[health.Slow] = append(o.Attention[health.Slow], health.Finding{Name: name})
-		found.Incidents.Value = append(found.Incidents.Value, events.Entry{Device: name, Start: end.Add(-time.Duration(i) * time.Minute)})
+		d := &model.Device{ID: fmt.Sprint(i), Name: fmt.Sprint("sw-", i), Site: fmt.Sprint("Site ", i%500)}
+		loss := model.Figure{Mean: float64(1+i%2) * model.NoReply / 100, Max: 100}
+		pings := &model.Series{
+			Item: model.Item{ID: d.ID, Device: d}, Kind: role.Pings, Roles: []role.Role{role.Loss},
+			Samples: []model.Sample{{At: window.From, Width: window.Length(), Figures: []model.Figure{loss}}},
+		}
+		slow := rules.Episode{Item: &pings.Item, Check: rules.Named("slow"), Window: when.Window{From: end.Add(-time.Duration(i) * time.Minute), To: end}, Open: true}
+		o.Devices, o.Items = append(o.Devices, d), append(o.Items, &health.Item{Series: pings})
+		o.Incidents = append(o.Incidents, rules.Incident{Episode: slow, Members: []rules.Episode{slow}})
 	}
 	found.Health.Value = o
 	var page strings.Builder

@@ -15,16 +15,10 @@ func (r Reader) answerNote(n note.Note) string {
 		return fmt.Sprintf("These are the best %d of %d matches (%s). Narrow the query%s.", n.Shown, n.Total, strings.Join(n.ByKind, ", "), r.either(", or page through a list tool with where", ""))
 	case note.AttentionCut:
 		return fmt.Sprintf(r.either("attention names at most %d of each issue, and counts has the totals.", "The list names at most %d of each issue, and the count above it takes in all."), n.Most)
-	case note.NotInHealth:
-		return "CPU, memory, reboots and polling gaps are not checked here" + r.either("; "+n.Tool+" has them.", ".")
-	case note.LocalZone:
-		return r.either("local is in "+n.Zone+".", "")
-	case note.IncidentsFirst:
-		return "Incidents come first, each timed from a few of its devices. What those share need not be the cause."
-	case note.FellSilent:
-		return fmt.Sprintf("Its components and figures are as they were before it fell silent at %s, so ok does not mean up now.", r.time(n.At))
 	case note.SoundPartsCut:
 		return fmt.Sprintf(r.either("health has all that are in trouble, and the busiest others, of %d;", "Of its %d components, all that are in trouble are shown, and the busiest others."), n.All)
+	case note.ReportOfSome:
+		return "A report on some of the devices leaves out subnets, and devices that were removed or moved elsewhere."
 	case note.JobGoesOn:
 		return "It is still " + n.State + ", and goes on while this server runs" + r.either(";", ".")
 	case note.ExceptionsCut:

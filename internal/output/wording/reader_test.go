@@ -77,7 +77,6 @@ func TestAPersonIsToldOfNoCodeOrField(t *testing.T) {
 		assistant, person string
 	}{
 		{note.Missing{What: "the devices", Why: fault.New(fault.Forbidden, "No.")}, "Missing: the devices. forbidden: No.", "Missing: the devices (access was refused)."},
-		{note.LocalZone{Zone: "UTC"}, "local is in UTC.", ""},
 		{
 			note.NoEarlierLook{Kinds: []string{"devices"}, First: time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC)},
 			"There is no look at devices from before 2026-07-01T00:00:00Z. Before a first look, only the createdAt and updatedAt of devices and collectors show changes: no removals, and no fields.",

@@ -12,6 +12,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
@@ -41,24 +42,24 @@ var roleTitles = map[role.Role]string{
 
 // charts are those that show a problem best. Hardware has a status, and no figure to draw.
 func (p problem) charts() []drawn {
-	switch p.Issue {
-	case health.HighCPU:
+	switch rules.Named(p.Issue).Rule {
+	case rules.HighCPU:
 		return []drawn{{property: metrics.CPU}}
-	case health.HighMemory:
+	case rules.HighMemory:
 		return []drawn{{property: metrics.Memory}}
-	case health.Silent, health.Unreachable, health.WasUnreachable, health.PacketLoss:
+	case rules.Silent, rules.Unreachable, rules.PacketLoss:
 		return []drawn{lossChart}
-	case health.Slow:
+	case rules.Slow:
 		return []drawn{roundTripChart}
-	case health.VolumeFull:
+	case rules.VolumeFull:
 		return []drawn{{item: p.Item, role: role.Used}}
-	case health.LinkErrors:
+	case rules.LinkErrors:
 		return []drawn{{item: p.Item, role: role.ErrorsIn}, {item: p.Item, role: role.ErrorsOut}}
-	case health.LinkDiscards:
+	case rules.LinkDiscards:
 		return []drawn{{item: p.Item, role: role.DiscardsIn}, {item: p.Item, role: role.DiscardsOut}}
-	case health.LinkDown, health.LinkWasDown:
+	case rules.LinkDown:
 		return []drawn{{item: p.Item, role: role.State}, {item: p.Item}}
-	case health.Saturated, health.Bursts:
+	case rules.Saturated:
 		return []drawn{{item: p.Item}}
 	}
 	return nil

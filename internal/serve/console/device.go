@@ -9,11 +9,9 @@ import (
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 )
 
 const defaultLookback = "24h"
@@ -72,33 +70,21 @@ func (c *Console) device(r *http.Request) (_ template.HTML, err error) {
 		Tabs:   tabsOf(lookback, func(to string) string { return toCharts(item, to) }, "1h", "6h", "24h", "7d", "30d"),
 	}
 	facts, titles := doc.Facts, map[string]string{"figures": "Figures in the last " + view.Span}
-	if silenceOf(doc) != "" && facts.Text("lastSample") != "" {
-		dropNotes[note.FellSilent](doc)
-		view.Notes = in.notes()
+	if fellSilent(doc) && facts.Text("lastSample") != "" {
 		view.Notes.Warnings = append(view.Notes.Warnings, "Its last sample was at "+facts.Text("lastSample")+". Its components and figures are as they were until then, and say nothing of how it is now.")
 		facts = facts.Without("uptimeSince").With(record.Field{Name: "lastKnownBoot", Value: facts.Get("uptimeSince")})
 		titles["figures"] = "Figures before it fell silent"
-		markStale(parts)
 	}
 	view.Facts = factsOf(facts)
 	if table := tableIn(doc, "health"); table != nil {
 		view.Health = gridOf(parts, columnsOf(table), toPart)
 	}
 	for _, table := range doc.Tables {
-		if table.Name != "health" && table.Name != "events" && len(table.Rows) > 0 {
+		if table.Name != "problems" && table.Name != "health" && table.Name != "events" && len(table.Rows) > 0 {
 			view.Details = append(view.Details, titledGrid{cmp.Or(titles[table.Name], label(table.Name)), gridOf(table.Rows, columnsOf(&table), subnetLink)})
 		}
 	}
 	return render("inspection", view)
-}
-
-// markStale takes the green OK from a silent device's components. Its ping is polled apart from them.
-func markStale(parts []record.Record) {
-	for i, part := range parts {
-		if part.Text("issue") == string(health.OK) && part.Text("area") != string(health.Reachability) {
-			parts[i] = part.Without("issue").With(record.Set("issue", "wasOk"))
-		}
-	}
 }
 
 // splitPart reads a finding's name, which is a device's and then a component's. Either may hold spaces.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
@@ -66,7 +67,7 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 	attention, counts := tableIn(doc, "attention").Rows, doc.Facts.Get("counts")
 	total := 0
 	for _, count := range record.Members(counts) {
-		if issue := health.Issue(count.Name); issue != health.Disabled && issue != health.InMaintenance {
+		if issue := rules.Issue(count.Name); issue != health.Disabled && issue != health.InMaintenance {
 			total += int(count.Value.Int())
 		}
 	}
@@ -79,11 +80,8 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 	if total == 0 && doc.Complete() {
 		toLookAt.Tone = "good"
 	}
-	slices.SortStableFunc(attention, func(a, b record.Record) int {
-		return worstFirst(health.Issue(a.Text("issue")), health.Issue(b.Text("issue")))
-	})
 	devices := doc.Facts.Get("devices")
-	resting := func(issue health.Issue) tile {
+	resting := func(issue rules.Issue) tile {
 		return tile{Title: label(string(issue)), Value: counts.Get(string(issue)), Link: within.Link("/devices", "state", string(issue))}
 	}
 	view := overviewView{
@@ -92,7 +90,7 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 			toLookAt, {Title: "Devices", Value: devices, Link: within.Link("/devices")}, resting(health.InMaintenance), resting(health.Disabled),
 			{Title: "Collectors", Value: doc.Facts.Get("collectors")},
 		},
-		Attention: gridOf(attention, []string{"issue", "name", "detail"}, within.findingLink),
+		Attention: gridOf(attention, []string{"issue", "name", "detail", "since", "until"}, within.findingLink),
 		Loads:     []ranking{rank("Top CPU, average", tableIn(doc, "topCpu"), within.loadBar), rank("Top memory, average", tableIn(doc, "topMemory"), within.loadBar)},
 		Counts: []ranking{
 			rank("Devices by type", tableIn(doc, "byType"), countBar("deviceType", devices.Num, func(to string) scope { return scope{within.Site, to, within.Lookback} })),
@@ -127,7 +125,7 @@ var standIn = regexp.MustCompile(`^\(\d+ (more|others)\)$`)
 
 func (s scope) findingLink(row record.Record, column string) string {
 	name := row.Text("name")
-	switch issue := health.Issue(row.Text("issue")); {
+	switch issue := rules.Issue(row.Text("issue")); {
 	case column != "name" || standIn.MatchString(name):
 		return ""
 	case issue == health.MaintenanceOverdue:
@@ -136,7 +134,9 @@ func (s scope) findingLink(row record.Record, column string) string {
 		return link("/collector", "id", name)
 	case issue == health.SubnetNearlyFull:
 		return link("/subnet", "id", name)
-	case slices.ContainsFunc([]health.Area{health.Interfaces, health.Storage, health.Hardware}, func(area health.Area) bool { return slices.Contains(area.Issues(), issue) }):
+	case row.Get("devices").Exists():
+		return ""
+	case rules.Named(issue).Rule != nil && slices.Contains(health.OfComponents, health.AreaOf(rules.Named(issue).Kind)):
 		return s.deviceLink("part", name)
 	}
 	return s.deviceLink("id", name)

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
@@ -55,7 +55,7 @@ func (v *listView) setDevices(r *http.Request, in *reading, where []string) erro
 func (c *Console) devices(r *http.Request) (template.HTML, error) {
 	within, state := scopeOf(r), r.FormValue("state")
 	view, where := listView{Title: "Devices", Remark: within.String()}, within.where()
-	if condition, known := map[health.Issue]string{health.InMaintenance: "maintenanceMode=true", health.Disabled: "enabled=false"}[health.Issue(state)]; known {
+	if condition, known := map[rules.Issue]string{health.InMaintenance: "maintenanceMode=true", health.Disabled: "enabled=false"}[rules.Issue(state)]; known {
 		view.Title, where = label(state), append(where, condition)
 	}
 	in := c.reading(r)
@@ -97,14 +97,9 @@ func (c *Console) collector(r *http.Request) (template.HTML, error) {
 	}
 	collector := doc.Facts
 	var problems []problem
-	if since, dated := collector.Time("needsRestart"); dated {
-		problems = append(problems, problem{health.CollectorNeedsRestart, "", "since " + record.Stamp(since)})
-	} else if collector.Get("needsRestart").Bool() {
-		problems = append(problems, problem{Issue: health.CollectorNeedsRestart})
-	}
 	for _, newest := range rowsIn(byVersion, "") {
-		if version := collector.Text("version"); version != "" && !naming.SameVersion(version, newest.Text("version")) {
-			problems = append(problems, problem{health.CollectorOutdated, "", "version " + version + "; the newest here is " + newest.Text("version")})
+		for _, f := range health.JudgeCollector(collector, newest.Text("version")) {
+			problems = append(problems, problemOf(f))
 		}
 	}
 	view := listView{
@@ -139,7 +134,7 @@ func (c *Console) subnet(r *http.Request) (template.HTML, error) {
 		use := figure(used) + " of " + figure(size)
 		view.Facts = append(view.Facts, fact{Name: "Used", Text: use + " (" + figure(100*used/size) + "%)"})
 		if size > 4 && used/size >= ipam.NearlyFull {
-			view.Problems = problemGrid([]problem{{health.SubnetNearlyFull, "", use + " used"}}, nil)
+			view.Problems = problemGrid([]problem{{Issue: health.SubnetNearlyFull, Detail: use + " used"}}, nil)
 		}
 	}
 	free, err := in.read("find_free_ips", arguments{"ipSubnetId": subnet.ID(), "count": freeShown})

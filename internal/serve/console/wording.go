@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/number"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
+	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
 )
 
 // labels has the names in results that do not read well by being split into words.
@@ -23,31 +25,31 @@ var labels = map[string]string{
 	"deviceType": "Type", "subnetDescription": "Description", "lastScanStatus": "Last scan", "uptimeSince": "Up since", "local": "Local time",
 	"bitsPerSecond": "Traffic", "roundTripMs": "Round trip", "usedPercent": "Used", "avg": "Average", "max": "Peak", "op": "Action",
 	"peersOfItsType": "Peers of its type", "abovePercentOfPeers": "Peers below it", "itemType": "Component type",
-	"components": "Components with samples", "item": "Component", "wasOk": "Was OK", "maintenanceMode": "In maintenance",
+	"components": "Components with samples", "item": "Component", "httpDown": "Web check down", "httpSlow": "Web check slow", "http": "Web check", "responseMs": "Response, ms", "maintenanceMode": "In maintenance",
 	"parentName": "Group", "collectorName": "Collector", "scanHistory.lastStatus": "Last scan", "loss": "Packet loss",
 	"Calculated.cpu": "CPU, %", "Calculated.mem": "Memory, %", "latency": "Ping round trip, ms", "outcome_unknown": "Outcome unknown",
 }
-
-var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 
 // label words a field's name or a fixed value: linkWasDown is "Link was down".
 func label(name string) string {
 	if known, found := labels[name]; found || name == "" {
 		return known
 	}
-	split := []rune(strings.ToLower(strings.ReplaceAll(wordStart.ReplaceAllString(name, "$1 $2"), "_", " ")))
-	return strings.ToUpper(string(split[:1])) + string(split[1:])
+	return wording.Spaced(name)
 }
 
 var tones = map[string]string{
 	"good": "ok applied finished",
-	"bad":  "silent unreachable componentNotOk linkDown saturated highCpu highMemory volumeFull maintenanceOverdue failed refused not_applied gap link",
+	"bad":  "maintenanceOverdue failed refused not_applied gap link",
 	"info": "undoing running stopping scheduled pending change",
-	"":     "not_sent abandoned undone unchanged wasOk",
+	"":     "not_sent abandoned undone unchanged shut inMaintenance",
 }
 
 // tone is the class that colours an issue, outcome or state.
 func tone(value string) string {
+	if rules.Grave(rules.Issue(value)) {
+		return "bad"
+	}
 	for class, values := range tones {
 		if strings.Contains(" "+values+" ", " "+value+" ") {
 			return class

@@ -20,7 +20,7 @@ const (
 	completionTime = 5 * time.Second
 	// maxCompletions is the protocol's limit.
 	maxCompletions = 100
-	promptEnding   = "If a result says complete: false, say what is missing. Lumics has no alerts, so claim none."
+	promptEnding   = "If a result says complete: false, say what is missing. Lumics's API gives no alerts, so claim none."
 )
 
 // prompts exist only when the tools that they need do.

@@ -66,7 +66,7 @@ func ReadCatalog(ctx context.Context, company *estate.Company, only CatalogFilte
 	}
 	users := map[string]int{}
 	for _, device := range devices {
-		for _, module := range Modules(device.Record) {
+		for _, module := range estate.Modules(device.Record) {
 			users[module]++
 		}
 	}

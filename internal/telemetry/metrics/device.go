@@ -17,21 +17,10 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
-func Modules(device record.Record) (keys []string) {
-	device.Get("modules").ForEach(func(key, module record.Value) bool {
-		// One that was removed may be kept as null.
-		if module.IsObject() {
-			keys = append(keys, key.Str)
-		}
-		return true
-	})
-	return keys
-}
-
 // moduleNames returns what Lumics may call a device's module, the name given
 // first: nobody knows whether it means the map's key or its "module" value.
 func moduleNames(device record.Record, module string) []string {
-	for _, key := range Modules(device) {
+	for _, key := range estate.Modules(device) {
 		value := device.Text("modules." + key + ".module")
 		switch {
 		case strings.EqualFold(module, key) && (value == "" || value == key):
@@ -86,7 +75,7 @@ func DeviceReply(ctx context.Context, device estate.Owned, itemID string, reques
 		itemID, request.ItemType = cmp.Or(itemID, device.ID()), ""
 	}
 	names := moduleNames(device.Record, request.Module)
-	if have := Modules(device.Record); names == nil && have != nil {
+	if have := estate.Modules(device.Record); names == nil && have != nil {
 		return record.Record{}, fault.Invalid("%s has no module %q, so it has no such metrics. Its modules are: %s.",
 			estate.Device.Label(device.Record), words.Clip(request.Module, 60), strings.Join(have, ", "))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
 // Figure is one metric of one item over one window. What is not known is NaN.
@@ -96,3 +97,5 @@ func (g *Grid) Has(property string) bool {
 	}
 	return false
 }
+
+var Modules = estate.Modules

@@ -157,3 +157,16 @@ func (s *Series) Overfull() bool {
 
 // InPercent reports whether a link's traffic can be given as a share of its speed.
 func (s *Series) InPercent() bool { return s.Speed > 0 && !s.Overfull() }
+
+// Prepend puts before the samples those of an earlier series of the same item.
+func (s *Series) Prepend(earlier *Series) {
+	start := s.Read[0].From
+	older := slices.DeleteFunc(earlier.Samples, func(sample Sample) bool { return !sample.At.Before(start) })
+	for i := range older {
+		older[i].Width = min(older[i].Width, start.Sub(older[i].At))
+	}
+	s.Samples = append(older, s.Samples...)
+	for _, span := range earlier.Read {
+		s.MarkRead(span)
+	}
+}

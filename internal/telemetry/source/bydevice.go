@@ -30,7 +30,7 @@ func (s *selection) byDevice(ctx context.Context, feeds []*Feed, left [][]*devic
 	unread = make([]int, len(feeds))
 	wanted := map[*device][]int{}
 	for i, devices := range left {
-		if unread[i] = len(devices); len(devices) <= mostDevices {
+		if unread[i] = len(devices); len(devices) <= mostDevices && !s.AtOnce {
 			for _, d := range devices {
 				wanted[d] = append(wanted[d], i)
 			}

@@ -119,7 +119,7 @@ func (q *Querier) modulesOf(kind role.Kind) []string {
 		if kind != role.Hardware && d.has(moduleOf(kind)) {
 			return []string{moduleOf(kind)}
 		}
-		for _, module := range metrics.Modules(d.owned.Record) {
+		for _, module := range estate.Modules(d.owned.Record) {
 			if kind == role.Hardware && !found[module] && d.has(module) && !slices.Contains([]string{metrics.Ping, metrics.HTTP, "syslog", "deviceConfigs"}, module) {
 				found[module] = true
 			}

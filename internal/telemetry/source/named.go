@@ -20,7 +20,7 @@ func (q *Querier) Named(ctx context.Context, module, itemType, given string) (fe
 	if module == "" {
 		modules = []string{metrics.SNMP}
 		for _, d := range q.devices {
-			for _, other := range metrics.Modules(d.owned.Record) {
+			for _, other := range estate.Modules(d.owned.Record) {
 				if !slices.Contains(modules, other) && other != "deviceConfigs" {
 					modules = append(modules, other)
 				}

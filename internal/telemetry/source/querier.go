@@ -100,6 +100,8 @@ type Query struct {
 	Gaps bool
 	// Only, unless nil, keeps the devices with these ids.
 	Only map[string]bool
+	// AtOnce reads only by a route that covers the estate, however few the devices.
+	AtOnce bool
 	// Quiet adds no caveat about what was not read, for a caller that looks at each series' Read.
 	Quiet bool
 }
@@ -155,7 +157,7 @@ func (s *selection) read(ctx context.Context, feeds []*Feed) {
 	devices := slices.DeleteFunc(s.polledBy(feeds[0].module), func(d *device) bool { return s.Only != nil && !s.Only[d.ID] })
 	left, failures := make([][]*device, len(feeds)), make([]error, len(feeds))
 	task.Each(len(feeds), len(feeds), func(i int) {
-		if left[i] = devices; len(devices) > fewDevices {
+		if left[i] = devices; len(devices) > fewDevices || s.AtOnce {
 			left[i], failures[i] = s.estateWide(ctx, feeds[i], devices)
 		}
 		left[i] = feeds[i].owners(left[i])

@@ -1,0 +1,97 @@
+package health
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
+)
+
+// readOfAGroup is how many devices that look alike are read for them all.
+const readOfAGroup = 3
+
+// settle looks closer at suspects, the most important first. Of devices of one place whose roll-ups lack the same
+// polls and pings, it reads a few, and if those agree infers the rest.
+func (a *assessor) settle(ctx context.Context, feed *source.Feed, suspects []*Item) {
+	groups := a.lookalikes(feed, suspects)
+	task.Each(len(groups), len(groups), func(i int) {
+		read := func(items []*Item) {
+			task.Each(len(items), len(items), func(i int) { a.lookCloser(ctx, feed, items[i]) })
+		}
+		group := groups[i]
+		if len(group) <= readOfAGroup+1 {
+			read(group)
+			return
+		}
+		few := []*Item{group[0], group[len(group)/2], group[len(group)-1]}
+		rest := slices.DeleteFunc(slices.Clone(group), func(item *Item) bool { return slices.Contains(few, item) })
+		if read(few); agree(few) {
+			rest = slices.DeleteFunc(rest, func(item *Item) bool {
+				item.like = few[0].Series
+				a.evaluate(item)
+				// Any trouble of its own that is not yet timed needs its own series.
+				if item.unsettled {
+					item.like = nil
+				}
+				return !item.unsettled
+			})
+		}
+		read(rest)
+	})
+}
+
+// agree reports whether devices that were read had the same shared episodes.
+func agree(items []*Item) bool {
+	shared := func(item *Item) []rules.Episode {
+		return slices.DeleteFunc(slices.Clone(item.Episodes), func(e rules.Episode) bool { return e.Check.Reach < rules.Shared })
+	}
+	return !slices.ContainsFunc(items, func(item *Item) bool {
+		return item.unsettled || !slices.EqualFunc(shared(item), shared(items[0]), func(x, y rules.Episode) bool {
+			slack := x.Cadence + time.Minute
+			return x.Check.Rule == y.Check.Rule && x.Open == y.Open && x.From.Sub(y.From).Abs() <= slack && x.To.Sub(y.To).Abs() <= slack
+		})
+	})
+}
+
+// lookalikes puts each suspect into one group, in their order.
+func (a *assessor) lookalikes(feed *source.Feed, suspects []*Item) (groups [][]*Item) {
+	var spans []when.Window
+	for _, item := range suspects {
+		for _, sample := range item.Samples {
+			if feed.OfDevices() && !sample.Single(item.Cadence) && !slices.Contains(spans, sample.Span()) {
+				spans = append(spans, sample.Span())
+			}
+		}
+	}
+	type place struct{ site, collector string }
+	byPlace, shortfalls := map[place][]int{}, map[*Item][]time.Duration{}
+	for _, item := range suspects {
+		lacking := len(item.Samples) == 0
+		for _, span := range spans {
+			unpolled := span.Length() - item.Sampled(span)
+			lost := time.Duration(max(item.Over(role.Loss, span).Mean, 0) / 100 * float64(item.Sampled(span)))
+			if !item.Over(role.Loss, span).Known() {
+				lost = 0
+			}
+			shortfalls[item], lacking = append(shortfalls[item], unpolled, lost), lacking || unpolled+lost > item.Cadence
+		}
+		here := place{item.Device.Site, item.Device.Collector}
+		at := slices.IndexFunc(byPlace[here], func(i int) bool {
+			return slices.EqualFunc(shortfalls[groups[i][0]], shortfalls[item], func(x, y time.Duration) bool { return (x - y).Abs() <= item.Cadence+time.Minute })
+		})
+		switch {
+		case !feed.OfDevices() || !lacking || item.Device.Resting():
+			groups = append(groups, []*Item{item})
+		case at < 0:
+			byPlace[here], groups = append(byPlace[here], len(groups)), append(groups, []*Item{item})
+		default:
+			groups[byPlace[here][at]] = append(groups[byPlace[here][at]], item)
+		}
+	}
+	return groups
+}

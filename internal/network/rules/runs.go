@@ -1,0 +1,147 @@
+package rules
+
+import (
+	"math"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+)
+
+// state is how a sample stands to a rule.
+type state int
+
+const (
+	// untold says nothing either way.
+	untold state = iota
+	good
+	bad
+	// mostlyBad and partlyBad are roll-ups that hold both, and hidden one that may.
+	mostlyBad
+	partlyBad
+	hidden
+)
+
+// reading is a sample as a rule sees it.
+type reading struct {
+	state
+	// Figure is in the rule's unit.
+	model.Figure
+	direction string
+}
+
+// against sets a figure against a level, from which it is in trouble.
+func against(f model.Figure, level float64) reading {
+	switch {
+	case f.IsSpoiled():
+		return reading{state: hidden}
+	case !f.Known():
+		return reading{}
+	case f.Max < level || math.IsNaN(f.Max) && f.Mean < level:
+		return reading{state: good}
+	case f.Min >= level || f.Steady():
+		return reading{state: bad, Figure: f}
+	case f.Mean >= level:
+		return reading{state: mostlyBad, Figure: f}
+	}
+	return reading{state: partlyBad, Figure: f}
+}
+
+// beyond is the least level that is more than another.
+func beyond(level float64) float64 { return math.Nextafter(level, math.Inf(1)) }
+
+// worse picks one of two readings of a sample.
+func worse(a, b reading) reading {
+	order := [...]int{untold: 0, good: 1, hidden: 2, partlyBad: 3, mostlyBad: 4, bad: 5}
+	if order[b.state] > order[a.state] || b.state == a.state && b.Mean > a.Mean {
+		return b
+	}
+	return a
+}
+
+// atOrAbove is the Eval of a rule whose trouble is a role at its level or above.
+func atOrAbove(r role.Role) func(*model.Series, Limit, time.Time) Finding {
+	return func(s *model.Series, limit Limit, now time.Time) Finding {
+		return runs(s, now, briefDip, func(sample model.Sample) reading { return against(s.Of(sample, r), limit.Level) })
+	}
+}
+
+// above is the Eval of a rule whose trouble is any of some roles above its level.
+func above(roles ...role.Role) func(*model.Series, Limit, time.Time) Finding {
+	return func(s *model.Series, limit Limit, now time.Time) Finding {
+		return runs(s, now, briefDip, func(sample model.Sample) (worst reading) {
+			for _, r := range roles {
+				worst = worse(worst, against(s.Of(sample, r), beyond(limit.Level)))
+			}
+			return worst
+		})
+	}
+}
+
+// runs finds the stretches in which samples are in trouble. Only good samples end one, and only if they last longer
+// than dip: missing ones do not. A roll-up that is partly in trouble is a rough episode by itself.
+func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sample) reading) (found Finding) {
+	var before time.Time
+	var calm time.Duration
+	var run *Episode
+	// roughEnd is the span of the run's latest sample, if that is a roll-up.
+	var roughEnd []when.Window
+	end := func() {
+		if run != nil {
+			run.edges = append(run.edges, roughEnd...)
+			for _, edge := range run.edges {
+				run.Precision = max(run.Precision, edge.Length())
+			}
+			found.Episodes, run = append(found.Episodes, *run), nil
+		}
+	}
+	for _, sample := range s.Samples {
+		if !sample.At.Before(now) {
+			break
+		}
+		r, span := read(sample), when.Window{From: sample.At, To: when.Earlier(sample.Span().To, now)}
+		switch r.state {
+		case partlyBad, hidden:
+			found.Doubts = append(found.Doubts, sample.Span())
+		case mostlyBad:
+			found.Breaks = append(found.Breaks, sample.Span())
+		}
+		switch r.state {
+		case untold, hidden:
+			continue
+		case good:
+			if calm += sample.Width; calm > dip {
+				end()
+			}
+			before = sample.At
+			continue
+		case partlyBad:
+			end()
+		}
+		spell := Episode{Window: span, Lasted: sample.Width, Mean: r.Mean, Peak: r.Mean, Direction: r.direction, Word: sample.Word, before: before}
+		if r.Max > r.Mean {
+			spell.Peak = r.Max
+		}
+		if roughEnd = nil; !sample.Single(s.Cadence) {
+			roughEnd = []when.Window{sample.Span()}
+		}
+		if r.state == partlyBad {
+			// All that is sure is one poll, at its peak.
+			spell.Lasted, spell.Mean = s.Cadence, r.Max
+		}
+		if calm, before = 0, sample.At; run == nil {
+			spell.edges, run = roughEnd, &spell
+		} else {
+			run.absorb(spell)
+		}
+		if r.state == partlyBad {
+			end()
+		}
+	}
+	if run != nil && calm == 0 && now.Sub(run.To) < max(stale, s.Cadence+jitter) {
+		run.To, run.Open = now, true
+	}
+	end()
+	return found
+}

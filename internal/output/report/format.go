@@ -1,0 +1,56 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+)
+
+const (
+	longTime  = "2 January 2006, 15:04"
+	shortTime = "2 Jan 15:04"
+)
+
+func (c *composer) short(at time.Time) string { return at.In(c.Zone).Format(shortTime) }
+
+func (c *composer) period(w when.Window) string {
+	return w.From.In(c.Zone).Format(longTime) + " to " + w.To.In(c.Zone).Format(longTime)
+}
+
+// number groups the thousands of a count.
+func number(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
+}
+
+func count(n int, noun string) string {
+	return number(n) + strings.TrimPrefix(words.Count(n, noun), strconv.Itoa(n))
+}
+
+func percent(value float64) string { return fmt.Sprintf("%.0f%%", value) }
+
+// joined leaves out the parts that are empty.
+func joined(separator string, parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+// first keeps the rows that a section has room for, and says how many there are.
+func first[T any](s *section, all []T, most int, which string) []T {
+	if len(all) <= most {
+		return all
+	}
+	s.Notes = append(s.Notes, fmt.Sprintf("Shown: the %d %s, of %s.", most, which, number(len(all))))
+	return all[:most]
+}

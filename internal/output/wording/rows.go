@@ -1,0 +1,151 @@
+package wording
+
+import (
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
+)
+
+// Times are those of a problem. Until is zero while it lasts, and both are its moment for a reboot.
+type Times struct {
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+	// Within is how far they may be off, where that is more than a poll or two.
+	Within string `json:"within,omitzero"`
+}
+
+func timesOf(e rules.Episode) Times {
+	times := Times{Since: e.From.Round(time.Minute)}
+	if !e.Open {
+		times.Until = e.To.Round(time.Minute)
+	}
+	if e.Rough() {
+		times.Within = words.Span(e.Precision)
+	}
+	return times
+}
+
+// Problem is an incident, or the worst trouble of an item, as a row.
+type Problem struct {
+	Area   health.Area `json:"area"`
+	Issue  rules.Issue `json:"issue"`
+	Device string      `json:"device"`
+	// Devices counts those of an incident of several.
+	Devices int    `json:"devices,omitzero"`
+	Item    string `json:"item,omitzero"`
+	Alias   string `json:"alias,omitzero"`
+	Site    string `json:"site,omitzero"`
+	Detail  string `json:"detail,omitzero"`
+	Times
+}
+
+// OK is the issue of an item that is in no trouble.
+const OK rules.Issue = "ok"
+
+// Problem makes a row of an incident.
+func (r Reader) Problem(in rules.Incident, collector func(id string) string) Problem {
+	row := Problem{Area: health.AreaOf(in.Check.Kind), Issue: in.Issue(), Device: in.Device.Name, Item: in.Name, Alias: in.Alias, Detail: r.Incident(in, collector), Times: timesOf(in.Episode)}
+	if row.Site, _ = in.Place(); in.Planned {
+		row.Issue = health.InMaintenance
+	}
+	if devices := in.Devices(nil); len(devices) > 1 {
+		row.Device, row.Devices, row.Item, row.Alias = names(devices, 3), len(devices), "", ""
+	}
+	return row
+}
+
+// Name is the device's, and after it the item's.
+func (p Problem) Name() string { return strings.TrimSpace(p.Device + " " + p.Item) }
+
+// DetailWithAlias is for a row that has no column for the alias.
+func (p Problem) DetailWithAlias() string {
+	if p.Alias == "" {
+		return p.Detail
+	}
+	return p.Detail + " (" + p.Alias + ")"
+}
+
+// Condition is an item with its figures.
+type Condition struct {
+	Problem
+	health.Figures
+}
+
+func (r Reader) Condition(c health.Condition) Condition {
+	row := Condition{Problem{Area: health.AreaOf(c.Kind), Issue: OK, Device: c.Device.Name, Item: c.Name, Alias: c.Alias, Site: c.Device.Site}, c.Figures}
+	var details []string
+	for _, e := range c.Troubles {
+		details = append(details, r.Episode(e))
+	}
+	var worst *rules.Episode
+	if c.Silence != nil {
+		worst, details = c.Silence, append(details, "its device has "+r.either("", "sent ")+r.Episode(*c.Silence))
+		if c.Silence.Planned {
+			details[len(details)-1] = "its device is in maintenance"
+		}
+	}
+	if c.Troubles != nil {
+		worst = &c.Troubles[0]
+	}
+	if row.Detail = strings.Join(details, "; "); worst != nil {
+		if row.Issue, row.Times = worst.Issue(), timesOf(*worst); worst.Planned {
+			row.Issue = health.InMaintenance
+		}
+	}
+	return row
+}
+
+// Event is a row of a timeline.
+type Event struct {
+	Kind  rules.Event `json:"kind"`
+	Issue rules.Issue `json:"issue,omitzero"`
+	Start time.Time   `json:"start"`
+	// End is zero while it lasts.
+	End     time.Time `json:"end,omitzero"`
+	Within  string    `json:"within,omitzero"`
+	Local   string    `json:"local,omitzero"`
+	Device  string    `json:"device,omitzero"`
+	Devices int       `json:"devices,omitzero"`
+	Item    string    `json:"item,omitzero"`
+	Site    string    `json:"site,omitzero"`
+	Detail  string    `json:"detail"`
+}
+
+// Event makes a row of an event. Unless zone is nil, it also has its times there.
+func (r Reader) Event(e events.Event, zone *time.Location, collector func(id string) string) (row Event) {
+	if change := e.Change; change != nil {
+		row = Event{Kind: events.Changed, Start: change.At.Round(time.Minute), End: change.At.Add(change.Precision).Round(time.Minute), Detail: change.Text}
+		if change.Precision > 10*time.Minute {
+			row.Within = words.Span(change.Precision)
+		}
+		if e.Subject != nil {
+			row.Device, row.Site = e.Subject.Name, e.Subject.Site
+		}
+	} else {
+		p := r.Problem(*e.Incident, collector)
+		if e.Open {
+			p.Detail += ", ongoing"
+		}
+		row = Event{Kind: e.Check.Event, Issue: p.Issue, Start: p.Since, End: p.Until, Within: p.Within, Device: p.Device, Devices: p.Devices, Item: p.Item, Site: p.Site, Detail: p.DetailWithAlias()}
+	}
+	if zone != nil {
+		row.Local = localSpan(row.Start, row.End, zone)
+	}
+	return row
+}
+
+func localSpan(start, end time.Time, zone *time.Location) string {
+	start, text := start.In(zone), start.In(zone).Format("Mon 15:04")
+	switch end = end.In(zone); {
+	case end.IsZero() || end.Equal(start):
+	case end.YearDay() == start.YearDay():
+		text += end.Format("-15:04")
+	default:
+		text += end.Format("-Mon 15:04")
+	}
+	return text + start.Format(" MST")
+}
