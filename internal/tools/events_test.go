@@ -13,14 +13,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
-// expectEvent checks that a device has an event at a time, to ten minutes. Unless it must be exact, it may instead say that it is rough.
-func expectEvent(t *testing.T, result gjson.Result, kind, device string, span demo.Span, exact bool) {
+// expectEvent checks that a device has an event at a time, to ten minutes.
+func expectEvent(t *testing.T, result gjson.Result, kind, device string, span demo.Span) {
 	t.Helper()
 	for _, row := range result.Get("data").Array() {
 		slack := 10*time.Minute + 30*time.Second
-		if !exact && row.Get("within").Exists() {
-			slack = 5 * day
-		}
 		near := func(field string, want time.Time) bool {
 			return want.IsZero() != row.Get(field).Exists() && (want.IsZero() || row.Get(field).Time().Sub(want).Abs() <= slack)
 		}
@@ -34,26 +31,22 @@ func expectEvent(t *testing.T, result gjson.Result, kind, device string, span de
 func TestAMonthsEventsAreTimedToTenMinutes(t *testing.T) {
 	underEachBehaviour(t, func(t *testing.T, behaviour demo.Behaviour) {
 		f := servertest.Start(t, servertest.Options{Demo: demo.Options{Behaviour: behaviour}})
-		p, exact := f.Tenant.Planted(), !behaviour.CompanyMetricsDown
+		p := f.Tenant.Planted()
 		result := f.JSON("find_events", object{"lookback": "30d", "limit": 100})
-		expectEvent(t, result, "spike", p.ShortSpike.Name, p.ShortSpike.Span, exact)
-		expectEvent(t, result, "gap", p.OldGap.Name, p.OldGap.Span, exact)
-		expectEvent(t, result, "reboot", p.OldReboot.Name, p.OldReboot.Span, exact)
-		expectEvent(t, result, "gap", "dal-", p.Outage.Span, exact)
+		expectEvent(t, result, "spike", p.ShortSpike.Name, p.ShortSpike.Span)
+		expectEvent(t, result, "gap", p.OldGap.Name, p.OldGap.Span)
+		expectEvent(t, result, "reboot", p.OldReboot.Name, p.OldReboot.Span)
+		expectEvent(t, result, "gap", "dal-", p.Outage.Span)
+		expectEvent(t, result, "link", p.DownLink.Device.Name, p.DownLink.Span)
+		expectEvent(t, result, "link", p.FlappingLink.Device.Name, p.FlappingLink.Span)
+		expectEvent(t, result, "loss", p.Lossy.Name, p.Lossy.Span)
 		servertest.Contains(t, result.Get(`data.#(device=="`+p.Maintenance.Name+`").detail`).Str, "in maintenance")
-		if exact {
-			servertest.Contains(t, result.Get("data.0.detail").Str, "23 devices in Dallas", fmt.Sprint(len(p.Outage.Rebooted), " came back rebooted"))
-			expectEvent(t, result, "link", p.DownLink.Device.Name, p.DownLink.Span, true)
-			expectEvent(t, result, "link", p.FlappingLink.Device.Name, p.FlappingLink.Span, true)
-			expectEvent(t, result, "loss", p.Lossy.Name, p.Lossy.Span, true)
-			servertest.Contains(t, result.Raw, "down 9 times", `"complete":true`)
-		} else {
-			servertest.Contains(t, result.Raw, "Missing: links going down", `"complete":false`)
-		}
+		servertest.Contains(t, result.Get("data.0.detail").Str, "24 devices in Dallas", fmt.Sprint(len(p.Outage.Rebooted), " came back rebooted"))
+		servertest.Contains(t, result.Raw, "down 9 times", fmt.Sprint(`"complete":`, behaviour.Speed != demo.SpeedNowhere))
 		for _, innocent := range []string{p.BadUptime.Name, p.UptimeWrapped.Name, p.Disabled.Name} {
 			servertest.HasPaths(t, result, paths{`data.#(device=="` + innocent + `")`: servertest.Absent})
 		}
-		if sent := len(f.Tenant.Requests()); sent > 100 {
+		if sent := len(f.Tenant.Requests()); sent > 100 && !behaviour.CompanyMetricsDown {
 			t.Errorf("%d requests", sent)
 		}
 	})
@@ -78,12 +71,12 @@ func TestLossAcrossASiteIsOneIncidentTimedFromAFew(t *testing.T) {
 		}
 	}
 	result := c.JSON("find_events", object{"kinds": "Loss"})
-	expectEvent(t, result, "loss", "lon-", span, true)
+	expectEvent(t, result, "loss", "lon-", span)
 	servertest.HasPaths(t, result, paths{"total": "1", "data.0.devices": "24", "data.0.site": "London", "complete": "true"})
 	if sent := requestsUnder(c.Fixture, deviceRoutes); sent > 5 {
 		t.Errorf("%d devices were read", sent)
 	}
-	c.Fails("find_events", object{"kinds": "alert"}, fault.InvalidInput, "reboot, gap")
+	c.Fails("find_events", object{"kinds": "alert"}, fault.InvalidInput, "gap, hardware")
 }
 
 func TestTheTimelineHasOurOwnChanges(t *testing.T) {

@@ -135,7 +135,7 @@ func checkHealth(ctx context.Context, env Env, company *estate.Company, args hea
 	}
 	found := health.Assess(ctx, source.New(ctx, company, devices), q)
 	conditions := found.Conditions(areas...)
-	if areas[0] != "" && conditions == nil {
+	if areas[0] != "" && conditions == nil && !caveat.Incomplete(ctx) {
 		found.NoteNothing(ctx, q.Checks, q.Item)
 	}
 	if nouns[area] == "" && q.Item == "" {

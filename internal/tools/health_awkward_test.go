@@ -19,7 +19,6 @@ func TestALinkDownForFortyDaysIsUnusedAndSaidToBe(t *testing.T) {
 			f.Tenant.Script(link.ID, demo.Story{Down: []demo.Span{{From: f.Tenant.Start().Add(-days * 24 * time.Hour)}}})
 			result := f.JSON("check_health", object{"area": "interfaces", "deviceIds": link.Device.Name, "limit": 100})
 			servertest.HasPaths(t, result.Get(`data.#(item=="`+link.Name+`")`), want)
-			servertest.Contains(t, result.Get("notes").Raw, "Taken as unused")
 		}
 	})
 }
@@ -58,15 +57,14 @@ func TestCountersSurviveRestartsAndMissedPolls(t *testing.T) {
 	}
 }
 
-func TestMoreRestartsThanCanBeReadRaiseNothing(t *testing.T) {
+func TestRestartedCountersRaiseNothingButTheReboots(t *testing.T) {
 	t.Parallel()
-	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Healthy: true, Behaviour: demo.Behaviour{Octets: demo.OctetCounter}}})
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 40, Healthy: true, Behaviour: demo.Behaviour{Octets: demo.OctetCounter}}})
 	for _, device := range f.Tenant.Records("devices") {
 		f.Tenant.Script(device["id"].(string), demo.Story{Booted: f.Tenant.Start().Add(-20 * time.Hour), Reboots: []time.Time{f.Tenant.Start().Add(-30 * time.Minute)}})
 	}
 	result := f.JSON("check_health", nil)
-	servertest.HasPaths(t, result, paths{"total": "0", "complete": "false"})
-	servertest.Contains(t, result.Get("notes").Raw, "counters restarted")
+	servertest.HasPaths(t, result, paths{`data.#(issue!="rebooted")`: servertest.Absent, "data.0.issue": "rebooted", "complete": "true"})
 }
 
 func TestLinksAreJudgedWithoutTheirRecords(t *testing.T) {

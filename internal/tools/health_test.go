@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -27,13 +28,13 @@ func TestHealthFindsEveryPlantedFaultAndNoOther(t *testing.T) {
 		p := f.Tenant.Planted()
 		on := func(issue string, e demo.ComponentEvent) string { return issue + " " + e.Device.Name + " " + e.Name }
 		want := []string{
-			"unreachable " + p.Unreachable.Name, on("componentNotOk", p.DownPool), on("componentNotOk", p.FailedFan), on("linkDown", p.DownLink),
-			on("saturated", p.SaturatedLink), on("volumeFull", p.FullVolume), "packetLoss " + p.Lossy.Name, on("linkWasDown", p.FlappingLink),
-			on("linkErrors", p.ErroringLink), on("linkDiscards", p.DiscardingLink), "slow " + p.Slow.Name,
+			"unreachable " + p.Unreachable.Name, "silent " + p.Silent.Name, on("linkDown", p.DownLink), on("componentNotOk", p.DownPool), on("componentNotOk", p.FailedFan),
+			on("saturated", p.SaturatedLink), on("volumeFull", p.FullVolume), "highCpu " + p.HighCPU.Name, "packetLoss " + p.Lossy.Name,
+			on("linkErrors", p.ErroringLink), on("linkDiscards", p.DiscardingLink), "slow " + p.Slow.Name, on("linkWasDown", p.FlappingLink), "rebooted " + p.Rebooted.Name,
 		}
 		speedless := behaviour.Speed == demo.SpeedNowhere
 		if speedless {
-			want = slices.Delete(want, 4, 5)
+			want = slices.Delete(want, 5, 6)
 		}
 		result := f.JSON("check_health", nil)
 		if got := troubles(result); !slices.Equal(got, want) || result.Get("complete").Bool() == speedless {
@@ -72,15 +73,15 @@ func TestUtilisationIsOfALinksOwnSpeed(t *testing.T) {
 func TestAnAreaWithoutMetricsIsNotJudged(t *testing.T) {
 	t.Parallel()
 	f := servertest.Start(t, servertest.Options{Settings: config.Values{"METRIC_ROLES": "usedPercent=none,hrStorageUsed=none,Calculated.rtt=roundTrip:s"}})
-	servertest.Contains(t, f.Text("check_health", object{"area": "storage"}), `"complete":false`, "Not judged: storage")
-	servertest.Contains(t, f.Text("check_health", object{"area": "reachability"}), "rtt in s")
+	servertest.Contains(t, f.Text("check_health", object{"area": "storage"}), `"complete":false`, "Not judged: volumes")
+	servertest.Contains(t, f.Text("check_health", object{"area": "reachability", "deviceIds": "dal-fw-01"}), `"issue":"slow"`, "Limits: loss 20% for 5 min; round trip 150 ms for 5 min.")
 	f.Fails("check_health", object{"area": "storage", "sortBy": "loss"}, fault.InvalidInput, "reachability")
 }
 
 func TestHealthSaysHowManyDevicesItCovered(t *testing.T) {
 	t.Parallel()
-	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Behaviour: demo.Barest()}})
-	servertest.Contains(t, f.Text("get_overview", nil), `"complete":false`, "interfaces covers only 30 of 113 devices")
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Behaviour: demo.Barest(), Latency: 50 * time.Millisecond}, Settings: config.Values{"CALL_TIMEOUT_MS": "2000", "MAX_CONCURRENCY": "2"}})
+	servertest.Contains(t, f.Text("check_health", object{"area": "reachability"}), `"complete":false`, "Judged on only", "of 120 devices, routers, firewalls and switches first: pings")
 }
 
 func TestNamesAreFoundEitherWayAndKept(t *testing.T) {
@@ -153,7 +154,6 @@ func TestALinkThatIsDownHasItsNameAmongTooManyToList(t *testing.T) {
 	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 7000}})
 	down := f.Tenant.Planted().DownLink
 	checked := f.JSON("check_health", object{"area": "interfaces", "deviceIds": down.Device.ID})
-	servertest.Contains(t, checked.Raw, "too many of")
-	servertest.HasPaths(t, checked, paths{"data.0.issue": "linkDown", "data.0.item": down.Name})
+	servertest.HasPaths(t, checked, paths{"complete": "true", "data.0.issue": "linkDown", "data.0.item": down.Name})
 	servertest.HasPaths(t, f.JSON("find_events", object{"kinds": "link", "deviceIds": down.Device.ID}), paths{"data.0.item": down.Name})
 }

@@ -65,18 +65,18 @@ func TestACompositeAnswerNamesItsMissingPart(t *testing.T) {
 		{"search", "/ipgroups$", "the groups", paths{"data.0.kind": "device", "data.1.kind": "address"}},
 		{"search", "/devices$", "the devices", paths{"data.0.kind": "address"}},
 		{"search", "/ipsubnets$", "the addresses", paths{"data.0.kind": "device"}},
-		{"get_overview", summaries, "CPU, memory, reboots and silent devices", paths{"data.devices": "120", "data.counts.silent": servertest.Absent, "data.counts.rebooted": servertest.Absent, "data.counts.disabled": "1"}},
-		{"get_overview", "/devices$", "the devices", paths{"data.counts.highCpu": "1", "data.counts.silent": servertest.Absent, "data.counts.disabled": servertest.Absent}},
+		{"get_overview", "/metrics/", "CPU, memory, reboots and silence", paths{"data.devices": "120", "data.counts.silent": servertest.Absent, "data.counts.rebooted": servertest.Absent, "data.counts.disabled": "1"}},
+		{"get_overview", "/devices$", "the devices", paths{"data.counts.subnetNearlyFull": "1", "data.counts.silent": servertest.Absent, "data.counts.disabled": servertest.Absent}},
 		{"get_overview", "/collectors$", "the collectors", paths{"data.counts.rebooted": "1", "data.counts.collectorOutdated": servertest.Absent}},
 		{"get_overview", "/ipsubnets$", "the subnets", paths{"data.counts.rebooted": "1", "data.counts.subnetNearlyFull": servertest.Absent}},
-		{"inspect_device", summaries, "the figures", paths{"data.figures": servertest.Absent, "data.rebootedInWindow": "false", "data.ipam.0.name": "fra-fw-01"}},
-		{"inspect_device", deviceRoutes, "its latest values", paths{"data.figures.0.peersOfItsType": "9", "data.components": servertest.Absent}},
+		{"inspect_device", "/metrics/(summaries|companies)/", "CPU, memory", paths{"data.figures": servertest.Absent, "data.rebootedInWindow": "false", "data.ipam.0.name": "fra-fw-01"}},
+		{"inspect_device", deviceRoutes, "CPU, memory, reboots and silence", paths{"data.figures.0.peersOfItsType": "9", "data.components": servertest.Absent}},
 		{"inspect_device", "/ipsubnets$", "its IPAM record", paths{"data.ipam": servertest.Absent, "data.collector.name": "fra-collector-01"}},
 		{"list_metrics", summaries + "http", "the metric names of http", paths{`data.metrics.#(moduleType=="snmp").property`: metricCPU}},
 	} {
 		// A hang costs the call's whole time, so it is tried only where later reads could be starved.
 		modes := []bool{false}
-		if slices.Contains([]string{"/ipgroups$", summaries, deviceRoutes}, c.path) {
+		if slices.Contains([]string{"/ipgroups$", "/metrics/", deviceRoutes}, c.path) {
 			modes = append(modes, true)
 		}
 		for _, hang := range modes {
@@ -85,7 +85,7 @@ func TestACompositeAnswerNamesItsMissingPart(t *testing.T) {
 				result := startBroken(t, c.path, hang).JSON(c.tool, args[c.tool])
 				servertest.HasPaths(t, result, paths{"complete": "false"})
 				servertest.HasPaths(t, result, c.rest)
-				servertest.Contains(t, result.Get("notes").Raw, "Missing: "+c.missing)
+				servertest.Contains(t, result.Get("notes").Raw, ": "+c.missing)
 			})
 		}
 	}
@@ -100,8 +100,8 @@ func TestOverviewPutsWhatNeedsAttentionFirst(t *testing.T) {
 	f.Tenant.Put("collectors", object{"name": "never-connected"})
 	p := f.Tenant.Planted()
 	result := f.JSON("get_overview", nil)
-	expectListed(t, result, "data.attention.#.issue", "silent silent unreachable componentNotOk componentNotOk linkDown rebooted saturated highCpu volumeFull "+
-		"packetLoss linkWasDown linkErrors linkDiscards slow collectorNeedsRestart collectorOutdated subnetNearlyFull")
+	expectListed(t, result, "data.attention.#.issue", "unreachable silent linkDown componentNotOk componentNotOk saturated volumeFull highCpu "+
+		"packetLoss linkErrors linkDiscards slow linkWasDown rebooted collectorNeedsRestart collectorOutdated subnetNearlyFull")
 	for issue, name := range map[string]string{
 		"silent": p.Silent.Name, "rebooted": p.Rebooted.Name, "highCpu": p.HighCPU.Name, "collectorNeedsRestart": p.NeedsRestart.Name, "collectorOutdated": p.OldCollector.Name,
 		"subnetNearlyFull": p.NearlyFull.Name, "saturated": p.SaturatedLink.Device.Name + " " + p.SaturatedLink.Name,
@@ -110,7 +110,7 @@ func TestOverviewPutsWhatNeedsAttentionFirst(t *testing.T) {
 	}
 	servertest.HasPaths(t, result, paths{"data.counts.disabled": "1", "data.counts.inMaintenance": "1"})
 	london := f.JSON("get_overview", object{"where": "location=london"})
-	expectListed(t, london, "data.attention.#.issue", "silent unreachable volumeFull linkWasDown")
+	expectListed(t, london, "data.attention.#.issue", "unreachable volumeFull linkWasDown")
 	servertest.HasPaths(t, london, paths{"data.devices": "24", "data.collectors": "1", "data.topMemory.0.name": p.MemoryLeak.Name})
 	f.Fails("get_overview", object{"where": "location=Lonndon"}, fault.NotFound, "London")
 	servertest.HasPaths(t, result, paths{"complete": "true", "data.topCpu.0.name": p.HighCPU.Name, "data.topMemory.0.name": p.MemoryLeak.Name, `data.bySite.#(location=="Dallas").count`: "24"})
@@ -136,7 +136,7 @@ func TestAWrappedUptimeCounterIsNoReboot(t *testing.T) {
 
 	unread := startBroken(t, deviceRoutes, false).JSON("get_overview", nil)
 	expectListed(t, unread, `data.attention.#(issue=="rebooted")#.name`, p.Rebooted.Name)
-	servertest.Contains(t, unread.Raw, `"complete":false`, p.Unreachable.Name+" may also have rebooted")
+	servertest.Contains(t, unread.Raw, `"complete":false`, "Not fully judged", p.Unreachable.Name)
 }
 
 func TestInspectDevice(t *testing.T) {
@@ -164,7 +164,8 @@ func TestInspectDevice(t *testing.T) {
 		}
 	}
 	servertest.HasPaths(t, f.JSON("inspect_device", object{"deviceId": p.MissingFromIPAM.ID}), paths{"data.ipam.0.state": "not recorded"})
-	servertest.Contains(t, f.Text("inspect_device", object{"deviceId": p.Silent.ID}), `"lastSample":null`, "not a value of zero")
+	polls := f.Tenant.Polls(p.Silent.ID, metricCPU, f.Now().Add(-5*day), f.Now())
+	servertest.HasPaths(t, f.JSON("inspect_device", object{"deviceId": p.Silent.ID}), paths{"data.problems.0.issue": "silent", "data.lastSample": polls[len(polls)-1].At.Format(time.RFC3339)})
 	f.Fails("inspect_device", object{"deviceId": p.SameName[0].Name}, fault.Ambiguous, p.SameName[0].ID, p.SameName[1].ID)
 
 	f.Tenant.ResetRequests()

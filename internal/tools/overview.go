@@ -28,6 +28,7 @@ const (
 )
 
 type overviewFacts struct {
+	Problems   int           `json:"problems"`
 	Counts     record.Record `json:"counts"`
 	Subnets    *int          `json:"subnets,omitzero"`
 	Devices    *int          `json:"devices,omitzero"`
@@ -60,21 +61,15 @@ func getOverview(ctx context.Context, env Env, company *estate.Company, args ove
 	for _, p := range problemRows(ctx, company, o.Problems()) {
 		attention = append(attention, attentionRow{p.Issue, p.Name(), p.Devices, p.DetailWithAlias(), p.Times})
 	}
-	counts := map[rules.Issue]int{}
 	for _, issue := range health.RecordIssues {
 		for _, f := range o.Findings {
 			// What someone planned is only counted, so that it buries nothing.
 			if f.Issue == issue && f.Problem() {
 				attention = append(attention, attentionRow{Issue: issue, Name: f.Name, Detail: assistant.Finding(f), Times: wording.Times{Since: f.Since}})
-			} else if f.Issue == issue {
-				counts[issue]++
 			}
 		}
 	}
-	for _, row := range attention {
-		counts[row.Issue]++
-	}
-	facts := overviewFacts{Counts: countsOf(o, counts), Subnets: o.Subnets, Collectors: o.Collectors}
+	facts := overviewFacts{Problems: len(attention), Counts: countsOf(o), Subnets: o.Subnets, Collectors: o.Collectors}
 	tables := slices.Concat(always("attention", shorten(ctx, attention)), ifRead("topCpu", o.TopCPU), ifRead("topMemory", o.TopMemory), ifRead("fullestSubnets", o.FullestSubnets))
 	if o.Records != nil {
 		facts.Devices = new(len(o.Records))
@@ -92,7 +87,8 @@ type attentionRow struct {
 }
 
 // countsOf has a count, if only of 0, for each issue that could be looked for.
-func countsOf(o *health.Overview, counts map[rules.Issue]int) record.Record {
+func countsOf(o *health.Overview) record.Record {
+	counts := o.Counts()
 	var fields []record.Field
 	for _, check := range rules.All {
 		for _, issue := range check.Issues() {

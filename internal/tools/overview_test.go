@@ -101,10 +101,7 @@ func TestOverviewCountsEveryRebootOfAQuarter(t *testing.T) {
 			c.script(i, demo.Story{Booted: c.ago(200 * day), Reboots: []time.Time{c.ago(time.Duration(7*i+2)*day + time.Hour)}})
 		}
 		result := c.JSON("get_overview", object{"lookback": "90d"})
-		// With the least help from Lumics, the requests may run out first.
-		if !behaviour.OmitWindowEcho || !strings.Contains(result.Raw, "may also have rebooted") {
-			servertest.HasPaths(t, result, paths{"data.counts.rebooted": fmt.Sprint(before + 12)})
-		}
+		servertest.HasPaths(t, result, paths{"data.counts.rebooted": fmt.Sprint(before + 12)})
 	})
 }
 
@@ -115,7 +112,7 @@ func TestASuspectWithAnEmptySeriesIsNotJudged(t *testing.T) {
 	c.Tenant.Inject(demo.Fault{Path: deviceRoutes, Body: `{"data":[]}`})
 	result := c.JSON("get_overview", object{"lookback": "24h"})
 	servertest.HasPaths(t, result, paths{"complete": "false"})
-	servertest.Contains(t, result.Get("notes").Raw, "Not judged: "+name)
+	servertest.Contains(t, result.Get("notes").Raw, "Not fully judged: "+name)
 }
 
 // trouble is a row's issue. Silence turns into a gap when it ends, which it may do between two calls.

@@ -58,8 +58,8 @@ func TestAReportTellsWhatWasPlanted(t *testing.T) {
 	servertest.HasPaths(t, result, paths{"data.devices": "120"})
 	for section, phrases := range map[string][]string{
 		"":                          {demo.CompanyName, "Devices 120", "Demo data"},
-		"What needs attention":      {"Stopped reporting 2", p.Silent.Name, "Link down 1 " + p.DownLink.Device.Name, "Disk nearly full 1 " + p.FullVolume.Device.Name},
-		"Incidents":                 {"23 devices in Dallas", p.Silent.Name},
+		"What needs attention":      {"Not answering 1", "Stopped reporting 1", p.Silent.Name, "Link down 1 " + p.DownLink.Device.Name, "Disk nearly full 1 " + p.FullVolume.Device.Name},
+		"Incidents":                 {"24 devices in Dallas", p.Silent.Name},
 		"The busiest links":         {"Peak " + p.GrowingLink.Device.Name, "4 Gbit/s speed 10 Gbit/s 40%"},
 		"What fills next":           {p.NewLeak.Name, p.MemoryLeak.Name, p.FillingVolume.Device.Name, "already 97%"},
 		"Against the period before": {p.LevelShift.Name, "Stopped reporting: " + p.Silent.Name},
@@ -68,8 +68,8 @@ func TestAReportTellsWhatWasPlanted(t *testing.T) {
 	} {
 		servertest.Contains(t, page[section], phrases...)
 	}
-	// 23 of its 24 devices were silent for 45 minutes, which is 43 each, give or take a poll.
-	if !regexp.MustCompile(`Dallas 24 of 24 at best 100.00% none (3[89]|4[0-8]) min`).MatchString(page["Availability by site"]) {
+	// 45 minutes of a week are 0.446%.
+	if !strings.Contains(page["Availability by site"], "Dallas 24 of 24 99.55 to 100.00% none 45 min") {
 		t.Errorf("Dallas's outage does not show: %s", page["Availability by site"])
 	}
 	if strings.Contains(page["Incidents"], "in maintenance") {
@@ -123,12 +123,14 @@ func TestAReportNeverLooksCleanWhereItCouldNotRead(t *testing.T) {
 			for _, section := range []string{"What needs attention", "Availability by site", "Incidents", "The busiest links", "What fills next", "Against the period before", "Use of IP addresses"} {
 				servertest.Contains(t, page[section], "not known")
 			}
-			servertest.Contains(t, page["What could not be judged"], "Missing: the incidents")
+			servertest.Contains(t, page["What could not be judged"], "Not judged: CPU, memory, reboots and silence")
 		})
 	}
 }
 
 func TestAReportSaysWhenItsAvailabilityRestsOnAFewDevices(t *testing.T) {
-	_, page := makeReport(t, startReporting(t, demo.Options{Behaviour: demo.Barest()}, nil), nil)
-	servertest.Contains(t, page[""], "rough, from 30 of 120 devices")
+	f := startReporting(t, demo.Options{Devices: 40, Healthy: true, Behaviour: demo.Behaviour{CompanyMetricsDown: true}}, nil)
+	f.Tenant.Inject(demo.Fault{Path: "/metrics/devices/" + f.Tenant.Records("devices")[7]["id"].(string) + "/modules/ping", Status: 403})
+	_, page := makeReport(t, f, nil)
+	servertest.Contains(t, page[""], "rough, from 39 of 40 devices")
 }

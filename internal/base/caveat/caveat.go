@@ -112,6 +112,17 @@ func Collect(ctx context.Context) (_ context.Context, collected func() []Caveat)
 	}
 }
 
+// Incomplete reports whether the call that ctx belongs to already has a caveat that makes it so.
+func Incomplete(ctx context.Context) bool {
+	c, collecting := ctx.Value(collectorKey{}).(*collector)
+	if !collecting {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(c.caveats, func(said Caveat) bool { return said.Code.Incomplete() })
+}
+
 // Add gives a caveat to the call that ctx belongs to, unless the same has been said. It is safe for concurrent use.
 func Add(ctx context.Context, caveat Caveat) {
 	c, collecting := ctx.Value(collectorKey{}).(*collector)

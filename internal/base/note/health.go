@@ -63,3 +63,6 @@ type BadReadings struct {
 	is
 	Count int
 }
+
+// UptimeWrapped says that a low uptime is no reboot.
+type UptimeWrapped struct{ is }

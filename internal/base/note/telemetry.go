@@ -29,11 +29,11 @@ type SpansUnread struct {
 	Kind role.Kind
 }
 
-// MetricNamesUnread says that the metric names of a kind could not be read.
+// MetricNamesUnread says that the metric names of a module could not be read.
 type MetricNamesUnread struct {
 	is
-	Kind  role.Kind
-	Cause fault.Code
+	Module string
+	Cause  fault.Code
 }
 
 // ModelsUnread counts the devices whose types of component are not known yet.

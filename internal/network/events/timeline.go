@@ -21,6 +21,7 @@ func Sorts() (all []rules.Event) {
 			all = append(all, check.Event)
 		}
 	}
+	slices.Sort(all)
 	return append(all, Changed)
 }
 

@@ -45,6 +45,8 @@ type Condition struct {
 	Troubles []rules.Episode
 	// Silence is that of a component's device, if it is silent or paused at the window's end.
 	Silence *rules.Episode
+	// Unused is a link that has been down for too long to be a problem.
+	Unused bool
 	Figures
 	// weight orders the conditions that are in no trouble, the highest first.
 	weight float64
@@ -135,7 +137,7 @@ func (a *Assessment) measure(c *Condition) {
 		c.measureTraffic(over(role.TrafficIn), over(role.TrafficOut))
 		c.Errors, c.Discards = sum(over(role.ErrorsIn), over(role.ErrorsOut)), sum(over(role.DiscardsIn), over(role.DiscardsOut))
 		if last.Figures != nil {
-			c.State = rules.StateOf(c.Series, last)
+			c.State, c.Unused = rules.StateOf(c.Series, last), rules.Unused(c.Series, a.Window.To)
 		}
 	case role.Pings:
 		uptime := a.Uptime(c.Item)

@@ -123,6 +123,9 @@ func (in *Inspection) addOwn(ctx context.Context, own *source.Querier, item *Ite
 	}
 	last := item.Samples[len(item.Samples)-1]
 	in.LastPoll, in.Booted = last, rules.Booted(item.Series)
+	if in.Booted.IsZero() && item.Has(role.Uptime) {
+		caveat.Add(ctx, caveat.Method.Of("uptime", note.UptimeWrapped{}))
+	}
 	for i := range in.Figures {
 		figure := &in.Figures[i]
 		if mean := item.Over(figure.role, in.Window); mean.Known() {

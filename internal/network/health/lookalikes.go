@@ -33,15 +33,22 @@ func (a *assessor) settle(ctx context.Context, feed *source.Feed, suspects []*It
 		if read(few); agree(few) {
 			rest = slices.DeleteFunc(rest, func(item *Item) bool {
 				item.like = few[0].Series
-				a.evaluate(item)
-				// Any trouble of its own that is not yet timed needs its own series.
-				if item.unsettled {
+				if a.evaluate(item); item.unsettled || hasOwnTrouble(item) {
 					item.like = nil
 				}
-				return !item.unsettled
+				return item.like != nil
 			})
 		}
 		read(rest)
+	})
+}
+
+// hasOwnTrouble reports whether a device whose shared episodes are inferred has another, away from those, that is not yet timed.
+func hasOwnTrouble(item *Item) bool {
+	return slices.ContainsFunc(item.Episodes, func(own rules.Episode) bool {
+		return !own.Inferred && (own.Earlier || own.Precision > 0) && !slices.ContainsFunc(item.Episodes, func(e rules.Episode) bool {
+			return e.Inferred && own.Length() == 0 && e.Widened(2*e.Cadence).Overlaps(own.Window)
+		})
 	})
 }
 

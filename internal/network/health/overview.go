@@ -63,6 +63,26 @@ func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Sco
 	return o, nil
 }
 
+// Counts gives how many devices, components or records have each issue. A device in an outage counts once, under the outage's issue.
+func (o *Overview) Counts() map[rules.Issue]int {
+	counts, seen := map[rules.Issue]int{}, map[[2]string]bool{}
+	for _, in := range o.Incidents {
+		for _, e := range in.Members {
+			issue := e.Issue()
+			if e.Check.Reach == rules.Outage {
+				issue = in.Issue()
+			}
+			if key := [2]string{string(issue), e.ID}; !e.Planned && !seen[key] {
+				counts[issue], seen[key] = counts[issue]+1, true
+			}
+		}
+	}
+	for _, f := range o.Findings {
+		counts[f.Issue]++
+	}
+	return counts
+}
+
 // busiest ranks devices by the mean of a rule's role.
 func (o *Overview) busiest(rule *rules.Rule) []Load {
 	if !o.Judged[rule] {

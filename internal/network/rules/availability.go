@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
@@ -17,19 +16,24 @@ type Uptime struct {
 // UptimeOf counts a poll without a reply as down, and time without polls as unknown, from when the device was added.
 func UptimeOf(pings *model.Series, planned []when.Window, window when.Window) (u Uptime) {
 	window.From = when.Earlier(when.Later(window.From, pings.Device.Created), window.To)
-	from := window.From
-	for _, span := range append(slices.Clone(planned), when.Window{From: window.To, To: window.To}) {
-		span = span.Within(when.Window{From: from, To: window.To})
-		part := when.Window{From: from, To: when.Earlier(span.From, window.To)}
-		sampled, down := pings.Sampled(part), time.Duration(0)
-		for _, sample := range pings.In(part) {
-			if loss := pings.Of(sample, role.Loss); loss.Max >= model.NoReply {
-				down += time.Duration(float64(pings.Sampled(sample.Span().Within(part))) * min(loss.Mean/model.NoReply, 1))
-			}
+	plannedIn := func(span when.Window) (total time.Duration) {
+		for _, pause := range planned {
+			total += pause.Within(span).Length()
 		}
-		u.Up, u.Down, u.Unknown, u.Planned = u.Up+sampled-down, u.Down+down, u.Unknown+part.Length()-sampled, u.Planned+span.Length()
-		from = when.Earlier(span.To, window.To)
+		return min(total, span.Length())
 	}
+	for _, sample := range pings.In(window) {
+		// Where a roll-up lacks polls, they are those of its planned time first.
+		inside := sample.Span().Within(window)
+		polled := min(pings.Sampled(inside), inside.Length()-plannedIn(inside))
+		var down time.Duration
+		if loss := pings.Of(sample, role.Loss); loss.Max >= model.NoReply {
+			down = time.Duration(float64(polled) * min(loss.Mean/model.NoReply, 1))
+		}
+		u.Up, u.Down = u.Up+polled-down, u.Down+down
+	}
+	u.Planned = plannedIn(window)
+	u.Unknown = window.Length() - u.Planned - u.Up - u.Down
 	// Polls do not tile a window exactly.
 	if u.Unknown < 2*pings.Cadence && u.Up > 0 {
 		u.Up, u.Unknown = u.Up+u.Unknown, 0

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
@@ -79,4 +80,10 @@ func wentDown(s *model.Series, _ Limit, now time.Time) Finding {
 	// What was never seen up, however far back, was never in use.
 	found.Episodes = slices.DeleteFunc(found.Episodes, func(e Episode) bool { return e.Lapsed && e.before.IsZero() })
 	return found
+}
+
+// Unused reports whether a link is known to have been down for so long that it is no problem.
+func Unused(s *model.Series, now time.Time) bool {
+	span := when.Window{From: now.Add(-unusedAfter), To: now}
+	return s.Covers(span) && !slices.ContainsFunc(s.In(span), func(sample model.Sample) bool { return StateOf(s, sample) != LinkIsDown })
 }

@@ -81,6 +81,9 @@ func (r Reader) Condition(c health.Condition) Condition {
 	for _, e := range c.Troubles {
 		details = append(details, r.Episode(e))
 	}
+	if c.Unused && details == nil {
+		details = []string{"down for over 30 days"}
+	}
 	var worst *rules.Episode
 	if c.Silence != nil {
 		worst, details = c.Silence, append(details, "its device has "+r.either("", "sent ")+r.Episode(*c.Silence))
@@ -127,10 +130,10 @@ func (r Reader) Event(e events.Event, zone *time.Location, collector func(id str
 		}
 	} else {
 		p := r.Problem(*e.Incident, collector)
-		if e.Open {
-			p.Detail += ", ongoing"
-		}
 		row = Event{Kind: e.Check.Event, Issue: p.Issue, Start: p.Since, End: p.Until, Within: p.Within, Device: p.Device, Devices: p.Devices, Item: p.Item, Site: p.Site, Detail: p.DetailWithAlias()}
+		if e.Open {
+			row.Detail += "; ongoing"
+		}
 	}
 	if zone != nil {
 		row.Local = localSpan(row.Start, row.End, zone)

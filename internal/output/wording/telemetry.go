@@ -16,6 +16,8 @@ var roleNames = map[role.Role]string{
 	role.Used: "how full volumes are", role.ResponseTime: "response times", role.Status: "status",
 }
 
+var moduleNames = map[string]string{"snmp": "components", "ping": string(role.Pings), "http": string(role.Web)}
+
 // kindName is a kind as the subject of a sentence about what was read.
 func kindName(kind role.Kind) string {
 	if kind == role.Devices {
@@ -38,7 +40,7 @@ func (r Reader) telemetryNote(n note.Note) string {
 	case note.SpansUnread:
 		return fmt.Sprintf("Missing: %s in a part of the time.", kindName(n.Kind))
 	case note.MetricNamesUnread:
-		return fmt.Sprintf("Not judged: %s, since the metric names could not be read (%s).", n.Kind, r.reason(n.Cause))
+		return fmt.Sprintf("Not judged: %s, since the metric names could not be read (%s).", cmp.Or(moduleNames[n.Module], n.Module), r.reason(n.Cause))
 	case note.ModelsUnread:
 		return fmt.Sprintf("Not judged: any type of component that only %s, whose models were silent or not yet read, may have.%s", words.Count(n.Devices, "device"), r.either(" Asking again reads more.", ""))
 	case note.RecordsUnread:

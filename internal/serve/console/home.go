@@ -65,17 +65,7 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 		return "", err
 	}
 	attention, counts := tableIn(doc, "attention").Rows, doc.Facts.Get("counts")
-	total := 0
-	for _, count := range record.Members(counts) {
-		if issue := rules.Issue(count.Name); issue != health.Disabled && issue != health.InMaintenance {
-			total += int(count.Value.Int())
-		}
-	}
-	for _, finding := range attention {
-		if finding.Text("issue") == string(health.MaintenanceOverdue) {
-			total++
-		}
-	}
+	total := doc.Facts.Get("problems").Int()
 	toLookAt := tile{Title: "To look at", Value: record.ValueOf(total), Tone: "warn"}
 	if total == 0 && doc.Complete() {
 		toLookAt.Tone = "good"

@@ -173,7 +173,7 @@ func (v *Vocabulary) narrowedTo(ctx context.Context, company *estate.Company, de
 	items, err := gather.Part(ctx, "the metric names of "+v.Module, func() ([]Reading, error) { return v.LearnDevice(ctx, company, device) })()
 	own := &Vocabulary{Module: v.Module, Learned: company.Now(), Source: v.Source, Models: map[string]map[string]int{}, overrides: v.overrides}
 	if err == nil && items == nil {
-		caveat.Add(ctx, caveat.Unread.About(v.Module, "It has no %s samples in the last hour, so those names are unknown.", v.Module))
+		caveat.Add(ctx, caveat.Unread.About(v.Module, "It has no %s samples in the last 30 days, so those names are unknown.", v.Module))
 	}
 	own.learnFrom(probed{device, v.Source, items})
 	for _, name := range v.Names {

@@ -15,6 +15,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
@@ -26,6 +27,8 @@ const (
 	triesPerModel = 3
 	// askedSingly are each asked for their own names.
 	askedSingly = 4
+	// namesSince is how far back a silent device's last sample is sought.
+	namesSince = 30 * day
 	// usualLinks is assumed of a model that was not read.
 	usualLinks = 25
 )
@@ -111,7 +114,7 @@ func Discover(call context.Context, company *estate.Company, module string, scop
 // count takes each model's components from a census.
 func (v *Vocabulary) count(held holdings, all []estate.Owned, now time.Time) {
 	for _, device := range all {
-		if model := modelOf(device.Record, v.Module); v.Models[model] == nil && held[device.ID()] != nil {
+		if model := modelOf(device.Record, v.Module); len(v.Models[model]) == 0 && held[device.ID()] != nil {
 			v.Models[model] = held[device.ID()]
 		}
 	}
@@ -146,6 +149,9 @@ func (v *Vocabulary) sample(ctx context.Context, groups [][]estate.Owned) (failu
 		for _, result := range gather.Each(ctx, batch, gather.Options{Progress: "Learning metric names from %d of %d devices"}, v.probeAny) {
 			if failure = cmp.Or(result.Why(), failure); result.Value.items != nil {
 				v.learnFrom(result.Value)
+			} else if model := modelOf(result.Item[0].Record, v.Module); result.Covered && len(v.Names) > 0 && v.Models[model] == nil && len(result.Item) <= triesPerModel {
+				// All of its devices have long been silent, so it has nothing to judge.
+				v.Models[model] = map[string]int{}
 			}
 		}
 	}
@@ -171,7 +177,15 @@ func (v *Vocabulary) probe(ctx context.Context, device estate.Owned) (found prob
 	}
 	ask := func(source Source, properties []string) {
 		found.source = source
-		found.items, err = lastReadings(ctx, device, v.Module, item, properties, device.Now())
+		end := device.Now().Truncate(time.Second)
+		// A device that is silent now may still show its names.
+		for _, back := range []time.Duration{time.Hour, namesSince} {
+			var reply record.Record
+			reply, err = DeviceReply(ctx, device, item, Request{Module: v.Module, Properties: properties, Window: when.Window{From: end.Add(-back), To: end}, LastMetric: new(true)})
+			if found.items = readingsIn(reply, device.ID()); found.items != nil || err != nil {
+				return
+			}
+		}
 	}
 	if v.Source != InDictionary {
 		groups := slices.Clone(role.Groups)
@@ -226,7 +240,7 @@ func (v *Vocabulary) learnFrom(found probed) {
 			v.add(name)
 		}
 	}
-	if model := modelOf(found.device.Record, v.Module); v.Models[model] == nil {
+	if model := modelOf(found.device.Record, v.Module); len(v.Models[model]) == 0 {
 		v.Models[model] = counts
 	}
 	if v.Own == nil {

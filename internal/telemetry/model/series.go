@@ -96,13 +96,16 @@ func (s *Series) In(span when.Window) []Sample {
 	return s.Samples[from:max(from, to)]
 }
 
-// Over sums a role up over a span. A sample that lies partly in it counts for that part.
+// Over sums a role up over a span. It takes the polls made in the span, and a roll-up for the part that lies in it.
 func (s *Series) Over(r role.Role, span when.Window) Figure {
 	all, weights := Unknown, 0.0
 	for _, sample := range s.In(span) {
 		figure, weight := s.Of(sample, r), max(sample.sampled(span).Seconds(), 1)
+		if sample.Single(s.Cadence) {
+			weight = sample.Width.Seconds()
+		}
 		switch {
-		case !figure.Known():
+		case !figure.Known() || sample.Single(s.Cadence) && sample.At.Before(span.From):
 			continue
 		case weights == 0:
 			all = figure

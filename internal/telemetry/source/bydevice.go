@@ -72,7 +72,7 @@ func (s *selection) readDevice(ctx context.Context, d *device, feeds []*Feed) er
 		found[i], properties = rows{}, append(properties, f.properties()...)
 	}
 	read := &model.Series{}
-	for _, request := range s.deviceRequests(feeds[0]) {
+	for _, request := range s.deviceRequests(feeds) {
 		request.Module, request.Properties = feeds[0].module, slices.Compact(slices.Sorted(slices.Values(properties)))
 		if len(feeds) == 1 || feeds[0].OfDevices() {
 			request.ItemType = feeds[0].itemType
@@ -97,7 +97,8 @@ func (s *selection) readDevice(ctx context.Context, d *device, feeds []*Feed) er
 }
 
 // deviceRequests asks once for all the spans, unless they are short for how far apart they lie.
-func (s *selection) deviceRequests(f *Feed) (requests []metrics.Request) {
+func (s *selection) deviceRequests(feeds []*Feed) (requests []metrics.Request) {
+	f := feeds[0]
 	all, shortest := when.Window{}, s.Spans[0].Length()
 	for _, span := range s.Spans {
 		all, shortest = all.Joined(span), min(shortest, span.Length())
@@ -107,6 +108,8 @@ func (s *selection) deviceRequests(f *Feed) (requests []metrics.Request) {
 		return []metrics.Request{{Window: when.Window{From: all.To.Add(-recent), To: all.To}, LastMetric: new(true)}}
 	case f.OfDevices() && all.Length() <= fewPolls:
 		return []metrics.Request{polls(when.Window{From: all.From.Add(-2 * time.Hour).Truncate(time.Minute), To: roundUp(all.To, time.Minute)}, time.Minute)}
+	case all.Length() <= fewPolls && slices.ContainsFunc(feeds, (*Feed).counted):
+		return []metrics.Request{polls(when.Window{From: all.From.Add(-leastTail).Truncate(time.Minute), To: roundUp(all.To, time.Minute)}, time.Minute)}
 	case parts <= mostParts*partsOfASpan/4:
 		return []metrics.Request{rollUps(all, min(parts, mostParts))}
 	}

@@ -14,33 +14,22 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
-// toRates turns a counter into its growth a second. A fall is a restart or a wrap, and gives none.
-// A roll-up gives only its mean rate. A summary's is already a rate; see estimateRates.
+// toRates turns a counter into its growth a second. A fall is a restart or a wrap, and gives none. A roll-up gives only
+// its mean rate, and none if it lacks polls or may hold a restart. A summary's is already a rate; see estimateRates.
 func toRates(s *model.Series, input int) {
 	var before model.Sample
 	last := model.Unknown
 	for _, sample := range s.Samples {
 		figure := &sample.Figures[input]
-		counted := *figure
+		counted, grown := *figure, figure.Max-figure.Min
 		if sample.Polls == 0 || !counted.Known() {
 			continue
 		}
-		rate := math.NaN()
-		switch polled := time.Duration(sample.Polls) * s.Cadence; {
-		case counted.Min < last.Max:
-		case sample.Polls == 1 && before.Polls == 1:
-			rate = (counted.Max - last.Max) / sample.At.Sub(before.At).Seconds()
-		case sample.Polls > 1 && last.Known() && sample.Width-polled <= s.Cadence:
-			rate = (counted.Max - counted.Min) / (polled - s.Cadence).Seconds()
-		case sample.Polls > 1 && last.Known():
-			// Polls are missing in it, at times that only a closer look shows.
-			*figure, before, last = model.Spoiled, sample, counted
-			continue
-		}
-		if *figure = model.Exactly(rate); sample.Polls > 1 {
-			if figure.Min, figure.Max = math.NaN(), math.NaN(); counted.Min < last.Max {
-				*figure = model.Spoiled
-			}
+		switch *figure = model.Unknown; {
+		case sample.Polls == 1 && before.Polls == 1 && counted.Max >= last.Max:
+			*figure = model.Exactly((counted.Max - last.Max) / sample.At.Sub(before.At).Seconds())
+		case sample.Polls > 1 && sample.Missed == 0 && (counted.Min >= last.Max || counted.Min >= grown):
+			figure.Mean = grown / (time.Duration(sample.Polls-1) * s.Cadence).Seconds()
 		}
 		before, last = sample, counted
 	}
@@ -84,4 +73,10 @@ func (s *selection) estimateRates(ctx context.Context, f *Feed, all []*model.Ser
 		}
 	}
 	return restarted, nil
+}
+
+// counted reports whether any of a feed's inputs is a counter.
+func (f *Feed) counted() bool {
+	units, _ := f.units()
+	return slices.ContainsFunc(units, role.Unit.Counter)
 }

@@ -49,8 +49,7 @@ func (s *selection) estateWide(call context.Context, f *Feed, devices []*device)
 			continue
 		}
 		all := f.seriesOf(devices, found, spans)
-		units, _ := f.units()
-		if slices.ContainsFunc(units, role.Unit.Counter) {
+		if units, _ := f.units(); f.counted() {
 			restarted, err := s.estimateRates(call, f, all, units)
 			if err != nil {
 				return devices, err
@@ -87,7 +86,7 @@ func (s *selection) finish(ctx context.Context, f *Feed, all []*model.Series) {
 	units, _ := f.units()
 	for _, series := range all {
 		timed := s.Gaps && f.OfDevices() || slices.ContainsFunc(series.Samples, func(sample model.Sample) bool {
-			return sample.Width == 0 || sample.Polls > 0 && slices.ContainsFunc(units, role.Unit.Counter)
+			return sample.Width == 0 || sample.Polls > 0 && f.counted()
 		})
 		if timed {
 			setCadence(series, s.cadence(ctx, f.module, series))
@@ -158,7 +157,7 @@ func (s *selection) eachSpan(ctx context.Context, spans []when.Window, read func
 
 func (s *selection) byCompany(ctx context.Context, f *Feed) (rows, []when.Window, error) {
 	// Only uptime from the same roll-up makes a rate of a counter, and only summaries give that.
-	if units, _ := f.units(); slices.ContainsFunc(units, role.Unit.Counter) {
+	if f.counted() {
 		return nil, nil, nil
 	}
 	var requests []metrics.Request

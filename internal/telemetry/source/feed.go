@@ -139,7 +139,7 @@ func (q *Querier) feedsIn(ctx context.Context, kind role.Kind, module string) (f
 	}
 	v, err := q.vocabulary(ctx, module)
 	if err != nil {
-		caveat.Add(ctx, caveat.Unjudged.Of(string(kind), note.MetricNamesUnread{Kind: kind, Cause: causeOf(err)}))
+		caveat.Add(ctx, caveat.Unjudged.Of(module, note.MetricNamesUnread{Module: module, Cause: causeOf(err)}))
 		return nil
 	}
 	types := v.TypesWith(rolesOf[kind][0]...)
