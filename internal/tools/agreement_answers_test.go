@@ -142,7 +142,7 @@ func (c crossCheck) overview() []shownProblem {
 	}
 	delete(surplus, "inMaintenance")
 	for _, p := range c.truth {
-		surplus[p.issue]--
+		surplus[p.issue] -= int64(max(1, len(p.members)))
 	}
 	for issue, by := range surplus {
 		if by != 0 {

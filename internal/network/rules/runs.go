@@ -135,7 +135,8 @@ func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sam
 		} else {
 			run.absorb(spell)
 		}
-		if r.state == partlyBad {
+		// One that reaches now stays open, since nothing shows that it is over.
+		if r.state == partlyBad && span.To.Before(now) {
 			end()
 		}
 	}
