@@ -213,8 +213,10 @@ func (a *assessor) withPast(ctx context.Context, feed *source.Feed, items []*Ite
 			item.Episodes, item.unsettled = slices.DeleteFunc(item.Episodes, func(e rules.Episode) bool { return e.Check.Past > 0 }), true
 			continue
 		}
+		// A suspect is better served by its own last days than by one roll-up of weeks.
+		plain := *item.Series
 		if item.Prepend(before); !a.evaluate(item).IsZero() {
-			suspects = append(suspects, item)
+			*item.Series, suspects = plain, append(suspects, item)
 		}
 	}
 	return suspects

@@ -109,18 +109,22 @@ func cadenceByCounts(found rows) time.Duration {
 	return (width / count).Round(10 * time.Second)
 }
 
-// setCadence gives single polls their width, and roll-ups the time of the polls that they lack. A device whose fullest
-// roll-up is far from the usual has a cadence of its own.
-func setCadence(s *model.Series, usual time.Duration) {
+// ownCadence is the usual one, unless a device's fullest roll-up is far from that.
+func ownCadence(s *model.Series, usual time.Duration) time.Duration {
 	own, rollUps := time.Duration(math.MaxInt64), 0
 	for _, sample := range s.Samples {
 		if sample.Polls > 0 && sample.Width >= narrowestRollUp {
 			own, rollUps = min(own, sample.Width/time.Duration(sample.Polls)), rollUps+1
 		}
 	}
-	if s.Cadence = usual; rollUps >= 3 && own <= longestCadence && (own < usual*2/3 || own > usual*9/5) {
-		s.Cadence = own
+	if rollUps >= 3 && own <= longestCadence && (own < usual*2/3 || own > usual*9/5) {
+		return own
 	}
+	return usual
+}
+
+// setWidths gives single polls their width, and roll-ups the time of the polls that they lack.
+func setWidths(s *model.Series) {
 	for i := range s.Samples {
 		switch sample := &s.Samples[i]; {
 		case sample.Width == 0:

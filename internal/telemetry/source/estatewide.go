@@ -89,7 +89,8 @@ func (s *selection) finish(ctx context.Context, f *Feed, all []*model.Series) {
 			return sample.Width == 0 || sample.Polls > 0 && f.counted()
 		})
 		if timed {
-			setCadence(series, s.cadence(ctx, f.module, series))
+			series.Cadence = ownCadence(series, s.cadence(ctx, f.module, series))
+			setWidths(series)
 		}
 		f.convert(series, units)
 	}

@@ -18,6 +18,8 @@ const (
 	longestReach = 5 * day
 	// mostRollUps bounds one request for an item's roll-ups.
 	mostRollUps = 1500
+	// leadIn is read before a series together with its first hours, to show what came just before a trouble there.
+	leadIn = 2 * time.Hour
 	// history is how far before a series its past is sought.
 	history = 366 * day
 	// mostLooks bounds the requests for one item, so that one which is never calm cannot take a call's whole time.
@@ -79,6 +81,8 @@ func (l *Lens) Closer(ctx context.Context, need Need) bool {
 	case need.Earlier && !l.lookedBack && cmp.Or(span.To, start).Sub(start) < reach/2 && s.Read[len(s.Read)-1].To.Sub(start) < reach:
 		// Most troubles began in the last days, which cost no further request.
 		span, l.lookedBack = when.Window{From: cmp.Or(span.To, start).Add(-reach), To: cmp.Or(span.To, start)}, true
+	case span != when.Window{} && span.From.Sub(start) < leadIn && span.To.Sub(start) < reach-leadIn:
+		span.From = start.Add(-leadIn)
 	case span == when.Window{}:
 		if !need.Earlier || l.Exhausted {
 			return false
@@ -142,7 +146,8 @@ func (l *Lens) read(ctx context.Context, t turn, request metrics.Request, span w
 	if finer.Samples = nil; found[s.ID] != nil {
 		finer.Samples = found[s.ID].sorted()
 	}
-	setCadence(&finer, cmp.Or(cadenceByTimes(finer.Samples), s.Cadence))
+	finer.Cadence = cmp.Or(cadenceByTimes(finer.Samples), s.Cadence)
+	setWidths(&finer)
 	l.learnWords(ctx, t, finer.Samples)
 	units, _ := l.feed.units()
 	l.feed.convert(&finer, units)
