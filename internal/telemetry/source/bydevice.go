@@ -108,7 +108,7 @@ func (s *selection) deviceRequests(feeds []*Feed) (requests []metrics.Request) {
 		return []metrics.Request{{Window: when.Window{From: all.To.Add(-recent), To: all.To}, LastMetric: new(true)}}
 	case f.OfDevices() && all.Length() <= fewPolls:
 		return []metrics.Request{polls(when.Window{From: all.From.Add(-2 * time.Hour).Truncate(time.Minute), To: roundUp(all.To, time.Minute)}, time.Minute)}
-	case all.Length() <= fewPolls && slices.ContainsFunc(feeds, (*Feed).counted):
+	case all.Length() <= fewPolls && (len(s.devices) <= fewDevices || slices.ContainsFunc(feeds, (*Feed).counted)):
 		return []metrics.Request{polls(when.Window{From: all.From.Add(-leastTail).Truncate(time.Minute), To: roundUp(all.To, time.Minute)}, time.Minute)}
 	case parts <= mostParts*partsOfASpan/4:
 		return []metrics.Request{rollUps(all, min(parts, mostParts))}
