@@ -139,7 +139,17 @@ func checkHealth(ctx context.Context, env Env, company *estate.Company, args hea
 		found.NoteNothing(ctx, q.Checks, q.Item)
 	}
 	if nouns[area] == "" && q.Item == "" {
-		return args.page("from "+window.String(), "problem", troublesPerPage, document.TableOf("", problemRows(ctx, company, found.Problems()))), nil
+		inArea := map[*model.Device]bool{}
+		for _, c := range conditions {
+			inArea[c.Device] = true
+		}
+		// Silence bears on an area only if the device has something of it.
+		problems := slices.DeleteFunc(found.Problems(), func(in rules.Incident) bool {
+			return area != "" && !slices.ContainsFunc(in.Members, func(e rules.Episode) bool {
+				return inArea[e.Device] && (e.Open || e.Check.Kind != "" || area == health.Device)
+			})
+		})
+		return args.page("from "+window.String(), "problem", troublesPerPage, document.TableOf("", problemRows(ctx, company, problems))), nil
 	}
 	troubled, silent := 0, map[*model.Device]bool{}
 	for _, c := range conditions {
@@ -153,12 +163,15 @@ func checkHealth(ctx context.Context, env Env, company *estate.Company, args hea
 	if len(silent) > 0 {
 		summary += ", and " + words.Count(len(silent), "device") + " silent"
 	}
+	if q.Item == "" && len(silent) > 0 {
+		conditions = health.BySilentDevice(conditions)
+	}
 	if ordering != nil {
 		ordering.Sort(conditions)
 	}
 	noteLimits(ctx, found, q.Checks)
 	// Only the page becomes rows, since a ranking may have tens of thousands.
-	limit, rest := task.Most(ctx, cmp.Or(args.Limit, min(max(troubled, leastRanked), troublesPerPage))), conditions[min(args.Offset, len(conditions)):]
+	limit, rest := task.Most(ctx, cmp.Or(args.Limit, min(max(troubled+len(silent), leastRanked), troublesPerPage))), conditions[min(args.Offset, len(conditions)):]
 	table := conditionsTable("", rest[:min(limit, len(rest))], func(column string) bool { return column != "area" || area == "" })
 	ranking := args.page(summary, cmp.Or(nouns[area], "component"), limit, table)
 	ranking.Tables[0].Page.Of = len(conditions)

@@ -120,10 +120,36 @@ func worstFirst(a, b Condition) int {
 		return class(a) - class(b)
 	case a.Troubles != nil:
 		return rules.WorstFirst(a.Troubles[0], b.Troubles[0])
-	case a.weight != b.weight:
-		return cmp.Compare(b.weight, a.weight)
+	}
+	return busiestFirst(a, b)
+}
+
+func busiestFirst(a, b Condition) int {
+	if order := cmp.Compare(b.weight, a.weight); order != 0 {
+		return order
 	}
 	return cmp.Or(naming.Compare(a.Device.Name, b.Device.Name), naming.Compare(a.Name, b.Name))
+}
+
+// BySilentDevice gives each silent device one condition after the troubled ones, so that its ports do not fill a page.
+// Those of its components that have figures take their places among the rest.
+func BySilentDevice(all []Condition) []Condition {
+	var troubled, silent, rest []Condition
+	seen := map[*model.Device]bool{}
+	for _, c := range all {
+		if c.Silence != nil && c.Silence.Problem() && !seen[c.Device] {
+			whole := &model.Series{Item: model.Item{ID: c.Device.ID, Device: c.Device}, Kind: c.Kind}
+			seen[c.Device], silent = true, append(silent, Condition{Item: &Item{Series: whole}, Troubles: []rules.Episode{*c.Silence}})
+		}
+		if c.Troubles != nil {
+			troubled = append(troubled, c)
+		} else if c.Silence == nil || c.Samples != nil {
+			rest = append(rest, c)
+		}
+	}
+	slices.SortFunc(silent, worstFirst)
+	slices.SortFunc(rest, busiestFirst)
+	return slices.Concat(troubled, silent, rest)
 }
 
 func (a *Assessment) measure(c *Condition) {

@@ -33,14 +33,15 @@ type trouble struct {
 // plantedTroubles has the worst first.
 func plantedTroubles(p demo.Planted) []trouble {
 	on := func(area, issue string, e demo.ComponentEvent) trouble { return trouble{area, issue, e.Device, e.Ref} }
-	ping := func(issue string, e demo.Event) trouble {
-		return trouble{area: "reachability", issue: issue, device: e.Ref}
+	whole := func(area, issue string, device demo.Ref) trouble {
+		return trouble{area: area, issue: issue, device: device}
 	}
 	return []trouble{
-		ping("unreachable", p.Unreachable), on("hardware", "componentNotOk", p.DownPool), on("hardware", "componentNotOk", p.FailedFan),
-		on("interfaces", "linkDown", p.DownLink), on("interfaces", "saturated", p.SaturatedLink), on("storage", "volumeFull", p.FullVolume),
-		ping("packetLoss", p.Lossy), on("interfaces", "linkWasDown", p.FlappingLink), on("interfaces", "linkErrors", p.ErroringLink),
-		on("interfaces", "linkDiscards", p.DiscardingLink), ping("slow", p.Slow),
+		whole("reachability", "unreachable", p.Unreachable.Ref), whole("reachability", "silent", p.Silent), on("interfaces", "linkDown", p.DownLink),
+		on("hardware", "componentNotOk", p.DownPool), on("hardware", "componentNotOk", p.FailedFan), on("interfaces", "saturated", p.SaturatedLink),
+		on("storage", "volumeFull", p.FullVolume), whole("device", "highCpu", p.HighCPU), whole("reachability", "packetLoss", p.Lossy.Ref),
+		on("interfaces", "linkErrors", p.ErroringLink), on("interfaces", "linkDiscards", p.DiscardingLink), whole("reachability", "slow", p.Slow.Ref),
+		on("interfaces", "linkWasDown", p.FlappingLink), whole("device", "rebooted", p.Rebooted),
 	}
 }
 
@@ -97,7 +98,15 @@ func healthQuestions(devices int, behaviour demo.Behaviour) []healthQuestion {
 		return given
 	}
 	troubles := func(area, site string) []trouble {
-		return slices.DeleteFunc(plantedTroubles(p), func(x trouble) bool {
+		all := plantedTroubles(p)
+		// A device that sends no SNMP samples is named under each area in which it has components.
+		switch area {
+		case "interfaces":
+			all = append(all, trouble{area: area, issue: "silent", device: p.Unreachable.Ref}, trouble{area: area, issue: "silent", device: p.Silent})
+		case "hardware":
+			all[1].area = area
+		}
+		return slices.DeleteFunc(all, func(x trouble) bool {
 			return area != "" && x.area != area || site != "" && len(where(t.devices, "id", x.device.ID, "location", site)) == 0 || speedless && x.issue == "saturated"
 		})
 	}

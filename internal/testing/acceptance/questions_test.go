@@ -119,7 +119,7 @@ func questions(tenant *demo.Tenant) []question {
 
 	return []question{
 		{"How is the network?", "get_overview", nil, answer{
-			"devices": len(t.devices), attention("silent"): []string{planted.Silent.Name, planted.Unreachable.Name}, attention("highCpu"): []string{planted.HighCPU.Name},
+			"devices": len(t.devices), attention("silent"): []string{planted.Silent.Name}, attention("unreachable"): []string{planted.Unreachable.Name}, attention("highCpu"): []string{planted.HighCPU.Name},
 			"counts.disabled": len(where(t.devices, "enabled", false)), "counts.inMaintenance": len(where(t.devices, "maintenanceMode", true)),
 		}},
 		{"Did anything reboot since yesterday?", "get_overview", args{"lookback": "24h"}, answer{attention("rebooted"): []string{planted.Rebooted.Name}}},
