@@ -81,6 +81,48 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        one-way-in: # Samples come only from the Querier.
+          files: ["**/internal/network/**", "**/internal/output/**", "**/internal/change/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics
+        rules: # Pure functions.
+          files: ["**/internal/network/rules/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/lumics-mcp/lumics-mcp/internal/base/naming
+            - github.com/lumics-mcp/lumics-mcp/internal/base/percentile
+            - github.com/lumics-mcp/lumics-mcp/internal/base/role
+            - github.com/lumics-mcp/lumics-mcp/internal/base/when
+            - github.com/lumics-mcp/lumics-mcp/internal/telemetry/model
+          deny:
+            - pkg: context
+            - pkg: os
+        stats:
+          files: ["**/internal/network/stats/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/lumics-mcp/lumics-mcp/internal/base/percentile
+            - github.com/lumics-mcp/lumics-mcp/internal/base/when
+        telemetry:
+          files: ["**/internal/telemetry/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        model:
+          files: ["**/internal/telemetry/model/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/lumics-mcp/lumics-mcp/internal/base/
         estate:
           files: ["**/internal/estate/**", "!$test"]
           deny:
@@ -91,6 +133,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/telemetry
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
         lumics:
@@ -103,6 +146,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/telemetry
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/estate
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
@@ -116,6 +160,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/telemetry
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/estate
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/lumics
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
@@ -130,6 +175,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/telemetry
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/estate
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/lumics
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/config

@@ -23,7 +23,7 @@ import (
 // Question asks what troubles some devices had in a window.
 type Question struct {
 	Window when.Window
-	// Checks are those to apply. Nil means all.
+	// Checks are those to apply. Nil means those of every area.
 	Checks []rules.Check
 	// Item keeps only the components whose name or alias it matches, with * for anything.
 	Item string
@@ -79,7 +79,7 @@ func Assess(ctx context.Context, querier *source.Querier, q Question) *Assessmen
 	now := querier.Now()
 	q.Window.To = when.Earlier(q.Window.To, when.Later(now, q.Window.From.Add(time.Second)))
 	if q.Checks == nil {
-		q.Checks = rules.All
+		q.Checks = ChecksOf(append(slices.Clone(OfComponents), Reachability, Device)...)
 	}
 	a := &assessor{Question: q, querier: querier, matches: matcher(q.Item)}
 	// Devices and pings wait for no component's names, and components share each device's reply.
@@ -162,7 +162,7 @@ func (a *assessor) evaluate(item *Item) source.Need {
 		verdict := check.Judge(series, a.Window)
 		for _, e := range verdict.Episodes {
 			// What was meant is told only in the window in which it was done.
-			if e.Item, e.Inferred = &item.Item, inferred; !check.Meant || e.From.After(a.Window.From) {
+			if e.Item, e.Inferred = &item.Item, inferred; check.Standing != rules.Deliberate || e.From.After(a.Window.From) {
 				item.Episodes = append(item.Episodes, e)
 			}
 		}

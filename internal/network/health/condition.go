@@ -35,7 +35,9 @@ var OfComponents = []Area{Interfaces, Storage, Hardware, HTTP}
 
 // ChecksOf gives those of some areas, and that for silence, without which an item's last word would pass for its present state.
 func ChecksOf(areas ...Area) []rules.Check {
-	return slices.DeleteFunc(slices.Clone(rules.All), func(c rules.Check) bool { return c.Kind != "" && !slices.Contains(areas, AreaOf(c.Kind)) })
+	return slices.DeleteFunc(slices.Clone(rules.All), func(c rules.Check) bool {
+		return c.Standing == rules.Curiosity || c.Kind != "" && !slices.Contains(areas, AreaOf(c.Kind))
+	})
 }
 
 // Condition is how one component, or one device's ping, was over a window.

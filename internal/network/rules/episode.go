@@ -67,7 +67,7 @@ func (e Episode) Issue() Issue {
 }
 
 // Problem reports whether nobody meant it.
-func (e Episode) Problem() bool { return !e.Planned && !e.Check.Meant }
+func (e Episode) Problem() bool { return !e.Planned && e.Check.Standing <= Failure }
 
 // Rough reports whether its times are less exact than two polls.
 func (e Episode) Rough() bool { return e.Precision > 2*max(e.Cadence, briefDip) }

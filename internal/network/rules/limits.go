@@ -14,7 +14,7 @@ var All = []Check{
 	{ComponentFault, Limit{}},
 	{Saturated, Limit{Level: 90, For: 15 * time.Minute}},
 	{VolumeFull, Limit{Level: 90}},
-	{HighCPU, Limit{Level: 90}},
+	{HighCPU, Limit{Level: busy}},
 	{HighMemory, Limit{Level: 90}},
 	{PacketLoss, Limit{Level: 20, For: 5 * time.Minute}},
 	{LinkErrors, Limit{Level: 2, For: 5 * time.Minute}},
@@ -24,9 +24,12 @@ var All = []Check{
 	{Rebooted, Limit{}},
 	{AgentRestarted, Limit{}},
 	{Shut, Limit{}},
+	{CPUJump, Limit{Level: busy, Rise: 25}},
 }
 
 const (
+	// busy is the CPU, in percent, from which it is high.
+	busy = 90
 	// missedPings is how many polls in a row without a reply make a device unreachable.
 	missedPings = 3
 	// unusedAfter is how long a link is down before it is taken as unused.
@@ -55,10 +58,10 @@ func Named(issue Issue) Check {
 	return Check{}
 }
 
-// Grave reports whether an issue is that of a grave rule's episode which lasts.
+// Grave reports whether an issue is that of a Failure which lasts.
 func Grave(issue Issue) bool {
 	check := Named(issue)
-	return check.Rule != nil && check.Grave && check.Issue == issue
+	return check.Rule != nil && check.Standing == Failure && check.Issue == issue
 }
 
 // Issues are all that a rule's episodes can be called.

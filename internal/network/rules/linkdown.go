@@ -11,7 +11,7 @@ import (
 
 // LinkDown is a monitored link that went down from up, and that nobody shut. A dormant one, or one that is not present, is not down.
 var LinkDown = &Rule{
-	Issue: "linkDown", Cleared: "linkWasDown", Kind: role.Links, Event: "link", Grave: true, Measure: "down", Reach: Spreads, Past: unusedAfter,
+	Issue: "linkDown", Cleared: "linkWasDown", Kind: role.Links, Event: "link", Standing: Failure, Measure: "down", Reach: Spreads, Past: unusedAfter,
 	Needs: []role.Role{role.State}, Eval: wentDown,
 }
 

@@ -33,14 +33,25 @@ type Rule struct {
 	// Eval judges a series as of now.
 	Eval func(s *model.Series, limit Limit, now time.Time) Finding
 	// Past is how far back an estate-wide look tells whether what lasted all through a window is a trouble at all.
-	Past time.Duration
-	// Grave says that a service has failed or is about to, while it lasts.
-	Grave bool
-	// Meant says that someone did it on purpose, so that it is no problem.
-	Meant bool
+	Past     time.Duration
+	Standing Standing
 	// Reach says how far its cause can go.
 	Reach Reach
 }
+
+// Standing is how much a rule's episodes matter.
+type Standing int
+
+const (
+	// Trouble is a problem.
+	Trouble Standing = iota
+	// Failure is one in which a service has failed, or is about to.
+	Failure
+	// Deliberate is no problem, since someone did it.
+	Deliberate
+	// Curiosity is none either, and only a timeline looks for it.
+	Curiosity
+)
 
 // Reach is how far the cause of an episode can go.
 type Reach int
@@ -58,8 +69,8 @@ const (
 
 // Limit is when a rule's trouble counts.
 type Limit struct {
-	// Level is in the rule's Unit.
-	Level float64
+	// Level is in the rule's Unit, as is Rise, which is over what is usual for the item.
+	Level, Rise float64
 	// For is how long it must last, and Polls for how many polls.
 	For   time.Duration
 	Polls int

@@ -9,7 +9,7 @@ import (
 
 // Saturated is a link whose busier direction nearly fills its speed. One whose speed is unknown or wrong is not judged.
 var Saturated = &Rule{
-	Issue: "saturated", Brief: "bursts", Kind: role.Links, Event: "traffic", Grave: true, Measure: "traffic", Unit: "%",
+	Issue: "saturated", Brief: "bursts", Kind: role.Links, Event: "traffic", Standing: Failure, Measure: "traffic", Unit: "%",
 	Needs: []role.Role{role.TrafficIn, role.TrafficOut},
 	Eval: func(s *model.Series, limit Limit, now time.Time) Finding {
 		if !s.InPercent() {

@@ -9,7 +9,7 @@ import (
 
 // Shut is a monitored link that someone turned off while it was up.
 var Shut = &Rule{
-	Issue: "shut", Kind: role.Links, Event: "link", Measure: "shut", Meant: true,
+	Issue: "shut", Kind: role.Links, Event: "link", Measure: "shut", Standing: Deliberate,
 	Needs: []role.Role{role.AdminState}, Optional: true,
 	Eval: func(s *model.Series, _ Limit, now time.Time) Finding {
 		// Thousands of ports are shut for good, so one is followed only if the series shows it up.

@@ -10,7 +10,7 @@ import (
 
 // Silent is a device from which no sample comes. It begins when the first missing poll was due.
 var Silent = &Rule{
-	Issue: "silent", Cleared: "pollingGap", Event: "gap", Grave: true, Measure: "silent", Reach: Outage, Eval: gaps,
+	Issue: "silent", Cleared: "pollingGap", Event: "gap", Standing: Failure, Measure: "silent", Reach: Outage, Eval: gaps,
 }
 
 func gaps(s *model.Series, limit Limit, now time.Time) (found Finding) {

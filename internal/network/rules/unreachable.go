@@ -9,7 +9,7 @@ import (
 
 // Unreachable is a device that answers no ping.
 var Unreachable = &Rule{
-	Issue: "unreachable", Cleared: "wasUnreachable", Kind: role.Pings, Event: "loss", Grave: true, Measure: "no reply", Reach: Outage,
+	Issue: "unreachable", Cleared: "wasUnreachable", Kind: role.Pings, Event: "loss", Standing: Failure, Measure: "no reply", Reach: Outage,
 	Needs: []role.Role{role.Loss},
 	Eval:  func(s *model.Series, _ Limit, now time.Time) Finding { return withoutReply(s, now) },
 }

@@ -10,7 +10,7 @@ import (
 
 // WebDown is a web check that fails, by its own status or by the server's.
 var WebDown = &Rule{
-	Issue: "httpDown", Kind: role.Web, Event: "http", Grave: true, Measure: "failing", Reach: Spreads,
+	Issue: "httpDown", Kind: role.Web, Event: "http", Standing: Failure, Measure: "failing", Reach: Spreads,
 	Needs: []role.Role{role.Status, role.StatusCode},
 	Eval: func(s *model.Series, _ Limit, now time.Time) Finding {
 		return runs(s, now, 0, func(sample model.Sample) reading {

@@ -96,8 +96,7 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 	if view.Notes.TooWide && within.Whole() {
 		view.Notes.Advice = "Choose a site above to have more of its devices judged."
 	} else if view.Notes.TooWide {
-		view.Notes.Advice = "These are still too many for an overview."
-		view.Notes.Action = &tab{Text: "Check each of them, which takes longer", Link: within.Link("/components")}
+		view.Notes.Advice = "These are still too many. Choose a type as well as a site."
 	}
 	return render("overview", view)
 }

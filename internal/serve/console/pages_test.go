@@ -23,7 +23,7 @@ func lacks(t *testing.T, page string, phrases ...string) {
 var (
 	finding   = regexp.MustCompile(`<tr><td class=""><span class="badge (\w+)">([^<]+)</span></td><td class="\w*"><a href="([^"]+)">`)
 	chartLink = regexp.MustCompile(`data-load="(/part/chart[^"]+)"`)
-	forAModel = []string{"moduleType", "health has", "with where", "lumics_", ":</li>", " local<"}
+	forAModel = []string{"moduleType", "trendPerDay", "counts those", "lookback ", "health has", "with where", "lumics_", ":</li>", " local<"}
 )
 
 func TestEachFindingLeadsToItsProblemAndItsChart(t *testing.T) {
@@ -66,7 +66,7 @@ func TestADeviceIsJudgedOverTheSameTimeAsHome(t *testing.T) {
 func TestADeadDeviceDoesNotLookWell(t *testing.T) {
 	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	page := f.Get("/part/device?id=lon-ups-01")
-	shows(t, page, "Was OK", "Last known boot", `role="status">Its last sample was at`)
+	shows(t, page, ">Silent<", "Last known boot", `role="status">Its last sample was at`)
 	lacks(t, page, "badge good", "Up since")
 	ping, cpu := f.Get("/part/chart?id=lon-ups-01&module=ping&property=latency"), f.Get("/part/chart?id=lon-ups-01&property=Calculated.cpu")
 	shows(t, ping, `role="status">Some round trips are recorded as 0`)
@@ -100,6 +100,7 @@ func TestHomeNarrowsAndListsWhatItCounts(t *testing.T) {
 func TestAnOverviewOfTooManySaysWhatToDo(t *testing.T) {
 	f := consoletest.Start(t, servertest.NewTenant(demo.Options{Devices: 320}), nil)
 	f.Tenant.Inject(demo.Fault{Path: "/metrics/companies/", Status: 404})
-	shows(t, f.Get("/part/overview"), "only 30 of", "Choose a site above")
-	shows(t, f.Get("/part/overview?site=Dallas"), "still too many", "/components?site=Dallas")
+	f.Tenant.Inject(demo.Fault{Path: "/modules/ping/[0-9a-f]*0$", Status: 403})
+	shows(t, f.Get("/part/overview"), "Judged on only", "Choose a site above")
+	shows(t, f.Get("/part/overview?site=Dallas"), "still too many")
 }

@@ -66,25 +66,6 @@ func (c *Console) devices(r *http.Request) (template.HTML, error) {
 	return render("list", view)
 }
 
-// components judges those of every device in a scope, where Home stops at a few devices.
-func (c *Console) components(r *http.Request) (template.HTML, error) {
-	within := scopeOf(r)
-	in := c.reading(r)
-	doc, err := in.read("check_health", arguments{"where": within.where(), "lookback": within.Lookback, "offset": offsetOf(r), "limit": pageSize})
-	if err != nil {
-		return "", err
-	}
-	view := listView{Title: "Links, pings, volumes and hardware", Remark: within.String(), Notes: in.notes()}
-	view.setList(r, doc, "problem", strings.Fields("issue device item alias detail"), func(row record.Record, column string) string {
-		return map[string]string{"device": link("/device", "id", row.Text("device"), "item", row.Text("item"), "over", within.over())}[column]
-	})
-	view.Heading += " " + doc.Summary
-	if view.Notes.TooWide {
-		view.Notes.Advice = "Choose a type as well as a site on the overview, to ask about fewer devices."
-	}
-	return render("list", view)
-}
-
 func (c *Console) collector(r *http.Request) (template.HTML, error) {
 	in := c.reading(r)
 	doc, err := in.read("get_collector", arguments{"collectorId": r.FormValue("id")})

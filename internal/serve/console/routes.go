@@ -26,7 +26,6 @@ func (c *Console) route() {
 	}
 	for pattern, body := range map[string]Body{
 		"GET /part/overview": c.overview, "GET /part/search": c.search, "GET /part/filter": c.filter,
-		"GET /part/devices": c.devices, "GET /part/components": c.components, "GET /part/collector": c.collector, "GET /part/subnet": c.subnet,
 		"GET /part/device": c.device, "GET /part/chart": c.chart, "GET /part/events": c.events,
 		"GET /part/activity": c.activity, "GET /part/journal": c.journal, "GET /part/change": c.change,
 		"POST /change/plan": c.planAction, "POST /change/answer": c.answerAction, "POST /change/stop": c.stop,
