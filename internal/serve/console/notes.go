@@ -15,10 +15,9 @@ import (
 type notes struct {
 	// Doubts make it incomplete, and Warnings say what in it is stale or could mislead. Neither is ever folded away.
 	Doubts, Warnings, Others []string
-	// TooWide means that fewer devices would get a whole answer. Advice and its Action say how.
+	// TooWide means that fewer devices would get a whole answer. Advice says how.
 	TooWide bool
 	Advice  string
-	Action  *tab
 }
 
 // person words notes for whoever reads a page.

@@ -86,7 +86,6 @@ func TestHomeNarrowsAndListsWhatItCounts(t *testing.T) {
 	lacks(t, dallas, "fra-fw-01", "Not read")
 	shows(t, f.Get("/part/devices?state=inMaintenance"), "<h2>1 device</h2>", "fra-db-srv-01")
 	shows(t, f.Get("/part/devices?state=disabled"), "<h2>1 device</h2>")
-	shows(t, f.Get("/part/components?site=London&type=server"), "1 problem", "/var")
 	shows(t, f.Get("/part/subnet?id=10.2.112.0/26"), "59 of 62", "10.2.112.60, 10.2.112.61, 10.2.112.62", "59 addresses", "chi-cam-01", ">up<")
 	shows(t, f.Get("/part/subnet?id=10.1.128.0/24"), "Dallas tenant blue", "Dallas tenant red")
 	shows(t, f.Get("/part/collector?id=fra-collector-01"), "It polls 24 devices")

@@ -17,7 +17,6 @@ func (c *Console) route() {
 		"GET /search":     {Path: "/", Title: "Search", Body: shell("search")},
 		"GET /device":     {Path: "/", Title: "Device", Body: fromHome("Reading the device…")},
 		"GET /devices":    {Path: "/", Title: "Devices", Body: fromHome("Reading the devices…")},
-		"GET /components": {Path: "/", Title: "Components", Body: fromHome("Reading each device…")},
 		"GET /collector":  {Path: "/", Title: "Collector", Body: fromHome("Reading the collector…")},
 		"GET /subnet":     {Path: "/", Title: "Subnet", Body: fromHome("Reading the subnet…")},
 		"GET /change":     {Path: "/changes", Title: "Change", Body: shell("change")},
@@ -26,6 +25,7 @@ func (c *Console) route() {
 	}
 	for pattern, body := range map[string]Body{
 		"GET /part/overview": c.overview, "GET /part/search": c.search, "GET /part/filter": c.filter,
+		"GET /part/devices": c.devices, "GET /part/collector": c.collector, "GET /part/subnet": c.subnet,
 		"GET /part/device": c.device, "GET /part/chart": c.chart, "GET /part/events": c.events,
 		"GET /part/activity": c.activity, "GET /part/journal": c.journal, "GET /part/change": c.change,
 		"POST /change/plan": c.planAction, "POST /change/answer": c.answerAction, "POST /change/stop": c.stop,
