@@ -196,6 +196,12 @@ func (q *Querier) shouldHave(kind role.Kind, v *metrics.Vocabulary) bool {
 
 // open starts to read what a feed's samples cannot be understood without, so that it is at hand once they are.
 func (q *Querier) open(ctx context.Context, f *Feed) *Feed {
+	if f.size > mostItems && len(q.polledBy(f.module)) > mostDevices {
+		// No route will read its samples.
+		f.list = func() (*list, error) { return &list{}, nil }
+		f.words, f.units = new(sync.Map), func() ([]role.Unit, error) { return make([]role.Unit, len(f.inputs)), nil }
+		return f
+	}
 	if !f.OfDevices() {
 		f.list = q.lists.start(f.itemType, func() (*list, error) { return q.readList(ctx, f) })
 	}
