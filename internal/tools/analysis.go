@@ -14,7 +14,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/network/analysis"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
 
 type analyzeArgs struct {
@@ -37,7 +37,7 @@ func analysisTools() []Tool {
 
 func (a analyzeArgs) question(clock when.Clock) (analysis.Question, error) {
 	now := clock.Now
-	properties := metrics.PropertyNames(strings.Split(a.Property, ","))
+	properties := source.Names(a.Property)
 	if strings.TrimSpace(a.ItemID) != "" && len(properties) <= 1 {
 		properties = []string{a.propertyOfItem(strings.Join(properties, ""))}
 	}
@@ -55,7 +55,7 @@ func (a analyzeArgs) question(clock when.Clock) (analysis.Question, error) {
 	if window.To.After(now) {
 		window.To = now
 	}
-	return analysis.Question{Devices: a.DeviceIDs, Module: a.ModuleType, Property: properties[0], Item: a.ItemID, Window: window}, nil
+	return analysis.Question{Devices: a.DeviceIDs, Module: a.ModuleType, Property: properties[0], Item: a.ItemID, Window: window, Threshold: a.Threshold}, nil
 }
 
 // propertyOfItem reads the words for an interface's traffic. A threshold of up to 100 can only be meant in percent.

@@ -2,10 +2,13 @@ package tools_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"image/png"
 	"maps"
 	"math"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -130,4 +133,35 @@ func TestAnalyzeLeavesOutAFailingDeviceUnlessAllFail(t *testing.T) {
 	if text, result := f.Call("analyze_metric", servertest.Args{"deviceIds": []string{p.Gap.Name}, "property": "Calculated.cpu"}); !result.IsError {
 		t.Errorf("want an error, got %s", text)
 	}
+}
+
+func TestAnalyzeGivesNoPercentileWithoutFiveMinuteMeans(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Behaviour: demo.Behaviour{Keeps: demo.Retention{Polls: 2 * day, FiveMinutes: 10 * day}}}})
+	device := f.Tenant.Planted().HighCPU.Name
+	for lookback, has := range map[string]bool{"7d": true, "30d": false, "90d": false} {
+		report, _, _ := analyzed(t, f, servertest.Args{"lookback": lookback, "chart": false}, device)
+		if report.Get("data.devices.0.p95").Exists() != has || strings.Contains(report.Get("notes").Raw, "p95") == has || report.Get("data.gaps.#").Int() > 0 {
+			t.Errorf("%s: %s", lookback, report.Raw)
+		}
+	}
+}
+
+func TestAMetricAskedForByNameKeepsItsUnit(t *testing.T) {
+	underEachBehaviour(t, func(t *testing.T, behaviour demo.Behaviour) {
+		f := servertest.Start(t, servertest.Options{Demo: demo.Options{Behaviour: behaviour}})
+		p := f.Tenant.Planted()
+		for _, asked := range []struct{ device, item, module, property string }{
+			{p.Slow.Name, "", "ping", "latency"},
+			{p.HighCPU.Name, "", "snmp", "sysUpTime"},
+			{p.FullVolume.Device.Name, p.FullVolume.Name, "snmp", "hrStorageUsed"},
+		} {
+			args := servertest.Args{"deviceId": asked.device, "itemId": cmp.Or(asked.item, asked.device), "moduleType": asked.module, "properties": asked.property, "lookback": "1h", "dataPoints": 1}
+			raw := regexp.MustCompile(`\.max":([\d.]+)`).FindStringSubmatch(f.JSON("get_device_item_metrics", args).Raw)
+			report, _, _ := analyzed(t, f, servertest.Args{"itemId": asked.item, "property": asked.property, "lookback": "1h", "chart": false}, asked.device)
+			if raw == nil || math.Abs(report.Get("data.devices.0.max").Num/gjson.Parse(raw[1]).Num-1) > 0.1 {
+				t.Errorf("%v: want a peak of %v: %s", asked, raw, report.Raw)
+			}
+		}
+	})
 }

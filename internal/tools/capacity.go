@@ -21,7 +21,7 @@ import (
 const rowsPerTable = 15
 
 type subjectArgs struct {
-	Property string `json:"property" doc:"A metric, or memory, cpu, volumes, links (default all 4)"`
+	Property string `json:"property" doc:"A metric, or memory, cpu, volumes, links (default all)"`
 	ItemType string `json:"itemType"`
 	scopeArgs
 	Lookback string `json:"lookback"`

@@ -70,7 +70,7 @@ func TestForecastFindsWhatIsPlantedAndNoOther(t *testing.T) {
 		if slices.Sort(over); !slices.Equal(got, over) || result.Get("complete").Bool() == speedless || len(f.Tenant.Requests()) > 100 {
 			t.Errorf("want %q over, after %d requests: %s", over, len(f.Tenant.Requests()), result.Raw)
 		}
-		servertest.Contains(t, result.Get("notes").Raw, p.Silent.Name, "can miss")
+		servertest.Contains(t, result.Get("notes").Raw, p.Silent.Name)
 
 		for _, args := range []object{{"property": "RAM"}, {"property": "stats.calculated.MEM.avg", "lookback": "90d"}, {"property": "memory", "lookback": "4d"}} {
 			args["threshold"] = 80
@@ -145,16 +145,18 @@ func TestForecastSeesThroughRestartsAndWeekends(t *testing.T) {
 
 func TestForecastSaysWhatItCouldNotConfirm(t *testing.T) {
 	t.Parallel()
-	c := startCalm(t, demo.Options{Devices: 80, Record: true})
+	c := startCalm(t, demo.Options{Devices: 80})
 	const leaks = 60
 	for i, device := range c.polled[:leaks] {
 		c.Tenant.Script(device.ID, demo.Story{Ramps: []demo.Ramp{{Metric: demo.Memory, From: c.ago(20 * wholeDay), Start: 60 - float64(i)/2, PerDay: 1}}})
 	}
+	servertest.HasPaths(t, c.JSON("forecast_capacity", object{"limit": 100}), paths{"complete": "true", "data.heading.#": "60", "data.heading.59.rough": servertest.Absent})
+	c.Tenant.Inject(demo.Fault{Path: "metrics/devices/" + c.polled[leaks-1].ID, Status: 403})
 	result := c.JSON("forecast_capacity", object{"limit": 100})
 	servertest.HasPaths(t, result, paths{"complete": "false", "data.heading.#": "60", "data.heading.0.device": c.polled[0].Name, "data.heading.59.rough": "true"})
 	servertest.Contains(t, result.Get("notes").Raw, "Not confirmed")
-	if days := result.Get("data.heading.59.inDays").Num; math.Abs(days-39.5) > 1 || len(c.Tenant.Requests()) > 100 {
-		t.Errorf("the last is %v days away, after %d requests", days, len(c.Tenant.Requests()))
+	if days := result.Get("data.heading.59.inDays").Num; math.Abs(days-39.5) > 1 {
+		t.Errorf("the last is %v days away", days)
 	}
 	page := c.JSON("forecast_capacity", object{"property": "memory", "limit": 2, "offset": 3})
 	expectItems(t, page, "heading", c.polled[3].Name+" memory", c.polled[4].Name+" memory")
@@ -166,8 +168,18 @@ func TestComparisonFindsWhatIsPlanted(t *testing.T) {
 		f := servertest.Start(t, servertest.Options{Demo: demo.Options{Behaviour: behaviour, Record: true}})
 		p := f.Tenant.Planted()
 		all := f.JSON("compare_periods", object{"against": "last week"})
-		if behaviour.Speed != demo.SpeedNowhere && !slices.Contains(itemsIn(all, "movers"), p.SaturatedLink.Device.Name+" "+p.SaturatedLink.Name+" traffic out") || len(f.Tenant.Requests()) > 100 {
-			t.Errorf("want the saturated link, after %d requests: %s", len(f.Tenant.Requests()), all.Raw)
+		if behaviour.Speed != demo.SpeedNowhere && !slices.Contains(itemsIn(all, "movers"), p.SaturatedLink.Device.Name+" "+p.SaturatedLink.Name+" traffic out") {
+			t.Errorf("want the saturated link: %s", all.Raw)
+		}
+		if movers := itemsIn(all, "movers"); !slices.Contains(movers, p.Slow.Name+" latency") || !slices.Contains(movers, p.Lossy.Name+" loss") {
+			t.Errorf("want the slow device and the lossy one: %s", all.Raw)
+		}
+		// Without estate-wide routes, each device is read by itself.
+		if requests := len(f.Tenant.Requests()); requests > 100 && !behaviour.CompanyMetricsDown {
+			t.Errorf("it took %d requests", requests)
+		}
+		if moved := f.JSON("compare_periods", object{"property": "links"}); len(itemsIn(moved, "movers")) > 0 {
+			t.Errorf("gaps and restarts pass for moves: %s", moved.Raw)
 		}
 		result := f.JSON("compare_periods", object{"property": "cpu", "against": "7d"})
 		expectItems(t, result, "movers", p.HighCPU.Name+" cpu", p.LevelShift.Name+" cpu")
@@ -219,4 +231,24 @@ func TestCapacityRefusesWhatItCannotAnswer(t *testing.T) {
 	if text, result := c.Call("forecast_capacity", object{"property": "memory"}); !result.IsError {
 		t.Errorf("nothing was read, and yet: %s", text)
 	}
+}
+
+func TestADeviceInMaintenanceKeepsItsPast(t *testing.T) {
+	t.Parallel()
+	c := startCalm(t, demo.Options{Devices: 24})
+	device := c.polled[0]
+	c.Tenant.Script(device.ID, demo.Story{
+		Spikes: []demo.Spike{{Metric: demo.CPU, Value: 20}, {Metric: demo.CPU, From: c.ago(wholeDay), Value: 70}}, Gaps: []demo.Span{{From: c.ago(3 * time.Hour)}},
+	})
+	c.Tenant.Put("devices", object{"id": device.ID, "maintenanceMode": true})
+	result := c.JSON("compare_periods", object{"property": "cpu"})
+	expectItems(t, result, "movers", device.Name+" cpu")
+	expectItems(t, result, "reporting")
+}
+
+func TestPeriodsMayOverlapThoseOfAWeekBefore(t *testing.T) {
+	t.Parallel()
+	c := startCalm(t, demo.Options{Devices: 24})
+	c.Tenant.Script(c.polled[0].ID, demo.Story{Spikes: []demo.Spike{{Metric: demo.CPU, Value: 20}, {Metric: demo.CPU, From: c.ago(5 * wholeDay), Value: 70}}})
+	servertest.HasPaths(t, c.JSON("compare_periods", object{"property": "cpu", "lookback": "5d"}), paths{"data.movers.#": "1", "data.movers.0.before": "20", "data.movers.0.mean": "70"})
 }

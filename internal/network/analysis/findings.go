@@ -3,17 +3,14 @@ package analysis
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
 )
 
@@ -33,12 +30,12 @@ type Overall struct {
 
 // Figures are those of a series that has samples.
 type Figures struct {
-	Min       float64 `json:"min"`
-	Mean      float64 `json:"mean"`
-	P95       float64 `json:"p95"`
-	Max       float64 `json:"max"`
-	Deviation float64 `json:"deviation"`
-	Last      float64 `json:"last"`
+	Min       float64  `json:"min"`
+	Mean      float64  `json:"mean"`
+	P95       *float64 `json:"p95,omitzero"`
+	Max       float64  `json:"max"`
+	Deviation float64  `json:"deviation"`
+	Last      float64  `json:"last"`
 }
 
 // Forecast says when a threshold will be crossed. At most one of its dates is set.
@@ -74,25 +71,10 @@ type Unusual struct {
 	LastRepeatAt time.Time `json:"lastRepeatAt,omitzero"`
 }
 
-func (d Device) addCaveats(ctx context.Context) {
-	switch points := len(d.Samples); {
-	case points == 0:
-	case points < stats.LeastToJudge:
-		caveat.Add(ctx, caveat.Method.About(d.Name, "%s has only %s, too few to judge a trend or what is unusual. Use a longer window.", d.Name, words.Count(points, "point")))
-	case !d.Trend.Known:
-		caveat.Add(ctx, caveat.Method.About("trendPerDay", "Where trendPerDay is absent, the data is too thin to tell a trend from a daily cycle. Use lookback 7d or more."))
-	case d.Trend.Earlier != nil:
-		caveat.Add(ctx, caveat.Method.About(d.Name, "The pace of %s changed, from about %s a day, so trendPerDay is that since about %s.", d.Name, strings.Replace(fmt.Sprintf("%.1f", *d.Trend.Earlier), "-0.0", "0.0", 1), record.Stamp(d.Trend.Over.From.Round(time.Hour))))
-	}
-	if slices.ContainsFunc(d.Samples, func(s stats.Sample) bool { return s.Min != s.Max }) {
-		caveat.Add(ctx, caveat.Method.About("points", "Each point averages several readings: p95, deviation and last are of those averages; min, max and peak are of single readings."))
-	}
-}
-
 func (d Device) Overall() Overall {
 	overall := Overall{ID: d.ID, Name: d.Name, Item: d.Item, Direction: d.Direction, Points: len(d.Samples)}
 	if len(d.Samples) > 0 {
-		overall.Figures = new(Figures(d.Figures))
+		overall.Figures = &Figures{d.Min, d.Mean, d.p95(d.as, d.factor), d.Max, d.Deviation, d.Last}
 	}
 	if d.Trend.Known {
 		overall.TrendPerDay = &d.Trend.PerDay
@@ -109,7 +91,7 @@ func (d Device) ForecastOf(threshold float64) Forecast {
 	switch date := ahead.At.UTC().Format(time.DateOnly); {
 	case ahead.At.IsZero():
 	case ahead.Outlook == stats.Crosses:
-		forecast.CrossesOn, forecast.InDays = date, new(math.Round(max(0, ahead.At.Sub(d.now).Hours())/2.4)/10)
+		forecast.CrossesOn, forecast.InDays = date, new(math.Round(max(0, ahead.At.Sub(d.window.To).Hours())/2.4)/10)
 	case ahead.Outlook == stats.AlreadyAbove:
 		forecast.FallsBelowOn = date
 	case ahead.Outlook == stats.TooFar:
@@ -123,17 +105,17 @@ func (d Device) period(span when.Window) Period {
 }
 
 // largestFindings bounds a device's list, largest first, and says when that cuts it.
-func largestFindings[T any](ctx context.Context, device, what string, all []T, size func(T) float64) []T {
+func largestFindings[T any](ctx context.Context, device string, gaps bool, all []T, size func(T) float64) []T {
 	most := task.Most(ctx, findingsPerDevice)
 	if len(all) > most {
-		caveat.Add(ctx, caveat.Cut.About(device, "%s has %d %s; the %d largest are listed. Use a shorter window for the rest.", device, len(all), what, findingsPerDevice))
+		caveat.Add(ctx, caveat.Cut.Of(device, note.FindingsCut{Device: device, Gaps: gaps, Shown: most, All: len(all)}))
 	}
 	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b T) int { return cmp.Compare(size(b), size(a)) })
 	return sorted[:min(len(sorted), most)]
 }
 
 func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {
-	for _, stretch := range largestFindings(ctx, d.Name, "unusual stretches", d.Unusual, stats.Stretch.Size) {
+	for _, stretch := range largestFindings(ctx, d.Name, false, d.Unusual, stats.Stretch.Size) {
 		direction := "high"
 		if stretch.Low {
 			direction = "low"
@@ -144,7 +126,6 @@ func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {
 		}
 		if row.Repeats > 0 {
 			row.LastRepeatAt = stretch.Repeats[row.Repeats-1].From
-			caveat.Add(ctx, caveat.Method.About("repeats", "repeats counts later stretches, about as large or smaller, that are not listed. Use a shorter window to see them."))
 		}
 		found = append(found, row)
 	}
@@ -152,7 +133,7 @@ func (d Device) LargestUnusual(ctx context.Context) (found []Unusual) {
 }
 
 func (d Device) LongestGaps(ctx context.Context) (found []Period) {
-	for _, gap := range largestFindings(ctx, d.Name, "gaps", d.Gaps, func(s when.Window) float64 { return s.Length().Seconds() }) {
+	for _, gap := range largestFindings(ctx, d.Name, true, d.Gaps, func(s when.Window) float64 { return s.Length().Seconds() }) {
 		found = append(found, d.period(gap))
 	}
 	return found

@@ -10,32 +10,28 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
 
 const (
-	// leastPoints is the smallest move of a percentage that counts.
+	// leastPoints is the smallest move of a percentage that counts, and leastLoss that of packet loss.
 	leastPoints = 3
+	leastLoss   = 1
 	// leastShare is the same for other units, as a share of the item's level plus that of the usual item.
 	leastShare = 0.15
 	// leastNoises is how many times its own noise a mean must move.
 	leastNoises = 3
 	// usualPoll is taken for the time between samples.
-	usualPoll = 5 * time.Minute
-	// closerLooks is how many devices are read by themselves to check rates worked out from counters.
-	closerLooks = 12
+	usualPoll   = 5 * time.Minute
 	mostAgainst = 366 * day
-)
-
-// The windows that every comparison has.
-const (
-	present = iota
-	past
 )
 
 // Mover is an item whose mean changed by more than is usual for it.
@@ -68,33 +64,25 @@ type Comparison struct {
 	Reporters []Reporter
 }
 
-// periods are the windows of one source's comparison, with the places of those that it may lack.
+// periods are the two that are compared.
 type periods struct {
-	windows []when.Window
-	// weekAgo is the first of the two periods a week before, history the first of two periods before the past, and tail the present's last hour.
-	weekAgo, history, tail int
+	present, past when.Window
+	against       time.Duration
 }
 
-// absent is the place of a window that is not read.
-const absent = math.MaxInt32
+// weekly reports whether the same two periods a week before say what is usual.
+func (p periods) weekly() bool { return p.against%week != 0 && p.present.Length() < week }
 
-func periodsOf(from source, now when.Window, against time.Duration) periods {
-	p := periods{windows: []when.Window{now, earlier(now, against)}, weekAgo: absent, history: absent, tail: absent}
-	add := func(windows ...when.Window) int {
-		p.windows = append(p.windows, windows...)
-		return len(p.windows) - len(windows)
+func (p periods) windows(feed *source.Feed) []when.Window {
+	windows := []when.Window{p.present, p.past}
+	if p.weekly() {
+		windows = append(windows, earlier(p.present, week), earlier(p.past, week))
 	}
-	if against%week != 0 && now.Length() < week {
-		p.weekAgo = add(earlier(now, week), earlier(now, week+against))
+	// These only refine the score. Links are too many to read for that, and pings and web checks have no summary.
+	if !slices.Contains([]role.Kind{role.Links, role.Pings, role.Web}, feed.Kind) && p.against <= mostAgainst/3 {
+		windows = append(windows, earlier(p.past, p.against), earlier(p.past, 2*p.against))
 	}
-	// Links are too many to read more of than is needed.
-	if from.family != links && against <= mostAgainst/3 {
-		p.history = add(earlier(now, 2*against), earlier(now, 3*against))
-	}
-	if from.ofDevices() && now.Length() >= 2*time.Hour {
-		p.tail = add(when.Window{From: now.To.Add(-time.Hour), To: now.To})
-	}
-	return p
+	return windows
 }
 
 // Compare sets the subject's window against the one that is some time earlier. Zero means the one just before.
@@ -106,155 +94,134 @@ func Compare(ctx context.Context, company *estate.Company, subject Subject, agai
 	case against > mostAgainst:
 		return Comparison{}, fault.Invalid("against is over 366 days. Give less.")
 	}
-	scope := parts.NewScope(company, subject.Devices)
-	sources, err := subject.sources(ctx, company, scope)
+	measures, err := subject.measures(ctx, company, memory, cpu, volumes, links, pings, web)
 	if err != nil {
 		return Comparison{}, err
 	}
-	windows := func(from source) []when.Window { return periodsOf(from, subject.Window, against).windows }
-	all, err := survey{company: company, scope: scope, windows: windows, needed: 2, step: min(max(length/12, time.Minute), day/2)}.read(ctx, sources)
-	result := Comparison{Earlier: earlier(subject.Window, against)}
-	if len(all) == 0 {
-		return result, err
-	}
-	for _, read := range all {
-		p := periodsOf(read.source, subject.Window, against)
-		p.notePrecision(ctx, read)
-		p.checkCounters(ctx, read, scope)
-		for _, moved := range p.movers(read) {
-			result.Movers = append(result.Movers, moved.Mover)
-		}
-	}
-	result.Reporters = reporters(all, subject.Window, against)
-	noteJudged(ctx, all, func(l line) bool { return l.at(present).Known() && l.at(past).Known() })
-	caveat.Add(ctx, caveat.Method.About("movers", "Means are compared, so a short spike may not show. score is the change over the item's own variability. "+
-		"Not listed: moves of under %d points, those within an item's noise, and those that also happened a week before.", leastPoints))
-	slices.SortFunc(result.Movers, func(a, b Mover) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.compare(b.Label)) })
-	for i := range result.Movers {
-		result.Movers[i].Score = tenths(result.Movers[i].Score)
-	}
-	return result, nil
+	p := periods{subject.Window, earlier(subject.Window, against), against}
+	awaitQuiet := task.Start(func() (map[string]bool, error) { return subject.quietAtEnd(ctx, measures), nil })
+	lines, widened, err := subject.survey(ctx, measures, p.windows)
+	quiet, _ := awaitQuiet()
+	p.noteWidened(ctx, widened)
+	noteUnjudged(ctx, lines, func(l line) bool { return l.at(p.present).Known() && l.at(p.past).Known() })
+	return Comparison{Earlier: p.past, Movers: p.movers(lines), Reporters: p.reporters(lines, quiet)}, err
 }
 
-// notePrecision says where the figures are not of quite the periods that were asked for.
-func (p periods) notePrecision(ctx context.Context, read *surveyed) {
-	now, before := read.slice(present), read.slice(past)
-	metrics.NoteServed(ctx, now.Window, now.Served, now.ReadAt)
-	metrics.NoteServed(ctx, before.Window, before.Served, now.ReadAt)
-	if before.Served.To.Sub(now.Served.From) > now.Length()/2 {
-		caveat.Add(ctx, caveat.Unjudged.About("window", "The periods that Lumics gave overlap, which hides changes. Use a longer window, or whole hours."))
-	}
-	if read.grid.Route == metrics.ByDevice && read.sweep.Points == mostPoints {
-		caveat.Add(ctx, caveat.Unjudged.About(read.String(), "The figures of %s are rough, since each device was read by itself and the periods are short for how far apart they lie. Use a longer window.", read))
-	}
-}
-
-// checkCounters reads the movers' own series, since a rate worked out from a counter's mean and peak is wrong after a restart.
-func (p periods) checkCounters(ctx context.Context, read *surveyed, scope *parts.Scope) {
-	if read.grid.Route == metrics.ByDevice || !slices.ContainsFunc(read.metrics, func(m metrics.Metric) bool { return m.MeasuredIn().Counter() }) {
-		return
-	}
-	movers := p.movers(read)
-	slices.SortFunc(movers, func(a, b moved) int { return cmp.Compare(b.Score, a.Score) })
-	closer, chosen := read.sweep, map[string]bool{}
-	closer.Devices, closer.MostDevices = nil, closerLooks
-	for _, m := range movers {
-		if device, _ := scope.Device(m.deviceID); !chosen[m.deviceID] {
-			chosen[m.deviceID], closer.Devices = true, append(closer.Devices, device)
+// quietAtEnd gives the ids of the devices that have no sample in the window's last hour.
+func (s Subject) quietAtEnd(ctx context.Context, measures []measure) map[string]bool {
+	quiet, end := map[string]bool{}, when.Window{From: s.Window.To.Add(-time.Hour), To: s.Window.To}
+	if at := slices.IndexFunc(measures, func(m measure) bool { return m.feed.OfDevices() }); at >= 0 && s.Window.Length() >= 2*time.Hour {
+		feed := measures[at].feed
+		for _, series := range s.Querier.All(ctx, source.Query{Feeds: []*source.Feed{feed}, Spans: []when.Window{end}, Quiet: true})[feed] {
+			quiet[series.ID] = len(series.In(end)) == 0
 		}
 	}
-	closer.LookCloser(ctx, read.itemType, read.grid)
-	read.lines = read.linesOf(ctx, read.grid)
-	if slices.ContainsFunc(p.movers(read), func(m moved) bool { return !read.grid.Row(m.itemID).Exact }) {
-		caveat.Add(ctx, caveat.Unjudged.About(read.String(), "Some figures of %s were worked out from counters and not checked, so a restart may pass for a move.", read))
+	return quiet
+}
+
+// noteWidened says where the figures are not of quite the periods that were asked for.
+func (p periods) noteWidened(ctx context.Context, widened []when.Window) {
+	slices.SortFunc(widened, func(a, b when.Window) int { return cmp.Compare(a.Length(), b.Length()) })
+	served := []when.Window{p.present, p.past}
+	for i, asked := range served {
+		if at := slices.IndexFunc(widened, func(w when.Window) bool { return w.Within(asked).Length() >= asked.Length()*19/20 }); at >= 0 {
+			served[i] = widened[at]
+			caveat.Add(ctx, caveat.Method.Of("window", note.Served{Span: served[i]}))
+		}
+	}
+	if served[1].To.Sub(served[0].From) > p.present.Length()/2 {
+		caveat.Add(ctx, caveat.Unjudged.Of("window", note.PeriodsOverlap{}))
 	}
 }
 
-type moved struct {
-	Mover
-	deviceID, itemID string
-}
-
-func (p periods) movers(read *surveyed) (all []moved) {
-	levels := map[string][]float64{}
-	for _, l := range read.lines {
-		if level := math.Abs(l.at(past).Avg); level > 0 && l.Unit != percent {
-			levels[l.Metric] = append(levels[l.Metric], level)
+func (p periods) movers(lines []line) (all []Mover) {
+	levels, usual := map[string][]float64{}, map[string]float64{}
+	for _, l := range lines {
+		if level := math.Abs(l.at(p.past).Mean); level > 0 && l.unit != percent {
+			levels[l.label] = append(levels[l.label], level)
 		}
 	}
-	usual := map[string]float64{}
-	for metric, values := range levels {
-		usual[metric] = percentile.Median(values)
+	for label, values := range levels {
+		usual[label] = percentile.Median(values)
 	}
-	for _, l := range read.lines {
-		if mover, has := p.mover(l, usual[l.Metric]); has {
-			all = append(all, moved{mover, l.deviceID, l.itemID})
+	for _, l := range lines {
+		if mover, moved := p.mover(l, usual[l.label]); moved {
+			all = append(all, mover)
 		}
+	}
+	slices.SortFunc(all, func(a, b Mover) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.compare(b.Label)) })
+	for i := range all {
+		all[i].Score = tenths(all[i].Score)
 	}
 	return all
 }
 
 // mover judges one line, given the level of the usual item with its metric.
 func (p periods) mover(l line, usualLevel float64) (_ Mover, moved bool) {
-	now, before := l.at(present), l.at(past)
+	now, before := l.at(p.present), l.at(p.past)
 	if !now.Known() || !before.Known() {
 		return Mover{}, false
 	}
 	least := float64(leastPoints)
-	if l.Unit != percent {
-		least = leastShare * (max(math.Abs(now.Avg), math.Abs(before.Avg)) + usualLevel)
+	if l.as == role.Loss {
+		least = leastLoss
+	} else if l.unit != percent {
+		least = leastShare * (max(math.Abs(now.Mean), math.Abs(before.Mean)) + usualLevel)
 	}
 	// A peak is about three deviations above a mean, and a longer period's mean is steadier.
 	// The calmer period counts, since the move itself makes the other one wide.
-	length := p.windows[present].Length()
+	length := p.present.Length()
 	noise := min(spreadOf(now), spreadOf(before)) / (3 * min(max(math.Pow(length.Hours(), 0.3), 1), 3))
 	ofStraySamples := 2 * max(spreadOf(now), spreadOf(before)) / math.Sqrt(max(float64(length/usualPoll), 4))
-	change := now.Avg - before.Avg
-	if news := beyondLastWeek(now, before, l.at(p.weekAgo), l.at(p.weekAgo+1)); news <= max(least, leastNoises*noise) || math.Abs(change) < ofStraySamples {
+	change := now.Mean - before.Mean
+	news := math.Abs(change)
+	if p.weekly() {
+		news = l.beyondLastWeek(p.present, p.past)
+	}
+	if news-l.doubt(p.present)-l.doubt(p.past) <= max(least, leastNoises*noise) || math.Abs(change) < ofStraySamples {
 		return Mover{}, false
 	}
 	// How far three earlier periods are from a straight line, as the deviation of one.
-	if wobble := math.Abs(before.Avg-2*l.at(p.history).Avg+l.at(p.history+1).Avg) / math.Sqrt(6); wobble > noise {
+	if wobble := math.Abs(before.Mean-2*l.at(earlier(p.past, p.against)).Mean+l.at(earlier(p.past, 2*p.against)).Mean) / math.Sqrt(6); wobble > noise {
 		noise = wobble
 	}
-	return Mover{Label: l.Label, Before: before.Avg, Mean: now.Avg, Change: change, Score: math.Abs(change) / (noise + least)}, true
+	return Mover{Label: l.name(), Before: before.Mean, Mean: now.Mean, Change: change, Score: math.Abs(change) / (noise + least)}, true
+}
+
+// doubt is how far a window's mean may be off for the time that has no figure, which may be the day's busiest.
+func (l line) doubt(window when.Window) float64 {
+	unknown, low, high := window.Length(), math.Inf(1), math.Inf(-1)
+	for _, sample := range l.In(window) {
+		if mean := l.Of(sample, l.as).Mean; !math.IsNaN(mean) {
+			unknown, low, high = unknown-sample.Span().Within(window).Length(), min(low, mean), max(high, mean)
+		}
+	}
+	return float64(unknown) / float64(window.Length()) * (high - low) * l.factor
 }
 
 // spreadOf is zero where the peak is unknown.
-func spreadOf(figure metrics.Figure) float64 {
-	if spread := figure.Max - figure.Avg; spread > 0 {
+func spreadOf(figure model.Figure) float64 {
+	if spread := figure.Max - figure.Mean; spread > 0 {
 		return spread
 	}
 	return 0
 }
 
-// reporters leaves out the components of a device that is listed itself.
-func reporters(all []*surveyed, now when.Window, against time.Duration) (found []Reporter) {
+// reporters leaves out the components of a device that is listed itself, and what ceased because someone paused it.
+func (p periods) reporters(lines []line, quiet map[string]bool) (found []Reporter) {
 	listed := map[string]bool{}
 	for _, ofDevices := range []bool{true, false} {
-		for _, read := range all {
-			if read.ofDevices() != ofDevices {
+		for _, l := range lines {
+			if l.feed.OfDevices() != ofDevices || listed[l.Device.ID] || listed[l.ID] || !l.read(p.present) || !l.read(p.past) {
 				continue
 			}
-			// A device's own series is too coarse to show its last hour.
-			end := periodsOf(read.source, now, against).tail
-			if end == absent || read.grid.Route == metrics.ByDevice || read.slice(end).Err != nil {
-				end = present
+			change := began
+			if now, before := len(l.In(p.present)) > 0, len(l.In(p.past)) > 0; before && (!now || quiet[l.ID]) && !l.Device.Resting() {
+				change = ceased
+			} else if before || !now {
+				continue
 			}
-			for _, l := range read.lines {
-				var change string
-				switch {
-				case listed[l.deviceID] || listed[l.itemID]:
-					continue
-				case l.heardIn(past) && !l.heardIn(end):
-					change = ceased
-				case !l.heardIn(past) && l.heardIn(present):
-					change = began
-				default:
-					continue
-				}
-				listed[l.itemID], found = true, append(found, Reporter{change, l.Device, l.Item, l.Site})
-			}
+			listed[l.ID], found = true, append(found, Reporter{change, l.Device.Name, l.Name, l.Device.Site})
 		}
 	}
 	slices.SortFunc(found, func(a, b Reporter) int {

@@ -10,13 +10,15 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/parts"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/buckets"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
 
 const (
@@ -26,18 +28,8 @@ const (
 	longestWindow = 60 * day
 	// screenMargin lets through what the screen's rough pace puts a little out of reach.
 	screenMargin = 1.25
-	// seriesReads is how many series a call reads, less the devices that the screen had to read one by one.
-	seriesReads      = 44
-	leastSeriesReads = 12
-)
-
-// The screen's windows, which are whole days so that the daily cycle cancels.
-const (
-	lastDay = iota
-	dayBefore
-	lastDayWeekAgo
-	dayBeforeWeekAgo
-	longAgo
+	// weeklyWindow is the shortest in which a weekly cycle can be told from a rise.
+	weeklyWindow = 2 * week
 )
 
 // Crossing is an item that is heading for the threshold.
@@ -75,166 +67,194 @@ type Outlook struct {
 // suspect is a line that the screen puts over the threshold, or on its way there.
 type suspect struct {
 	line
-	module       string
-	perDay, days float64
-	over         bool
+	// now is the last day's mean. days is infinite for one that is over, since that needs its series least.
+	now, perDay, days float64
 }
 
 type forecaster struct {
-	scope     *parts.Scope
-	window    when.Window
+	Subject
 	threshold float64
+	// lastDay ends on the hour, which is as fine as Lumics may keep summaries. Whole days cancel the daily cycle.
+	lastDay when.Window
 	Outlook
 }
 
 // Forecast screens everything in scope by a few daily means, and then reads the suspects' series, soonest first.
 func Forecast(ctx context.Context, company *estate.Company, subject Subject, threshold float64) (Outlook, error) {
-	if subject.Window.Length() < 2*day {
+	switch length := subject.Window.Length(); {
+	case length < 2*day:
 		return Outlook{}, fault.Invalid("A forecast needs a window of 2 days or more, to tell a rise from the time of day. Use a lookback such as 14d.")
-	}
-	if subject.Window.Length() > longestWindow {
+	case length < weeklyWindow-day:
+		caveat.Add(ctx, caveat.Method.Of("window", note.ForecastWindow{Needs: weeklyWindow}))
+	case length > longestWindow:
 		subject.Window.From = subject.Window.To.Add(-longestWindow)
-		caveat.Add(ctx, caveat.Method.About("window", "Only the window's last %d days were used.", longestWindow/day))
+		caveat.Add(ctx, caveat.Method.Of("window", note.ForecastWindow{Used: longestWindow}))
 	}
-	f := &forecaster{scope: parts.NewScope(company, subject.Devices), window: subject.Window, threshold: threshold}
-	sources, err := subject.sources(ctx, company, f.scope)
+	measures, err := subject.measures(ctx, company, memory, cpu, volumes, links)
 	if err != nil {
 		return Outlook{}, err
 	}
-	for _, from := range sources {
-		if threshold <= 0 || threshold > 100 && (from.family != "" || slices.ContainsFunc(from.metrics, inPercent)) {
-			return Outlook{}, fault.Invalid("threshold must be above 0, and at most 100 for a percentage, such as %d.", UsualThreshold)
-		}
+	if threshold <= 0 || threshold > 100 && slices.ContainsFunc(measures, func(m measure) bool { return m.unit == percent }) {
+		return Outlook{}, fault.Invalid("threshold must be above 0, and at most 100 for a percentage, such as %d.", UsualThreshold)
 	}
+	end := subject.Window.To.Truncate(time.Hour)
+	f := &forecaster{Subject: subject, threshold: threshold, lastDay: when.Window{From: end.Add(-day), To: end}}
 	screening, stop := task.Share(ctx, 0.75)
 	defer stop()
-	all, err := survey{company: company, scope: f.scope, windows: f.screenWindows, needed: 1, step: day / 4, percentOnly: true}.read(screening, sources)
-	if len(all) == 0 {
-		return Outlook{}, err
-	}
-	reads := seriesReads
-	for _, read := range all {
-		reads -= len(read.grid.Covered)
-	}
-	noteJudged(ctx, all, screenable)
-	f.confirm(ctx, f.screen(ctx, all), max(reads, leastSeriesReads))
-	caveat.Add(ctx, caveat.Method.About("screen", "Dates are for the daily level if the present pace holds; peaks get there sooner. Only what rose in the last day or week was read in full, "+
-		"so this can miss a rise under two days old, a new one over %.0f days from the threshold, and any over %.0f days from it.", reachOf(0), reachOf(f.window.Length())))
+	lines, _, err := f.survey(screening, measures, func(feed *source.Feed) []when.Window {
+		if feed.Speedless() {
+			caveat.Add(ctx, caveat.Unjudged.Of(string(role.Links), note.LinksUnforecast{}))
+			return nil
+		}
+		return []when.Window{f.lastDay, f.ago(day), f.ago(week), f.ago(week + day), f.ago(f.wholeWeeks())}
+	})
+	noteUnjudged(ctx, lines, f.screenable)
+	f.confirm(ctx, f.screen(ctx, lines))
 	slices.SortFunc(f.Crossings, func(a, b Crossing) int { return cmp.Or(cmp.Compare(a.InDays, b.InDays), a.compare(b.Label)) })
 	slices.SortFunc(f.Over, func(a, b Over) int { return cmp.Or(cmp.Compare(b.Now, a.Now), a.compare(b.Label)) })
-	return f.Outlook, nil
+	return f.Outlook, err
 }
 
-// reachOf is how many days ahead a rise of some length is followed.
-func reachOf(length time.Duration) float64 {
-	return stats.Reach(length).Hours() / 24
+func (f *forecaster) ago(by time.Duration) when.Window { return earlier(f.lastDay, by) }
+
+// wholeWeeks is how far back the window has the same weekday as its last day, and at least a week.
+func (f *forecaster) wholeWeeks() time.Duration {
+	return max((f.Window.Length() - day).Truncate(week), week)
 }
 
-// wholeWeeks is how far back the window has the same weekday as its last day.
-func (f *forecaster) wholeWeeks() time.Duration { return (f.window.Length() - day).Truncate(week) }
-
-// screenWindows end on the hour, which is as fine as Lumics may keep summaries.
-func (f *forecaster) screenWindows(source) []when.Window {
-	end := f.window.To.Truncate(time.Hour)
-	last := when.Window{From: end.Add(-day), To: end}
-	windows := []when.Window{last, earlier(last, day), earlier(last, week), earlier(last, week+day)}
-	if f.wholeWeeks() > week {
-		windows = append(windows, earlier(last, f.wholeWeeks()))
-	}
-	return windows
-}
-
-func screenable(l line) bool {
-	return l.at(lastDay).Known() && (l.at(dayBefore).Known() || l.at(lastDayWeekAgo).Known())
+func (f *forecaster) screenable(l line) bool {
+	return l.at(f.lastDay).Known() && (l.at(f.ago(day)).Known() || l.at(f.ago(week)).Known())
 }
 
 // screen gives the suspects in the order in which they are worth reading.
-func (f *forecaster) screen(ctx context.Context, all []*surveyed) (suspects []suspect) {
-	var silent, unsized []line
-	for _, read := range all {
-		for _, l := range read.lines {
-			if s, suspected := f.suspect(l); suspected {
-				s.module = read.module
-				suspects = append(suspects, s)
-			} else if read.family == volumes && l.heardIn(lastDay) && !l.at(lastDay).Known() {
-				unsized = append(unsized, l)
-			} else if !screenable(l) && (slices.ContainsFunc(l.figures, metrics.Figure.Known) || !slices.Contains(l.heard, true)) {
-				silent = append(silent, l)
-			}
+func (f *forecaster) screen(ctx context.Context, lines []line) (suspects []suspect) {
+	var silent, overfull []string
+	var unsized, speedless, withSpeed int
+	for _, l := range lines {
+		switch s := f.suspect(l); {
+		case l.Nominal:
+		case l.Overfull():
+			overfull = append(overfull, l.Label())
+		case l.unit == "bit/s":
+			speedless++
+		case s.now >= f.threshold || s.perDay > 0:
+			suspects = append(suspects, s)
+		case l.as == role.Used && len(l.In(f.lastDay)) > 0 && math.IsNaN(s.now):
+			unsized++
+		case !f.screenable(l) && !l.Device.Resting() && l.read(f.lastDay) && (l.Has(l.as) || len(l.Samples) == 0):
+			silent = append(silent, l.Device.Name)
+		case l.Speed > 0:
+			withSpeed++
 		}
 	}
 	if silent != nil {
-		caveat.Add(ctx, caveat.Empty.About("silent", "No forecast, for want of samples in the last day or before it, for all or part of %s.", words.Some(deviceNames(silent), 5)))
+		caveat.Add(ctx, caveat.Empty.Of("silent", note.NoRecentSamples{Devices: sortedOnce(silent)}))
 	}
-	if unsized != nil {
-		caveat.Add(ctx, caveat.Unjudged.About(volumes, "Not judged: %s whose size is unknown, or less than what is used.", words.Count(len(unsized), "volume")))
+	if overfull != nil {
+		caveat.Add(ctx, caveat.Unjudged.Of(string(role.Links), note.WrongSpeeds{Names: sortedOnce(overfull)}))
 	}
-	// What is over needs its series least, since the screen already shows that.
-	order := func(s suspect) float64 {
-		if s.over {
-			return math.Inf(1)
-		}
-		return s.days
+	if unsized > 0 {
+		caveat.Add(ctx, caveat.Unjudged.Of(string(role.Volumes), note.NoSizes{Volumes: unsized}))
 	}
-	slices.SortFunc(suspects, func(a, b suspect) int { return cmp.Or(cmp.Compare(order(a), order(b)), a.compare(b.Label)) })
+	// A few links without a speed, such as tunnels, are no shortfall.
+	if speedless > withSpeed {
+		caveat.Add(ctx, caveat.Unjudged.Of(string(role.Links), note.LinksUnforecast{}))
+	}
+	slices.SortFunc(suspects, func(a, b suspect) int { return cmp.Or(cmp.Compare(a.days, b.days), a.name().compare(b.name())) })
 	return suspects
 }
 
 // suspect takes the fastest pace, of the last day, the last week and the whole window, that gets to the threshold within its reach.
-func (f *forecaster) suspect(l line) (s suspect, suspected bool) {
-	now, before := l.at(lastDay), l.at(dayBefore)
-	s = suspect{line: l, over: now.Avg >= f.threshold}
-	try := func(perDay, reach float64) {
-		if days := (f.threshold - now.Avg) / perDay; perDay > s.perDay && days <= reach*screenMargin {
+func (f *forecaster) suspect(l line) suspect {
+	s := suspect{line: l, now: l.at(f.lastDay).Mean, days: math.Inf(1)}
+	try := func(perDay float64, over time.Duration) {
+		if days := (f.threshold - s.now) / perDay; perDay > s.perDay && days > 0 && days <= inDays(stats.Reach(over))*screenMargin {
 			s.perDay, s.days = perDay, days
 		}
 	}
-	if now.Avg > before.Avg {
-		try(beyondLastWeek(now, before, l.at(lastDayWeekAgo), l.at(dayBeforeWeekAgo)), reachOf(0))
+	if s.now > l.at(f.ago(day)).Mean {
+		try(l.beyondLastWeek(f.lastDay, f.ago(day)), 0)
 	}
-	try((now.Avg-l.at(lastDayWeekAgo).Avg)/7, reachOf(min(f.window.Length(), 2*week)))
-	try((now.Avg-l.at(longAgo).Avg)/(f.wholeWeeks().Hours()/24), reachOf(f.window.Length()))
-	return s, s.over || s.perDay > 0
+	try((s.now-l.at(f.ago(week)).Mean)/7, min(f.Window.Length(), 2*week))
+	try((s.now-l.at(f.ago(f.wholeWeeks())).Mean)/inDays(f.wholeWeeks()), f.Window.Length())
+	return s
 }
 
-func (f *forecaster) confirm(ctx context.Context, suspects []suspect, most int) {
+// confirm reads by the hour, since days hide a new pace.
+func (f *forecaster) confirm(ctx context.Context, suspects []suspect) {
 	var unread []suspect
-	var thin []line
-	for _, result := range gather.Each(ctx, suspects, gather.Options{Most: most, GiveUpAfter: 8, Progress: "Read %d of %d suspects"}, f.readHistory) {
-		s, c := result.Item, result.Value
-		switch {
-		case !result.Covered && s.over, s.over && !c.heard:
-			f.Over = append(f.Over, Over{Label: s.Label, Now: s.at(lastDay).Avg, Rough: true})
+	var thin []string
+	for _, result := range gather.Each(ctx, suspects, gather.Options{GiveUpAfter: 8}, func(ctx context.Context, s suspect) ([]stats.Sample, error) {
+		series, err := f.Querier.Series(ctx, s.feed, s.Item, f.Window, time.Hour)
+		if err != nil {
+			return nil, err
+		}
+		return buckets.Of(series, s.as, s.factor, time.Hour), nil
+	}) {
+		switch s := result.Item; {
+		case result.Value == nil && s.now >= f.threshold:
+			f.Over = append(f.Over, Over{Label: s.name(), Now: s.now, Rough: true})
 		case !result.Covered:
+			// A day's mean is half a day old.
+			if days := max(0, s.days-0.5); s.now > s.at(f.ago(day)).Mean {
+				crosses := f.Window.To.Add(time.Duration(days * float64(day)))
+				f.Crossings = append(f.Crossings, Crossing{Label: s.name(), Now: s.now, PerDay: s.perDay, InDays: tenths(days), CrossesOn: dateOf(crosses), Rough: true})
+			}
 			unread = append(unread, s)
-			if s.at(lastDay).Avg > s.at(dayBefore).Avg {
-				f.Crossings = append(f.Crossings, f.roughly(s))
-			}
-		case c.heard && max(c.last, c.At(f.window.To).Level) >= f.threshold:
-			f.Over = append(f.Over, c.over(s.Label, f.threshold, f.window.To))
-		case !c.Known:
-			thin = append(thin, s.line)
-		default:
-			if crossing, foreseen := c.crossing(s.Label, f.threshold, f.window.To); foreseen {
-				f.Crossings = append(f.Crossings, crossing)
-			}
+		case !f.judge(s.name(), result.Value):
+			thin = append(thin, s.Device.Name)
 		}
 	}
 	if unread != nil {
-		caveat.Add(ctx, caveat.Unread.About("suspects", "Not confirmed: %s, the soonest about %.0f days away, since requests failed or ran out. Those that rose in the last day are listed as rough, and may be mere steps. Ask about fewer devices, or one property.",
-			words.Count(len(unread), "suspect"), unread[0].days))
+		caveat.Add(ctx, caveat.Unread.Of("suspects", note.RisesUnconfirmed{Count: len(unread), Soonest: unread[0].days}))
 	}
 	if thin != nil {
-		caveat.Add(ctx, caveat.Unjudged.About("suspects", "Not judged: a rise on %s, whose series is too thin for a trend.", words.Some(deviceNames(thin), 5)))
+		caveat.Add(ctx, caveat.Unjudged.Of("suspects", note.RisesTooThin{Devices: sortedOnce(thin)}))
 	}
 }
 
-func (f *forecaster) roughly(s suspect) Crossing {
-	// A day's mean is half a day old.
-	days := max(0, s.days-0.5)
-	return Crossing{Label: s.Label, Now: s.at(lastDay).Avg, PerDay: s.perDay, InDays: tenths(days), CrossesOn: dateOf(f.window.To.Add(time.Duration(days * float64(day)))), Rough: true}
+// judge lists an item if its hours put it over the threshold or on its way there. It reports false if they are too few to tell.
+func (f *forecaster) judge(label Label, hours []stats.Sample) bool {
+	if hours == nil {
+		return false
+	}
+	var latest []float64
+	for _, hour := range hours[max(0, len(hours)-3):] {
+		latest = append(latest, hour.Mean)
+	}
+	trend := stats.TrendOf(hours)
+	// An hour stands at its start, and its mean is of its middle.
+	trend.Over.To = trend.Over.To.Add(time.Hour / 2)
+	last, level := percentile.Median(latest), trend.At(f.Window.To).Level
+	switch ahead := trend.Forecast(last, f.threshold); {
+	case max(last, level) >= f.threshold:
+		over := Over{Label: label, Now: last}
+		if last < f.threshold {
+			over.Now = level
+		}
+		if trend.Known {
+			over.PerDay = &trend.PerDay
+		}
+		f.Over = append(f.Over, over)
+		return true
+	case ahead.Outlook == stats.Crosses:
+		crossing := Crossing{
+			Label: label, Now: level, PerDay: trend.PerDay, InDays: tenths(inDays(ahead.At.Sub(f.Window.To))),
+			CrossesOn: dateOf(ahead.At), Earliest: dateOf(ahead.Earliest), Latest: dateOf(ahead.Latest),
+		}
+		if trend.Earlier != nil {
+			crossing.Since = dateOf(trend.Over.From)
+		}
+		f.Crossings = append(f.Crossings, crossing)
+	}
+	return trend.Known
 }
 
-func tenths(value float64) float64 { return math.Round(value*10) / 10 }
+func inDays(length time.Duration) float64 { return length.Hours() / 24 }
 
-func dateOf(at time.Time) string { return at.UTC().Format(time.DateOnly) }
+func dateOf(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.UTC().Format(time.DateOnly)
+}

@@ -172,10 +172,6 @@ func (v *chartView) read(r *http.Request, in *reading) (err error) {
 		return nil
 	}
 	shown := []string{"mean", "max", "last"}
-	if d == roundTripChart && leaveOutZeros(&doc.Chart.Lines[0]) {
-		shown = []string{"max"}
-		v.Notes.Warnings = append(v.Notes.Warnings, "Some round trips are recorded as 0, which may be pings with no reply. The line leaves them out, or dips for them: see the packet loss.")
-	}
 	for _, gap := range rowsIn(doc, "gaps") {
 		if gap.Text("end") == doc.Facts.Text("to") {
 			shown = slices.DeleteFunc(shown, func(name string) bool { return name == "last" })
@@ -195,18 +191,4 @@ func (v *chartView) read(r *http.Request, in *reading) (err error) {
 		}
 	}
 	return nil
-}
-
-// leaveOutZeros breaks a line where all its readings are 0, and reports whether any reading was.
-func leaveOutZeros(line *chart.Line) (found bool) {
-	var kept []chart.Point
-	for i, point := range line.Points {
-		found = found || point.Min == 0
-		if point.Max != 0 {
-			point.AfterGap = point.AfterGap || i > 0 && line.Points[i-1].Max == 0
-			kept = append(kept, point)
-		}
-	}
-	line.Points = kept
-	return found
 }

@@ -69,7 +69,7 @@ func TestADeadDeviceDoesNotLookWell(t *testing.T) {
 	shows(t, page, ">Silent<", "Last known boot", `role="status">Its last sample was at`)
 	lacks(t, page, "badge good", "Up since")
 	ping, cpu := f.Get("/part/chart?id=lon-ups-01&module=ping&property=latency"), f.Get("/part/chart?id=lon-ups-01&property=Calculated.cpu")
-	shows(t, ping, `role="status">Some round trips are recorded as 0`)
+	shows(t, ping, "where its pings had no reply")
 	shows(t, cpu, `role="status">No samples since`)
 	lacks(t, ping+cpu, "Last <b>", "UTC: 0<")
 	shows(t, f.Get("/part/chart?id=fra-fw-01&property=Calculated.cpu"), "Last <b>")

@@ -32,6 +32,8 @@ type list struct {
 	items map[string][]model.Item
 	// ignored are the ids of those in scope that are not of the feed's kind, such as memory among volumes.
 	ignored map[string]bool
+	// others has those by device, for a question that names one.
+	others map[string][]model.Item
 	// counts has how many each device of the company has.
 	counts map[string]int
 	// speeds are those of the links outside the scope, by id.
@@ -43,7 +45,7 @@ type list struct {
 func (q *Querier) readList(ctx context.Context, f *Feed) (*list, error) {
 	l := &list{}
 	restart := func() {
-		*l = list{items: map[string][]model.Item{}, ignored: map[string]bool{}, counts: map[string]int{}, speeds: map[string]float64{}}
+		*l = list{items: map[string][]model.Item{}, ignored: map[string]bool{}, others: map[string][]model.Item{}, counts: map[string]int{}, speeds: map[string]float64{}}
 	}
 	restart()
 	set := estate.Set{Kind: estate.Component, ComponentType: q.company.ComponentTypeOf(ctx, f.itemType)}
@@ -82,7 +84,7 @@ func (l *list) add(q *Querier, f *Feed, r record.Record) {
 	}
 	item := itemOf(r)
 	if item.Device = &d.Device; role.IsVolume(f.itemType) && !isDisk(item.Name, r.Text("hrStorageType")) {
-		l.ignored[item.ID] = true
+		l.ignored[item.ID], l.others[d.ID] = true, append(l.others[d.ID], item)
 	} else {
 		l.items[d.ID] = append(l.items[d.ID], item)
 	}
