@@ -16,7 +16,6 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
@@ -50,7 +49,6 @@ func (c *Client) attemptInTurn(call context.Context, request Request, token stri
 
 // attempt sends a request once. It calls the transport directly, so no redirect is followed.
 func (c *Client) attempt(call context.Context, request Request, token string) (record.Value, *failure) {
-	task.AddRequest(call)
 	ctx, cancel := context.WithCancelCause(call)
 	defer cancel(nil)
 	started, limit := time.Now(), time.AfterFunc(c.cfg.Timeout, func() { cancel(context.DeadlineExceeded) })

@@ -2,7 +2,6 @@ package tools_test
 
 import (
 	"math"
-	"strings"
 	"testing"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -46,13 +45,10 @@ func TestHealthAndEventsTakeAnOperatorsWords(t *testing.T) {
 	p := f.Tenant.Planted()
 	servertest.HasPaths(t, f.JSON("check_health", object{"sortBy": "latency"}), paths{"data.0.device": p.Slow.Name})
 	servertest.HasPaths(t, f.JSON("list_metrics", object{"itemType": "Interfaces"}), paths{"data.itemTypes.0.itemType": "snmp_common_interface"})
-	servertest.Contains(t, f.Text("find_events", object{"kinds": []string{"outages"}, "deviceIds": []string{p.Unreachable.Name}}), "silent for", "100% of pings lost")
-	servertest.Contains(t, f.Text("inspect_device", object{"deviceId": p.Unreachable.Name}), "before it fell silent")
+	servertest.Contains(t, f.Text("find_events", object{"kinds": []string{"outages"}, "deviceIds": []string{p.Unreachable.Name}}), "no reply for", "also silent")
+	servertest.Contains(t, f.Text("inspect_device", object{"deviceId": p.Unreachable.Name}), `"area":"interfaces","issue":"silent"`)
 	servertest.Contains(t, f.Text("analyze_metric", object{"deviceIds": p.Unreachable.Name, "property": "rtt"}), "where its pings had no reply")
 	servertest.HasPaths(t, f.JSON("check_health", object{"area": "reachability", "deviceIds": p.Unreachable.Name}), paths{"data.0.issue": "unreachable", "data.0.roundTripMs": "<absent>"})
 	silent := f.JSON("check_health", object{"deviceIds": []string{"sin-acc-sw-01"}})
-	servertest.Contains(t, silent.Raw, "No ping samples", "lumics_get_overview")
-	if silent.Get("complete").Bool() || strings.Contains(silent.Raw, "lack of a metric") {
-		t.Errorf("a silent device lacks samples, not metrics: %s", silent.Raw)
-	}
+	servertest.HasPaths(t, silent, paths{"total": "1", "data.0.issue": "silent", "complete": "true"})
 }

@@ -31,7 +31,7 @@ var advice = [remedy.Count]string{
 	remedy.NameComponents:       "lumics_list_components names them, given the itemType as componentType and this deviceId.",
 	remedy.NameMetrics:          "LUMICS_METRIC_ROLES can name yours, and lumics_list_metrics shows this tenant's metrics.",
 	remedy.Sync:                 "`{sync} --install` keeps looking.",
-	remedy.NarrowScope:          "Ask lumics_check_health about one area of fewer devices, with where.",
+	remedy.NarrowScope:          "Ask about fewer devices, with where.",
 	remedy.RankComponents:       "lumics_check_health with an area ranks them all.",
 	remedy.RankOrReadOne:        "lumics_get_metric_summary ranks devices by another route, and lumics_get_device_metrics reads one.",
 	remedy.RankAllInstead:       "Raise LUMICS_CALL_TIMEOUT_MS or LUMICS_MAX_CONCURRENCY, ask for fewer dataPoints, or use lumics_get_metric_summary, which covers all.",

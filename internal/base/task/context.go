@@ -49,21 +49,6 @@ func BeforeDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	return Share(ctx, 0.9)
 }
 
-type countKey struct{}
-
-// CountRequests returns a context that counts the requests sent under it, and a function that reads the count.
-func CountRequests(ctx context.Context) (context.Context, func() int) {
-	count := new(atomic.Int64)
-	return context.WithValue(ctx, countKey{}, count), func() int { return int(count.Load()) }
-}
-
-// AddRequest counts one, if anyone counts.
-func AddRequest(ctx context.Context) {
-	if count, counting := ctx.Value(countKey{}).(*atomic.Int64); counting {
-		count.Add(1)
-	}
-}
-
 type beganKey struct{}
 
 // Begin marks the start of a call.

@@ -112,7 +112,7 @@ func (s Subject) quietAtEnd(ctx context.Context, measures []measure) map[string]
 	quiet, end := map[string]bool{}, when.Window{From: s.Window.To.Add(-time.Hour), To: s.Window.To}
 	if at := slices.IndexFunc(measures, func(m measure) bool { return m.feed.OfDevices() }); at >= 0 && s.Window.Length() >= 2*time.Hour {
 		feed := measures[at].feed
-		for _, series := range s.Querier.All(ctx, source.Query{Feeds: []*source.Feed{feed}, Spans: []when.Window{end}, Quiet: true})[feed] {
+		for _, series := range s.querier.All(ctx, source.Query{Feeds: []*source.Feed{feed}, Spans: []when.Window{end}, Quiet: true})[feed] {
 			quiet[series.ID] = len(series.In(end)) == 0
 		}
 	}

@@ -185,7 +185,7 @@ func (f *forecaster) confirm(ctx context.Context, suspects []suspect) {
 	var unread []suspect
 	var thin []string
 	for _, result := range gather.Each(ctx, suspects, gather.Options{GiveUpAfter: 8}, func(ctx context.Context, s suspect) ([]stats.Sample, error) {
-		series, err := f.Querier.Series(ctx, s.feed, s.Item, f.Window, time.Hour)
+		series, err := f.querier.Series(ctx, s.feed, s.Item, f.Window, time.Hour)
 		if err != nil {
 			return nil, err
 		}

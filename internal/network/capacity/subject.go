@@ -20,8 +20,8 @@ import (
 // Subject is what a question is about.
 type Subject struct {
 	Devices []estate.Owned
-	// Querier, unless nil, is one of those devices that is shared with other questions.
-	Querier *source.Querier
+
+	querier *source.Querier
 	// Property is metric names or the words memory, cpu, volumes and links, with commas between. Empty means the usual ones.
 	Property string
 	ItemType string
@@ -94,9 +94,7 @@ func namedMeasure(feed *source.Feed, as role.Role) measure {
 
 // measures settles what the subject's words mean, and gives it a Querier. Those of one item type share a feed.
 func (s *Subject) measures(ctx context.Context, company *estate.Company, usual ...topic) ([]measure, error) {
-	if s.ItemType = company.ItemType(ctx, s.ItemType); s.Querier == nil {
-		s.Querier = source.New(ctx, company, s.Devices)
-	}
+	s.ItemType, s.querier = company.ItemType(ctx, s.ItemType), source.New(ctx, company, s.Devices)
 	asked := source.Names(s.Property)
 	if asked != nil {
 		usual = make([]topic, len(asked))
@@ -132,7 +130,7 @@ func (s *Subject) about(ctx context.Context, t topic) (all []measure) {
 	default:
 		return nil
 	}
-	for _, feed := range s.Querier.Feeds(ctx, t.kind) {
+	for _, feed := range s.querier.Feeds(ctx, t.kind) {
 		for _, as := range t.roles {
 			if feed.Metric(as) != "" && cmp.Or(s.ItemType, feed.ItemType()) == feed.ItemType() {
 				all = append(all, measureOf(feed, as))
@@ -144,7 +142,7 @@ func (s *Subject) about(ctx context.Context, t topic) (all []measure) {
 
 // named takes a name that devices and components share as the devices'.
 func (s *Subject) named(ctx context.Context, name string) (all []measure, _ error) {
-	feeds, as, err := s.Querier.Named(ctx, "", s.ItemType, name)
+	feeds, as, err := s.querier.Named(ctx, "", s.ItemType, name)
 	if at := slices.IndexFunc(feeds, (*source.Feed).OfDevices); at >= 0 {
 		feeds = feeds[at : at+1]
 	}
@@ -173,7 +171,7 @@ func (s *Subject) share(ctx context.Context, all []measure) (shared []measure) {
 					roles = append(roles, other.as)
 				}
 			}
-			feeds := s.Querier.Feeds(ctx, m.feed.Kind)
+			feeds := s.querier.Feeds(ctx, m.feed.Kind)
 			m.feed = feeds[slices.IndexFunc(feeds, func(f *source.Feed) bool { return f.ItemType() == m.feed.ItemType() })].Only(roles...)
 		}
 		shared = append(shared, m)

@@ -11,7 +11,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
@@ -95,7 +94,7 @@ func (s Subject) survey(call context.Context, measures []measure, windows func(*
 		}
 	}
 	replies := make([]map[*source.Feed][]*model.Series, len(queries))
-	task.Each(len(queries), len(queries), func(i int) { replies[i] = s.Querier.All(ctx, queries[i]) })
+	task.Each(len(queries), len(queries), func(i int) { replies[i] = s.querier.All(ctx, queries[i]) })
 	dropped, counted := 0, map[*source.Feed]bool{}
 	for _, m := range measures {
 		for _, reply := range replies {
@@ -116,10 +115,6 @@ func (s Subject) survey(call context.Context, measures []measure, windows func(*
 		} else if unread, is := c.Note.(note.Unread); is && lines == nil && unread.Cause != "" {
 			return nil, nil, fault.New(unread.Cause, "Lumics gave no samples of %s.", unread.Kind)
 		} else {
-			// The advice for what was not read is about health.
-			if is {
-				c.Remedy = remedy.Remedy{}
-			}
 			caveat.Add(call, c)
 		}
 	}

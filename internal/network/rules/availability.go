@@ -43,6 +43,3 @@ func UptimeOf(pings *model.Series, planned []when.Window, window when.Window) (u
 
 // Availability is the percentage of the sampled time in which it answered. It is NaN if there was none.
 func (u Uptime) Availability() float64 { return 100 * float64(u.Up) / float64(u.Up+u.Down) }
-
-// AtWorst is the availability if it was down in all the unknown time.
-func (u Uptime) AtWorst() float64 { return 100 * float64(u.Up) / float64(u.Up+u.Down+u.Unknown) }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
@@ -54,14 +53,6 @@ func notesOf(docs ...*document.Document) (n notes) {
 		}
 	}
 	return n
-}
-
-// dropNotes takes the notes of one type out of a document, for a page that says the same in its own way.
-func dropNotes[N note.Note](doc *document.Document) {
-	doc.Caveats = slices.DeleteFunc(doc.Caveats, func(c caveat.Caveat) bool {
-		_, is := c.Note.(N)
-		return is
-	})
 }
 
 // takeSmallPrint takes out of a document the notes on its data that would be folded away, for a page that shows them beside what they are about.

@@ -22,8 +22,6 @@ func TestNoPageDropsAWarning(t *testing.T) {
 	b.Shows("[aria-label=Facts]", "10.50.0.1, 10.50.0.2, 10.50.0.3")
 	b.Shows("[aria-label=Facts]", "was never scanned, so a host may be using an address")
 	b.Look("unscanned")
-	b.Open("/components?site=London&type=server")
-	b.Shows("main", "CPU, memory, reboots and polling gaps are not checked here.")
 }
 
 func TestADeviceIsOnlyPossibleForAnAddressOfSeveralVRFs(t *testing.T) {

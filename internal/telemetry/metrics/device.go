@@ -11,7 +11,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -139,31 +138,4 @@ func findItem(ctx context.Context, company *estate.Company, device estate.Owned,
 			estate.Device.Label(device.Record), words.Clip(item, 100), cmp.Or(strings.Join(words.Nearest(item, all, 8), ", "), "none")).Advising(remedy.FindComponent, "")
 	}
 	return "", fault.New(fault.Ambiguous, "%q matches %s. Give the id of the one that is meant.", item, words.Some(matches, 10))
-}
-
-// Census counts a device's components that have samples, by item type. No
-// route lists them across types, but a series has a row for every item even when the metric's name is unknown.
-func Census(ctx context.Context, device estate.Owned, module string, window when.Window) (map[string]int, error) {
-	reply, err := DeviceReply(ctx, device, "", Request{Module: module, Properties: []string{"Calculated.census"}, Window: window, LastMetric: new(true)})
-	counts, seen := map[string]int{}, map[string]bool{}
-	for _, row := range reply.Get("data").Array() {
-		if item, itemType := row.Get("item").Raw, row.Get("type").Str; !seen[item] && itemType != estate.DeviceItem && itemType != "" {
-			seen[item] = true
-			counts[itemType]++
-		}
-	}
-	return counts, err
-}
-
-// ItemTrack reads the points of a device itself or of one component, with no notes on what is missing.
-func ItemTrack(ctx context.Context, device estate.Owned, itemID string, request Request) (series.Track, error) {
-	reply, err := DeviceReply(ctx, device, itemID, request)
-	if err != nil {
-		return series.Track{}, err
-	}
-	var result Series
-	if err := result.add(reply, request.Properties); err != nil || len(result.Tracks) == 0 {
-		return series.Track{}, err
-	}
-	return result.Tracks[0], nil
 }

@@ -172,17 +172,6 @@ func (v *Vocabulary) TypesWith(roles ...role.Role) []string {
 	})
 }
 
-// LearnUnit records, for later calls, the unit that the values of some metrics showed.
-func LearnUnit(company *estate.Company, module string, unit role.Unit, metrics ...Metric) {
-	v := loadVocabulary(company, module)
-	for _, metric := range metrics {
-		if name := v.find(metric.ItemType, metric.Property); name != nil {
-			name.Unit = unit
-		}
-	}
-	v.save(company)
-}
-
 // LearnUnits records, for later calls, the units that the values of an item type's metrics showed.
 func LearnUnits(company *estate.Company, module, itemType string, byProperty map[string]role.Unit) {
 	v := loadVocabulary(company, module)
