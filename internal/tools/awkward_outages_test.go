@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
@@ -140,5 +141,19 @@ func TestAnIncidentsDevicesAreReadOrSaidToBeInferred(t *testing.T) {
 	})
 	if said := strings.Contains(result.Get("data.0.detail").Str, "inferred"); said != (len(unread) > 0) {
 		t.Errorf("%d devices were not read: %s", len(unread), result.Get("data.0").Raw)
+	}
+}
+
+func TestPollsThatAreNoLongerKeptAreNoGap(t *testing.T) {
+	a := startAwkward(t, demo.Options{Behaviour: demo.Behaviour{Keeps: demo.Retention{Polls: 2 * day, FiveMinutes: 2 * day}}})
+	busy := a.since(3 * day)
+	a.Tenant.Script(a.id("fra-fw-01"), holding(demo.CPU, busy, 95))
+	for _, lookback := range []string{"1h", "7d"} {
+		result := a.JSON("check_health", object{"lookback": lookback})
+		servertest.HasPaths(t, result, paths{"total": "1", "data.0.issue": "highCpu"})
+		within, _ := when.ParseLength(result.Get("data.0.within").Str)
+		if off := result.Get("data.0.since").Time().Sub(busy.From).Abs(); off > within {
+			t.Errorf("since is %s off: %s", off, result.Raw)
+		}
 	}
 }

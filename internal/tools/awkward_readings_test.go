@@ -1,11 +1,16 @@
 package tools_test
 
 import (
+	"bytes"
 	"math"
+	"os"
+	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
@@ -146,4 +151,38 @@ func TestOneLostPollOfAMinuteIsNoOutageOfFive(t *testing.T) {
 	// 59 of 60 polls, and 1,439 of 1,440.
 	a.expectFigure(a.ranked("reachability", "1h", "lon-fw-01", ""), "availability", 98.33, 0.05)
 	a.expectFigure(a.ranked("reachability", "24h", "lon-fw-01", ""), "availability", 99.93, 0.011)
+}
+
+func TestTrafficThatFitsTwoUnitsIsNotJudged(t *testing.T) {
+	a := startAwkward(t, demo.Options{})
+	for i, link := range a.Tenant.Records(a.linkType()) {
+		if i%10 == 0 {
+			a.Tenant.Script(link["id"].(string), holding(demo.InOctets, demo.Span{}, 3000*megabitInOctets))
+		}
+	}
+	result := a.JSON("check_health", object{"area": "interfaces"})
+	servertest.HasPaths(t, result, paths{"complete": "false", "data.0.bitsPerSecond": servertest.Absent})
+	servertest.Contains(t, result.Get("notes").Raw, "fit more than one unit")
+}
+
+func TestUnitsThatTheFirstFormatInferredAreDropped(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	options := servertest.Options{Tenant: servertest.NewTenant(demo.Options{Devices: 40, Record: true}), Settings: config.Values{"CONFIG_DIR": folder}}
+	f := servertest.Start(t, options)
+	f.Text("check_health", object{"area": "interfaces"})
+	files, _ := filepath.Glob(filepath.Join(folder, "learned", "*.json"))
+	changed := 0
+	for _, path := range files {
+		stored, _ := os.ReadFile(path)
+		changed += bytes.Count(stored, []byte(`"unit":"octets/s"`))
+		first := strings.NewReplacer(`"version":2`, `"version":1`, `"unit":"octets/s"`, `"unit":"bits/s"`).Replace(string(stored))
+		if err := os.WriteFile(path, []byte(first), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if changed == 0 {
+		t.Fatal("no unit was stored")
+	}
+	servertest.HasPaths(t, servertest.Start(t, options).JSON("check_health", object{"sortBy": "utilisation"}), paths{"data.0.issue": "saturated"})
 }

@@ -48,7 +48,7 @@ func TestHealthAndEventsTakeAnOperatorsWords(t *testing.T) {
 	servertest.Contains(t, f.Text("find_events", object{"kinds": []string{"outages"}, "deviceIds": []string{p.Unreachable.Name}}), "no reply for", "also silent")
 	servertest.Contains(t, f.Text("inspect_device", object{"deviceId": p.Unreachable.Name}), `"area":"interfaces","issue":"silent"`)
 	servertest.Contains(t, f.Text("analyze_metric", object{"deviceIds": p.Unreachable.Name, "property": "rtt"}), "where its pings had no reply")
-	servertest.HasPaths(t, f.JSON("check_health", object{"area": "reachability", "deviceIds": p.Unreachable.Name}), paths{"data.0.issue": "unreachable", "data.0.roundTripMs": "<absent>"})
+	servertest.HasPaths(t, f.JSON("check_health", object{"area": "reachability", "deviceIds": p.Unreachable.Name}), paths{"data.0.issue": "unreachable", "data.0.unknownMinutes": "<absent>"})
 	silent := f.JSON("check_health", object{"deviceIds": []string{"sin-acc-sw-01"}})
 	servertest.HasPaths(t, silent, paths{"total": "1", "data.0.issue": "silent", "complete": "true"})
 }

@@ -163,7 +163,7 @@ func checkHealth(ctx context.Context, env Env, company *estate.Company, args hea
 	if len(silent) > 0 {
 		summary += ", and " + words.Count(len(silent), "device") + " silent"
 	}
-	if q.Item == "" && len(silent) > 0 {
+	if q.Item == "" && len(silent) > 0 && len(devices) > 1 {
 		conditions = health.BySilentDevice(conditions)
 	}
 	if ordering != nil {

@@ -31,7 +31,7 @@ var advice = [remedy.Count]string{
 	remedy.NameComponents:       "lumics_list_components names them, given the itemType as componentType and this deviceId.",
 	remedy.NameMetrics:          "LUMICS_METRIC_ROLES can name yours, and lumics_list_metrics shows this tenant's metrics.",
 	remedy.Sync:                 "`{sync} --install` keeps looking.",
-	remedy.NarrowScope:          "Ask about fewer devices, with where.",
+	remedy.NarrowScope:          "Ask about fewer devices, with where, or raise LUMICS_MAX_CONCURRENCY.",
 	remedy.RankComponents:       "lumics_check_health with an area ranks them all.",
 	remedy.RankOrReadOne:        "lumics_get_metric_summary ranks devices by another route, and lumics_get_device_metrics reads one.",
 	remedy.RankAllInstead:       "Raise LUMICS_CALL_TIMEOUT_MS or LUMICS_MAX_CONCURRENCY, ask for fewer dataPoints, or use lumics_get_metric_summary, which covers all.",
@@ -66,6 +66,7 @@ func adviser(cfg config.Config) func(remedy.Remedy) string {
 
 // adviceInExtension stands in for the advice that names a command or a variable.
 var adviceInExtension = map[remedy.Action]string{
+	remedy.NarrowScope:       "Ask about fewer devices, with where.",
 	remedy.NameMetrics:       advice[remedy.FindMetric],
 	remedy.RankAllInstead:    "Ask for fewer dataPoints, or use lumics_get_metric_summary, which covers all.",
 	remedy.SetUnit:           "",

@@ -12,7 +12,7 @@ func TestMeanings(t *testing.T) {
 	}
 	for asked, want := range map[string]string{
 		"snmp x Calculated.ifInOctets": "trafficIn octets/s", "snmp x Counter64.ifHCOutOctets": "trafficOut octets", "snmp x status.ifOperStatus": "state ",
-		"ping device Calculated.packetLoss": "loss percent", "http device Calculated.responseTime": " ", "snmp snmp_cisco_memorypool Integer.used": " ",
+		"ping device Calculated.packetLoss": "loss percent", "http device Calculated.responseTime": "responseTime ms", "snmp snmp_cisco_memorypool Integer.used": " ",
 		"snmp snmp_netapp_aggr aggr-space-attributes.size-used": "used bytes", "snmp x Calculated.RX": "trafficIn Mbit/s",
 		"ping device Rate.lostShare": "loss fraction", "snmp x Rate.ifInErrors": "none ",
 	} {

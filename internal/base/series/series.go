@@ -147,23 +147,3 @@ func (s Series) Rows(chosen []string) []record.Record {
 	}
 	return rows
 }
-
-// Rates turns a counter into its growth a second between points. A fall is a restart or a wrap, and gives none.
-func (t Track) Rates(property string) Track {
-	points := t.Points
-	t.Points = nil
-	var before Point
-	for _, point := range points {
-		value, known := point.Figure(property, "avg")
-		least, _ := point.Figure(property, "min")
-		last, counted := before.Figure(property, "avg")
-		highest, _ := before.Figure(property, "max")
-		if seconds := point.At.Sub(before.At).Seconds(); known && counted && least >= highest && seconds > 0 {
-			t.Points = append(t.Points, Point{At: point.At, Values: Values{{Column: property, Number: (value - last) / seconds}}, Count: point.Count})
-		}
-		if known {
-			before = point
-		}
-	}
-	return t
-}

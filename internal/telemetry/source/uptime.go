@@ -34,7 +34,7 @@ func (s *selection) byUptime(ctx context.Context, f *Feed) (rows, []when.Window,
 		return nil, nil, nil
 	}
 	tiles := tilesOf(s.Spans[0], s.Now())
-	windows := append(slices.Clone(tiles), tiles[0].Joined(tiles[1]), tiles[1].Joined(tiles[len(tiles)-1]))
+	windows := withWider(tiles)
 	found, read, err := s.summaries(ctx, f, windows)
 	if err != nil || len(read) < len(windows) {
 		return nil, nil, cmp.Or(err, error(errEmpty))
@@ -47,13 +47,7 @@ func (s *selection) byUptime(ctx context.Context, f *Feed) (rows, []when.Window,
 		for _, sample := range row.samples {
 			uptimes[slices.IndexFunc(windows, func(w when.Window) bool { return w.From.Equal(sample.At) && w.Length() == sample.Width })] = sample.Figures[clock].Times(1.0 / ticksPerSecond)
 		}
-		for i, window := range windows {
-			before := model.Unknown
-			if at := slices.IndexFunc(tiles, func(tile when.Window) bool { return tile.To.Equal(window.From) }); at >= 0 {
-				before = uptimes[at]
-			}
-			drifts[row] = append(drifts[row], driftOf(uptimes[i], before, window, cadence))
-		}
+		drifts[row] = driftsOf(uptimes, tiles, cadence)
 		all = append(all, slices.Max(drifts[row]))
 	}
 	// Where polls are often missed, every device drifts. In a small estate, the few that had a gap would set the standard.
@@ -77,6 +71,23 @@ func (s *selection) byUptime(ctx context.Context, f *Feed) (rows, []when.Window,
 		}
 	}
 	return found, []when.Window{tiles[0].Joined(tiles[len(tiles)-1])}, nil
+}
+
+// withWider gives tiles, and after them the two wider windows.
+func withWider(tiles []when.Window) []when.Window {
+	return append(slices.Clone(tiles), tiles[0].Joined(tiles[1]), tiles[1].Joined(tiles[len(tiles)-1]))
+}
+
+// driftsOf takes a device's uptime in each of withWider(tiles).
+func driftsOf(uptimes []model.Figure, tiles []when.Window, cadence time.Duration) (drifts []time.Duration) {
+	for i, window := range withWider(tiles) {
+		before := model.Unknown
+		if at := slices.IndexFunc(tiles, func(tile when.Window) bool { return tile.To.Equal(window.From) }); at >= 0 {
+			before = uptimes[at]
+		}
+		drifts = append(drifts, driftOf(uptimes[i], before, window, cadence))
+	}
+	return drifts
 }
 
 // driftOf is how far the polls of a window are from filling it evenly. before is the uptime of the tile that ends where it begins.
