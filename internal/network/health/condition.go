@@ -197,11 +197,11 @@ func (c *Condition) measureTraffic(in, out model.Figure) {
 		c.Direction = ""
 	}
 	// Below every link that has a percentage, and in the order of their rates.
-	c.BitsPerSecond, c.Figures.Speed, c.weight = known(busier.Mean), "unknown", -1/(1+busier.Mean)
+	c.BitsPerSecond, c.Speed, c.weight = known(busier.Mean), "unknown", -1/(1+busier.Mean)
 	if c.Series.Speed > 0 {
-		c.Figures.Speed = words.Rate(c.Series.Speed)
+		c.Speed = words.Rate(c.Series.Speed)
 	} else if c.Nominal {
-		c.Figures.Speed = "none"
+		c.Speed = "none"
 	}
 	if share := 100 / c.Series.Speed; c.InPercent() {
 		c.weight = busier.Mean * share

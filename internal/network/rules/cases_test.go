@@ -49,15 +49,16 @@ func describe(verdict rules.Verdict) (lines []string) {
 		if !e.Open {
 			line += fmt.Sprintf("%.0f", e.To.Sub(start).Minutes())
 		}
+		marks := []string{line}
 		for _, mark := range []struct {
 			text  string
 			holds bool
 		}{{e.Direction, e.Direction != ""}, {fmt.Sprint("x", e.Repeats), e.Repeats > 0}, {"rough", e.Rough()}, {"earlier", e.Earlier}, {"lapsed", e.Lapsed}} {
 			if mark.holds {
-				line += " " + mark.text
+				marks = append(marks, mark.text)
 			}
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(marks, " "))
 	}
 	if verdict.Doubts != nil {
 		lines = append(lines, "closer")

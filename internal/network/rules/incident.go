@@ -85,7 +85,7 @@ func Group(episodes []Episode) []Incident {
 		}
 		return false
 	})
-	all := append(outages, spread(others)...)
+	all := slices.Concat(outages, spread(others))
 	slices.SortFunc(all, func(a, b Incident) int {
 		if a.Check.Rule == b.Check.Rule && a.Issue() == b.Issue() && a.Open == b.Open && a.Problem() == b.Problem() && len(a.Members) != len(b.Members) {
 			return len(b.Members) - len(a.Members)

@@ -214,7 +214,7 @@ func (c *composer) links() section {
 	health.Orderings["bitsPerSecond"].Sort(links)
 	health.Orderings["utilisation"].Sort(links)
 	for _, link := range first(&s, links, mostLinks, "busiest") {
-		row := []cell{{Text: link.Label(), Under: joined(" · ", link.Device.Site, link.Alias)}, {Text: words.Rate(*link.BitsPerSecond), Under: "speed " + link.Figures.Speed}, {}, {}, {}}
+		row := []cell{{Text: link.Label(), Under: joined(" · ", link.Device.Site, link.Alias)}, {Text: words.Rate(*link.BitsPerSecond), Under: "speed " + link.Speed}, {}, {}, {}}
 		if link.Utilisation != nil {
 			row[2].Text, row[4].Bar = percent(*link.Utilisation), gauge(*link.Utilisation, *cmp.Or(link.PeakUtilisation, link.Utilisation))
 		}

@@ -14,12 +14,12 @@ func (c *Console) route() {
 	c.AddPage(Page{Path: "/health", Title: "Health", Order: 40, Body: c.health})
 	c.AddPage(Page{Path: "/settings", Title: "Settings", Order: 50, Body: c.settings})
 	for pattern, page := range map[string]Page{
-		"GET /search":     {Path: "/", Title: "Search", Body: shell("search")},
-		"GET /device":     {Path: "/", Title: "Device", Body: fromHome("Reading the device…")},
-		"GET /devices":    {Path: "/", Title: "Devices", Body: fromHome("Reading the devices…")},
-		"GET /collector":  {Path: "/", Title: "Collector", Body: fromHome("Reading the collector…")},
-		"GET /subnet":     {Path: "/", Title: "Subnet", Body: fromHome("Reading the subnet…")},
-		"GET /change":     {Path: "/changes", Title: "Change", Body: shell("change")},
+		"GET /search":    {Path: "/", Title: "Search", Body: shell("search")},
+		"GET /device":    {Path: "/", Title: "Device", Body: fromHome("Reading the device…")},
+		"GET /devices":   {Path: "/", Title: "Devices", Body: fromHome("Reading the devices…")},
+		"GET /collector": {Path: "/", Title: "Collector", Body: fromHome("Reading the collector…")},
+		"GET /subnet":    {Path: "/", Title: "Subnet", Body: fromHome("Reading the subnet…")},
+		"GET /change":    {Path: "/changes", Title: "Change", Body: shell("change")},
 	} {
 		c.Handle(pattern, func(w http.ResponseWriter, r *http.Request) { c.show(w, r, page) })
 	}

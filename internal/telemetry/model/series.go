@@ -140,7 +140,7 @@ func (s *Series) MarkRead(span when.Window) {
 			span = span.Joined(read)
 		}
 	}
-	s.Read = append(others, span)
+	s.Read = slices.Concat(others, []when.Window{span})
 	slices.SortFunc(s.Read, func(a, b when.Window) int { return a.From.Compare(b.From) })
 }
 
@@ -168,7 +168,7 @@ func (s *Series) Prepend(earlier *Series) {
 	for i := range older {
 		older[i].Width = min(older[i].Width, start.Sub(older[i].At))
 	}
-	s.Samples = append(older, s.Samples...)
+	s.Samples = slices.Concat(older, s.Samples)
 	for _, span := range earlier.Read {
 		s.MarkRead(span)
 	}

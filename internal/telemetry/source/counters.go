@@ -37,7 +37,7 @@ func toRates(s *model.Series, input int) {
 
 // estimateRates uses that a counter's last value is above its mean by the growth from the mean time of the polls
 // to the last one, which uptime tells. It returns the ids of the devices on which a restart spoils that.
-func (s *selection) estimateRates(ctx context.Context, f *Feed, all []*model.Series, units []role.Unit) (restarted map[string]bool, _ error) {
+func (s *selection) estimateRates(ctx context.Context, all []*model.Series, units []role.Unit) (restarted map[string]bool, _ error) {
 	clock := &Feed{module: metrics.SNMP, itemType: estate.DeviceItem}
 	clock.add(role.Uptime, deviceMetric(metrics.Uptime))
 	uptimes, _, err := s.summaries(ctx, clock, s.Spans)

@@ -50,7 +50,7 @@ func (s *selection) estateWide(call context.Context, f *Feed, devices []*device)
 		}
 		all := f.seriesOf(devices, found, spans)
 		if units, _ := f.units(); f.counted() {
-			restarted, err := s.estimateRates(call, f, all, units)
+			restarted, err := s.estimateRates(call, all, units)
 			if err != nil {
 				return devices, err
 			}

@@ -120,7 +120,7 @@ func tilesOf(span when.Window, now time.Time) []when.Window {
 		tail = tail.Truncate(unit)
 	}
 	body := tail.Truncate(unit)
-	half := time.Duration(max((body.Sub(span.From.Add(-leastTail).Truncate(unit))/unit+1)/2, 1)) * unit
+	half := max((body.Sub(span.From.Add(-leastTail).Truncate(unit))/unit+1)/2, 1) * unit
 	cuts := slices.CompactFunc([]time.Time{body.Add(-2 * half), body.Add(-half), body, tail, end}, time.Time.Equal)
 	var tiles []when.Window
 	for i := 1; i < len(cuts); i++ {
