@@ -34,6 +34,8 @@ type life struct {
 	// seen is from its first sample's start to its last one's.
 	seen    when.Window
 	samples int
+	// up is the counter in its last sample.
+	up time.Duration
 }
 
 func (l life) start() time.Time { return l.began.From.Add(l.began.Length() / 2) }
@@ -64,7 +66,7 @@ func livesOf(s *model.Series, clock role.Role) (lives []life, unsteady []when.Wi
 		up := time.Duration(uptime.Max * float64(time.Second))
 		began := when.Window{From: lastPoll.From.Add(-up), To: lastPoll.To.Add(-up)}
 		agrees := func(at int) bool {
-			return at >= 0 && near(lives[at].latest, began, sample.At.Sub(lives[at].seen.To), s.Cadence)
+			return at >= 0 && up >= lives[at].up && near(lives[at].latest, began, sample.At.Sub(lives[at].seen.To), s.Cadence)
 		}
 		// A lone reading that the next one does not follow is a bad one.
 		if n := len(lives); !agrees(n-1) && agrees(n-2) && lives[n-1].samples == 1 {
@@ -74,7 +76,7 @@ func livesOf(s *model.Series, clock role.Role) (lives []life, unsteady []when.Wi
 			lives = append(lives, life{began: began, seen: when.Window{From: sample.At}})
 		}
 		l := &lives[len(lives)-1]
-		if l.latest, l.seen.To, l.samples = began, sample.At, l.samples+1; began.Length() < l.began.Length() && sample.At.Sub(l.seen.From) < 24*time.Hour || l.began.Length() > max(began.Length(), s.Cadence) {
+		if l.latest, l.seen.To, l.samples, l.up = began, sample.At, l.samples+1, up; began.Length() < l.began.Length() && sample.At.Sub(l.seen.From) < 24*time.Hour || l.began.Length() > max(began.Length(), s.Cadence) {
 			l.began = began
 		}
 	}
