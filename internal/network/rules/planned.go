@@ -51,6 +51,10 @@ func PlannedSpans(d *model.Device, switches []Switch, episodes []Episode, window
 		spans = append(spans, when.Window{From: start(), To: now})
 	case began != nil:
 		silence, _ = silenceAt(began.At, began.At.Add(began.Precision))
+		// The flag was cleared at the record's last change, or before.
+		if d.Updated.After(began.At) {
+			silence.To = when.Earlier(silence.To, d.Updated)
+		}
 		spans = append(spans, when.Window{From: start(), To: silence.To})
 	case !d.Resting():
 	case silent && !silence.To.Before(window.To) && (now.Sub(window.To) < stale || d.Updated.Before(window.To)):
