@@ -33,7 +33,7 @@ func (a *assessor) settle(ctx context.Context, feed *source.Feed, suspects []*It
 		if read(few); agree(few) {
 			rest = slices.DeleteFunc(rest, func(item *Item) bool {
 				item.like = few[0].Series
-				if a.evaluate(item); item.unsettled || hasOwnTrouble(item) {
+				if a.evaluate(item); item.unsettled || hasOwnTrouble(item) || a.lacksMore(item, few) {
 					item.like = nil
 				}
 				return item.like != nil
@@ -50,6 +50,36 @@ func hasOwnTrouble(item *Item) bool {
 			return e.Inferred && own.Length() == 0 && e.Widened(2*e.Cadence).Overlaps(own.Window)
 		})
 	})
+}
+
+// lacksMore reports whether, away from its inferred episodes, a device has a doubtful roll-up that lacks more than one of those read did.
+func (a *assessor) lacksMore(item *Item, read []*Item) bool {
+	for _, check := range a.Checks {
+		if check.Reach < rules.Shared || !check.Applies(item.Series) {
+			continue
+		}
+		for _, doubt := range check.Judge(item.Series, a.Window).Doubts {
+			if !doubt.Overlaps(a.Window) || slices.ContainsFunc(item.Episodes, func(e rules.Episode) bool { return e.Inferred && e.Widened(e.Cadence).Overlaps(doubt) }) {
+				continue
+			}
+			unpolled, lost := lackOf(item, doubt)
+			if slices.ContainsFunc(read, func(other *Item) bool {
+				otherUnpolled, otherLost := lackOf(other, doubt)
+				return unpolled > otherUnpolled+item.Cadence*9/10 || lost > otherLost+item.Cadence/10
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// lackOf is how much of a span had no polls, and how much of it the lost pings come to.
+func lackOf(item *Item, span when.Window) (unpolled, lost time.Duration) {
+	if loss := item.Over(role.Loss, span); loss.Known() {
+		lost = time.Duration(max(loss.Mean, 0) / 100 * float64(item.Sampled(span)))
+	}
+	return span.Length() - item.Sampled(span), lost
 }
 
 // agree reports whether devices that were read had the same shared episodes.
@@ -80,11 +110,7 @@ func (a *assessor) lookalikes(feed *source.Feed, suspects []*Item) (groups [][]*
 	for _, item := range suspects {
 		lacking := len(item.Samples) == 0
 		for _, span := range spans {
-			unpolled := span.Length() - item.Sampled(span)
-			lost := time.Duration(max(item.Over(role.Loss, span).Mean, 0) / 100 * float64(item.Sampled(span)))
-			if !item.Over(role.Loss, span).Known() {
-				lost = 0
-			}
+			unpolled, lost := lackOf(item, span)
 			shortfalls[item], lacking = append(shortfalls[item], unpolled, lost), lacking || unpolled+lost > item.Cadence
 		}
 		here := place{item.Device.Site, item.Device.Collector}
