@@ -97,8 +97,9 @@ func Group(episodes []Episode) []Incident {
 
 // sameOutage reports whether two episodes of one device, such as its silence and its lost pings, are one outage.
 func sameOutage(a, b Episode) bool {
+	slack := max(together(a, b), a.Precision, b.Precision)
 	return a.Check.Rule != b.Check.Rule && a.Open == b.Open && a.Planned == b.Planned && a.Overlaps(b.Window) &&
-		(a.From.Sub(b.From).Abs() <= together(a, b) || a.To.Sub(b.To).Abs() <= together(a, b))
+		(a.From.Sub(b.From).Abs() <= slack || a.To.Sub(b.To).Abs() <= slack)
 }
 
 // explains reports whether an episode at an outage's place is a symptom of it: it began with it, or is a restart or

@@ -80,11 +80,14 @@ func above(roles ...role.Role) func(*model.Series, Limit, time.Time) Finding {
 }
 
 // runs finds the stretches in which samples are in trouble. Only good samples end one, and only if they last longer
-// than dip: missing ones do not. A roll-up that is partly in trouble is a rough episode by itself.
+// than dip: missing ones do not. A roll-up that is partly in trouble is the rough start or end of the stretch
+// beside it, or else an episode by itself.
 func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sample) reading) (found Finding) {
 	var before time.Time
 	var calm time.Duration
 	var run *Episode
+	// partly is whether the run's latest sample is such a roll-up.
+	var partly bool
 	// roughEnd is the span of the run's latest sample, if that is a roll-up.
 	var roughEnd []when.Window
 	end := func() {
@@ -111,13 +114,15 @@ func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sam
 		case untold, hidden:
 			continue
 		case good:
-			if calm += sample.Width; calm > dip {
+			if calm += sample.Width; calm > dip || partly {
 				end()
 			}
 			before = sample.At
 			continue
 		case partlyBad:
-			end()
+			if partly {
+				end()
+			}
 		}
 		spell := Episode{Window: span, Lasted: sample.Width, Mean: r.Mean, Peak: r.Mean, Direction: r.direction, Word: sample.Word, before: before}
 		if r.Max > r.Mean {
@@ -135,12 +140,10 @@ func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sam
 		} else {
 			run.absorb(spell)
 		}
-		// One that reaches now stays open, since nothing shows that it is over.
-		if r.state == partlyBad && span.To.Before(now) {
-			end()
-		}
+		partly = r.state == partlyBad
 	}
-	if run != nil && calm == 0 && now.Sub(run.To) < max(stale, s.Cadence+jitter) {
+	// A roll-up that is partly in trouble stays open only if it reaches now.
+	if run != nil && calm == 0 && !(partly && run.To.Before(now)) && now.Sub(run.To) < max(stale, s.Cadence+jitter) {
 		run.To, run.Open = now, true
 	}
 	end()

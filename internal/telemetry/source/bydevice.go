@@ -66,20 +66,36 @@ func (s *selection) byDevice(ctx context.Context, feeds []*Feed, left [][]*devic
 }
 
 func (s *selection) readDevice(ctx context.Context, d *device, feeds []*Feed) error {
+	requests := s.deviceRequests(feeds)
+	found, read, err := s.deviceRows(ctx, d, feeds, requests)
+	if err == nil && d.Created.Before(s.Spans[0].From) && s.mayBeUnkept(requests[0], found...) {
+		found, read, err = s.deviceRows(ctx, d, feeds, byTheHour(s.Spans[0], mostParts, s.Now()))
+	}
+	if err != nil {
+		return err
+	}
+	for i, f := range feeds {
+		s.finish(ctx, f, f.seriesOf([]*device{d}, found[i], read))
+	}
+	return nil
+}
+
+// deviceRows gives each feed's rows, and the spans that were read.
+func (s *selection) deviceRows(ctx context.Context, d *device, feeds []*Feed, requests []metrics.Request) ([]rows, []when.Window, error) {
 	found := make([]rows, len(feeds))
 	var properties []string
 	for i, f := range feeds {
 		found[i], properties = rows{}, append(properties, f.properties()...)
 	}
 	read := &model.Series{}
-	for _, request := range s.deviceRequests(feeds) {
+	for _, request := range requests {
 		request.Module, request.Properties = feeds[0].module, slices.Compact(slices.Sorted(slices.Values(properties)))
 		if len(feeds) == 1 || feeds[0].OfDevices() {
 			request.ItemType = feeds[0].itemType
 		}
 		reply, err := s.queue.send(ctx, turn{ofDevice, d.Rank}, func() (record.Record, error) { return metrics.DeviceReply(ctx, d.owned, "", request) })
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		span := when.Window{From: request.Window.From, To: when.Earlier(request.Window.To, s.Now())}
 		if request.LastMetric != nil {
@@ -90,10 +106,7 @@ func (s *selection) readDevice(ctx context.Context, d *device, feeds []*Feed) er
 		}
 		read.MarkRead(span)
 	}
-	for i, f := range feeds {
-		s.finish(ctx, f, f.seriesOf([]*device{d}, found[i], read.Read))
-	}
-	return nil
+	return found, read.Read, nil
 }
 
 // deviceRequests asks once for all the spans, unless they are short for how far apart they lie.

@@ -23,6 +23,8 @@ const (
 	narrowestRollUp = 30 * time.Minute
 	// servedByTheHour is the span from which Lumics answers from its hourly roll-ups, less a margin.
 	servedByTheHour = 39 * time.Hour
+	// surelyKept is the age up to which Lumics is taken to have single polls.
+	surelyKept = 12 * time.Hour
 	// leastTail is the shortest last part of a span that is read by itself.
 	leastTail = 15 * time.Minute
 	// longestCadence is the slowest polling that is believed.

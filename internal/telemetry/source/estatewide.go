@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -205,11 +206,13 @@ func (s *selection) byCounts(ctx context.Context, f *Feed) (rows, []when.Window,
 	span, most := s.Spans[0], min(max(mostRows/max(len(all), 1), 2), 48)
 	requests := []metrics.Request{rollUps(span, most)}
 	if span.Length() > time.Duration(most)*time.Hour || requests[0].Interval != "" {
-		// The last hour by itself shows what is over, and needs no roll-up that Lumics may not have made yet.
-		cut := span.To.Add(-leastTail).Truncate(time.Hour)
-		requests = []metrics.Request{hourly(when.Window{From: span.From.Add(-time.Hour), To: cut}, most), {Window: when.Window{From: cut, To: span.To}, DataPoints: 1}}
+		requests = byTheHour(span, most, s.Now())
 	}
 	found, read, err := s.companySeries(ctx, f, requests)
+	if (err == nil || errors.Is(err, errEmpty)) && s.mayBeUnkept(requests[0], found) {
+		requests = byTheHour(span, most, s.Now())
+		found, read, err = s.companySeries(ctx, f, requests)
+	}
 	if err != nil || len(read) < len(requests) {
 		return nil, nil, cmp.Or(err, error(errEmpty))
 	}
@@ -220,6 +223,35 @@ func (s *selection) byCounts(ctx context.Context, f *Feed) (rows, []when.Window,
 	}
 	s.cadences.start(f.module, func() (time.Duration, error) { return cadence, nil })
 	return found, []when.Window{read[0].Joined(read[len(read)-1])}, nil
+}
+
+// byTheHour asks for a span's hourly roll-ups. A recent last hour is asked for by itself, which shows what is over and
+// needs no roll-up that Lumics may not have made yet.
+func byTheHour(span when.Window, most int, now time.Time) []metrics.Request {
+	cut := span.To.Add(-leastTail).Truncate(time.Hour)
+	tail := metrics.Request{Window: when.Window{From: cut, To: span.To}, DataPoints: 1}
+	if now.Sub(cut) > surelyKept {
+		tail = hourly(tail.Window, 2)
+	}
+	return []metrics.Request{hourly(when.Window{From: span.From.Add(-time.Hour), To: cut}, most), tail}
+}
+
+// mayBeUnkept reports whether nothing has a sample at a request's start, where Lumics may by now keep only hourly roll-ups.
+func (s *selection) mayBeUnkept(request metrics.Request, found ...rows) bool {
+	start := s.Spans[0].From
+	if len(s.Spans) > 1 || request.Interval == "hour" || request.LastMetric != nil || s.Now().Sub(start) <= surelyKept {
+		return false
+	}
+	for _, some := range found {
+		for _, row := range some {
+			if slices.ContainsFunc(row.samples, func(sample model.Sample) bool {
+				return !sample.At.After(start) || sample.Width == 0 && sample.At.Sub(start) < leastTail
+			}) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // rollUps asks for a span in at most so many equal parts, and one more before it.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
@@ -153,8 +154,35 @@ func (l *Lens) read(ctx context.Context, t turn, request metrics.Request, span w
 	l.feed.convert(&finer, units)
 	finer.Samples = slices.DeleteFunc(finer.Samples, func(sample model.Sample) bool { return sample.At.Before(span.From) })
 	s.Cadence, s.Dropped = finer.Cadence, finer.Dropped
+	if hole := unkept(s, finer.Samples, span); request.Aggregate != nil && hole.Length() > 0 {
+		l.read(ctx, t, hourly(hole, mostRollUps), hole)
+	}
 	splice(s, finer.Samples, span, request.Aggregate == nil)
 	return true
+}
+
+// unkept gives the hours before a span's first single poll, if a wider roll-up there may hold polls that Lumics no longer keeps.
+func unkept(s *model.Series, polls []model.Sample, span when.Window) when.Window {
+	hole := when.Window{From: when.Later(span.From, s.Device.Created), To: span.To}
+	if len(polls) > 0 {
+		hole.To = polls[0].At
+	}
+	for _, old := range s.In(hole) {
+		if old.Width > time.Hour && old.Span().Within(hole).Length() >= leastTail && (old.Polls == 0 || pollsLeft(old, polls) > 1) {
+			return when.Window{From: old.At.Truncate(time.Hour), To: when.Earlier(roundUp(hole.To, time.Hour), span.To)}
+		}
+	}
+	return when.Window{}
+}
+
+// pollsLeft is how many of a roll-up's polls are not among some finer samples. It is right to one.
+func pollsLeft(rollUp model.Sample, finer []model.Sample) int {
+	for _, sample := range finer {
+		if !sample.At.Before(rollUp.At) && sample.At.Before(rollUp.Span().To) {
+			rollUp.Polls -= sample.Polls
+		}
+	}
+	return rollUp.Polls
 }
 
 // splice believes finer samples only from the first of them on, since Lumics may keep them for less long than coarse ones.
@@ -174,9 +202,16 @@ func splice(s *model.Series, finer []model.Sample, span when.Window, hourly bool
 			after = append(after, old)
 		case old.At.Before(span.From) || !old.Span().To.After(first):
 			before = append(before, old)
-		case old.At.Add(s.Cadence).Before(first) && old.Polls > 1 && old.Missed == 0:
-			// It had all its polls, so the time before the first finer sample was no gap.
-			before = append(before, model.Sample{At: old.At, Width: first.Sub(old.At), Figures: slices.Repeat([]model.Figure{model.Unknown}, len(s.Roles))})
+		case old.At.Add(s.Cadence).Before(first) && pollsLeft(old, finer) > 1:
+			// It stands for the polls that the finer samples lack. Its uptime is that of its end, which is cut off.
+			old.Polls, old.Width, old.Figures = pollsLeft(old, finer), first.Sub(old.At), slices.Clone(old.Figures)
+			old.Missed = max(old.Width/s.Cadence-time.Duration(old.Polls), 0) * s.Cadence
+			for i, r := range s.Roles {
+				if r == role.Uptime || r == role.HostUptime {
+					old.Figures[i] = model.Unknown
+				}
+			}
+			before = append(before, old)
 		}
 	}
 	s.Samples = slices.Concat(before, finer, after)
