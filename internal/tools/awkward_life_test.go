@@ -43,15 +43,11 @@ func TestLifeAtTheEdgeOfTheKeptPollsLosesNoTroubleAndGainsNone(t *testing.T) {
 }
 
 func TestLifeOfAnOutagesMemberHasTroublesOfItsOwn(t *testing.T) {
-	a := startAwkward(t, demo.Options{})
-	truth := []trueProblem{a.siteOutage("unreachable", "London", a.lasting(10*time.Hour, time.Hour))}
-	// Only some members are read for the outage, so two have a loss.
-	for device, ago := range map[string]time.Duration{"lon-ap-01": 2 * time.Hour, "lon-fw-01": 4 * time.Hour} {
-		loss := a.lasting(ago, 10*time.Minute)
-		a.Tenant.Script(a.id(device), holding(demo.PacketLoss, loss, 40))
-		truth = append(truth, problemOf("packetLoss", device, "", loss))
-	}
-	check := newCrossCheck(t, a.Fixture, day, truth)
+	a := startAwkward(t, demo.Options{Devices: 120})
+	site, loss := a.siteOutage("unreachable", "London", a.lasting(10*time.Hour, time.Hour)), a.lasting(2*time.Hour, 10*time.Minute)
+	// It is not among the three that are read for the outage.
+	a.Tenant.Script(a.id("lon-ap-03"), holding(demo.PacketLoss, loss, 40))
+	check := newCrossCheck(t, a.Fixture, day, []trueProblem{site, problemOf("packetLoss", "lon-ap-03", "", loss)})
 	check.overview()
 	check.events()
 }
