@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -70,6 +71,8 @@ func runTour(cmd *cobra.Command, _ []string) error {
 func newDemoAPI() *cobra.Command {
 	var listen string
 	var devices int
+	var latency time.Duration
+	var megabytes float64
 	cmd := &cobra.Command{
 		Use:   "api",
 		Short: "Serve only the simulated Lumics API, on loopback",
@@ -78,7 +81,13 @@ func newDemoAPI() *cobra.Command {
 			if devices < 1 || devices > demo.MaxDevices {
 				return fmt.Errorf("--devices must be from 1 to %d", demo.MaxDevices)
 			}
-			tenant := demo.New(demo.Options{Devices: devices})
+			if latency < 0 {
+				return errors.New("--latency must be 0 or more, such as 1.5s")
+			}
+			if inRange := megabytes >= 0.001 && megabytes <= 1000; !inRange && megabytes != 0 {
+				return errors.New("--mb-per-second must be from 0.001 to 1000, or 0 for no limit")
+			}
+			tenant := demo.New(demo.Options{Devices: devices, Latency: latency, BytesPerSecond: int(megabytes * 1e6)})
 			listening, err := tenant.Listen(listen)
 			if err != nil {
 				return fmt.Errorf("cannot listen: %w; give a free loopback address, such as --listen 127.0.0.1:8750", err)
@@ -91,5 +100,7 @@ func newDemoAPI() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "loopback address to listen on; port 0 picks a free one")
 	cmd.Flags().IntVar(&devices, "devices", demo.DefaultDevices, "number of devices")
+	cmd.Flags().DurationVar(&latency, "latency", 0, "time added to every request, such as 1.5s")
+	cmd.Flags().Float64Var(&megabytes, "mb-per-second", 0, "add a second to a reply for each so many MB of it, such as 10")
 	return cmd
 }

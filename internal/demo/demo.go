@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -45,6 +46,8 @@ type Options struct {
 	Now func() time.Time
 	// Latency is added to every request, and cut short if the client leaves.
 	Latency time.Duration
+	// BytesPerSecond makes each reply take further time for its size; 0 charges nothing. Tenant.SetPace changes both.
+	BytesPerSecond int
 	// Record keeps the requests for Tenant.Requests.
 	Record bool
 	// Healthy plants nothing, and leaves only noise and daily and weekly cycles.
@@ -61,6 +64,7 @@ type Tenant struct {
 	accounts *accounts
 	faults   faultSet
 	log      requestLog
+	pace     atomic.Pointer[pace]
 
 	// Fixed once New returns.
 	planted Planted
@@ -93,6 +97,7 @@ func New(opts Options) *Tenant {
 		sources:  sourcesOf(opts.Behaviour),
 		stories:  map[string][]Story{},
 	}
+	t.SetPace(opts.Latency, opts.BytesPerSecond)
 	t.AddUser(Username, Password, RoleAdmin)
 	t.token = t.Mint(Username, 365*day)
 	t.companies = map[string]*company{

@@ -31,8 +31,8 @@ func (t *Tenant) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		t.log.add(Request{Method: r.Method, Path: path, Query: c.query, Body: body, User: c.user.name})
 	}
 
-	fault := t.faults.take(r.Method, path)
-	wait(r.Context(), t.opts.Latency)
+	fault, pace := t.faults.take(r.Method, path), t.pace.Load()
+	wait(r.Context(), pace.latency)
 	if !fault.AfterApply {
 		wait(r.Context(), fault.Delay)
 	}
@@ -58,7 +58,7 @@ func (t *Tenant) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if fault.Hang || rep.hang || fault.Drop {
 		abort()
 	}
-	send(w, rep, fault)
+	send(pace.throttle(r.Context(), w), rep, fault)
 }
 
 // abort makes net/http close the connection without logging.

@@ -36,6 +36,8 @@ func TestCommands(t *testing.T) {
 		{"call get_server_info", 0, `"credential":"none"`},
 		{"demo api --listen 0.0.0.0:0", 1, "loopback"},
 		{"demo api --devices 0", 1, "--devices must be"},
+		{"demo api --latency -1s", 1, "--latency must be"},
+		{"demo api --mb-per-second -1", 1, "--mb-per-second must be"},
 		{"serv", 1, "Did you mean"},
 		{"serve --demo", 0, "serving on stdio"},
 	} {
