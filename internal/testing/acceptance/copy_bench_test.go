@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -76,13 +77,10 @@ func (m *machine) copyMB() (size float64) {
 	return size
 }
 
-// measureSync prints what a sync takes. It samples the peak, since the system's own account of a child starts from its parent's memory.
-func measureSync(b *testing.B, m *machine, d *distance, name string) {
+// runForPeakMB runs a command to its end. It samples the peak, since the system's own account of a child starts from its parent's memory.
+func runForPeakMB(b *testing.B, cmd *exec.Cmd) float64 {
 	var output strings.Builder
-	cmd := m.command(binary, "sync")
 	cmd.Stdout, cmd.Stderr = &output, &output
-	d.reset(0)
-	start := time.Now()
 	if err := cmd.Start(); err != nil {
 		b.Fatal(err)
 	}
@@ -98,9 +96,18 @@ func measureSync(b *testing.B, m *machine, d *distance, name string) {
 	if err := cmd.Wait(); err != nil {
 		b.Fatal(err, output.String())
 	}
+	return kilobytes * 1024 / 1e6
+}
+
+// measureSync prints what a sync takes.
+func measureSync(b *testing.B, m *machine, d *distance, name string) {
+	cmd := m.command(binary, "sync")
+	d.reset(0)
+	start := time.Now()
+	peak := runForPeakMB(b, cmd)
 	requests, _ := d.reset(0)
 	fmt.Printf("%s: %d requests, %.1f s (%.1f s of CPU), %.0f MB; the copy takes %.2f MB\n",
-		name, requests, time.Since(start).Seconds(), cpuSeconds(cmd.ProcessState), kilobytes*1024/1e6, m.copyMB())
+		name, requests, time.Since(start).Seconds(), cpuSeconds(cmd.ProcessState), peak, m.copyMB())
 }
 
 func cpuSeconds(ended *os.ProcessState) float64 {
