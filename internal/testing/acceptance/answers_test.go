@@ -48,6 +48,7 @@ func TestOperatorsQuestionsTakeOneCall(t *testing.T) {
 	m := newMachine(t).signedIn(tenant)
 	compact, exact := connect(t, m.command(binary), ""), connect(t, m.with("LUMICS_OUTPUT_FORMAT=json").command(binary), "")
 	var sizes []int
+	var all, notes int
 	for _, q := range questions(tenant) {
 		result := callText(t, exact, q.tool, q.args)
 		// An audit is incomplete if an earlier question has filled the copy for it.
@@ -55,7 +56,20 @@ func TestOperatorsQuestionsTakeOneCall(t *testing.T) {
 		if wrong := q.mistakes(result); wrong != nil || !gjson.Get(result, "complete").Bool() && !copied {
 			t.Errorf("%s %q\n%s", q.text, wrong, result)
 		}
-		sizes = append(sizes, len(callText(t, compact, q.tool, q.args)))
+		text := callText(t, compact, q.tool, q.args)
+		sizes, all = append(sizes, len(text)), all+len(text)
+		for line := range strings.Lines(text) {
+			// A real tenant's answers lack the demo's own note.
+			if strings.HasPrefix(line, "note: Demo data") {
+				all -= len(line)
+			} else if strings.HasPrefix(line, "note: ") {
+				notes += len(line)
+				t.Log(q.tool, line)
+			}
+		}
+	}
+	if t.Logf("notes are %d of %d characters", notes, all); notes*10 >= all {
+		t.Error("that is not under a tenth")
 	}
 	if median(sizes) >= maxMedianChars {
 		t.Errorf("the median result has %d characters", median(sizes))
