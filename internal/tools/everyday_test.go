@@ -45,7 +45,7 @@ func TestHealthAndEventsTakeAnOperatorsWords(t *testing.T) {
 	p := f.Tenant.Planted()
 	servertest.HasPaths(t, f.JSON("check_health", object{"sortBy": "latency"}), paths{"data.0.device": p.Slow.Name})
 	servertest.HasPaths(t, f.JSON("list_metrics", object{"itemType": "Interfaces"}), paths{"data.itemTypes.0.itemType": "snmp_common_interface"})
-	servertest.Contains(t, f.Text("find_events", object{"kinds": []string{"outages"}, "deviceIds": []string{p.Unreachable.Name}}), "no reply for", "also silent")
+	servertest.Contains(t, f.Text("find_events", object{"kinds": []string{"outages"}, "deviceIds": []string{p.Unreachable.Name}}), "no reply for", "sent no SNMP samples")
 	servertest.Contains(t, f.Text("inspect_device", object{"deviceId": p.Unreachable.Name}), `"area":"interfaces","issue":"silent"`)
 	servertest.Contains(t, f.Text("analyze_metric", object{"deviceIds": p.Unreachable.Name, "property": "rtt"}), "where its pings had no reply")
 	servertest.HasPaths(t, f.JSON("check_health", object{"area": "reachability", "deviceIds": p.Unreachable.Name}), paths{"data.0.issue": "unreachable", "data.0.unknownMinutes": "<absent>"})

@@ -151,15 +151,20 @@ func checkHealth(ctx context.Context, env Env, company *estate.Company, args hea
 		})
 		return args.page("from "+window.String(), "problem", troublesPerPage, document.TableOf("", problemRows(ctx, company, problems))), nil
 	}
-	troubled, silent := 0, map[*model.Device]bool{}
+	troubled, over, silent := 0, 0, map[*model.Device]bool{}
 	for _, c := range conditions {
 		if c.Troubled() {
-			troubled++
+			if troubled++; !c.Troubles[0].Open {
+				over++
+			}
 		} else if c.Silence != nil && c.Silence.Problem() {
 			silent[c.Device] = true
 		}
 	}
-	summary := fmt.Sprintf("from %s, %d in trouble", window, troubled)
+	summary := fmt.Sprintf("from %s, %d in trouble", window, troubled-over)
+	if over > 0 {
+		summary += fmt.Sprintf(", %d recovered", over)
+	}
 	if len(silent) > 0 {
 		summary += ", and " + words.Count(len(silent), "device") + " silent"
 	}

@@ -102,7 +102,7 @@ func partsTable(ctx context.Context, parts []health.Condition) []document.Table 
 	if len(shown) < len(parts) {
 		caveat.Add(ctx, caveat.Method.Of("health", note.SoundPartsCut{All: len(parts)}).Advising(remedy.RankComponents))
 	}
-	columns := strings.Fields("area issue item alias detail since state utilisation bitsPerSecond loss roundTripMs usedPercent responseMs")
+	columns := strings.Fields("area issue item alias detail since until state utilisation bitsPerSecond loss roundTripMs usedPercent responseMs")
 	return []document.Table{conditionsTable("health", shown, func(column string) bool { return slices.Contains(columns, column) })}
 }
 

@@ -62,7 +62,7 @@ func TestAReportTellsWhatWasPlanted(t *testing.T) {
 		"Incidents":                 {"24 devices in Dallas", p.Silent.Name},
 		"The busiest links":         {"Peak " + p.GrowingLink.Device.Name, "4 Gbit/s speed 10 Gbit/s 40%"},
 		"What fills next":           {p.NewLeak.Name, p.MemoryLeak.Name, p.FillingVolume.Device.Name, "already 97%"},
-		"Against the period before": {p.LevelShift.Name, "Stopped reporting: " + p.Silent.Name},
+		"Against the period before": {p.LevelShift.Name, " ms ", "Stopped reporting: " + p.Silent.Name},
 		"Use of IP addresses":       {p.NearlyFull.Name, "59 of 62 95%"},
 		"What could not be judged":  {"no earlier record of devices"},
 	} {

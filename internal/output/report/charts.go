@@ -52,7 +52,7 @@ type chartColumn struct {
 	Label            string
 }
 
-// overTime counts times by the hour, day or week. One before the window counts in its first column.
+// overTime counts times by the hour, day or week.
 func (c *composer) overTime(what string, times []time.Time) *columnChart {
 	const base, tallest = 66, 50
 	from := c.Window.From.In(c.Zone)

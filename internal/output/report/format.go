@@ -54,3 +54,13 @@ func first[T any](s *section, all []T, most int, which string) []T {
 	s.Notes = append(s.Notes, fmt.Sprintf("Shown: the %d %s, of %s.", most, which, number(len(all))))
 	return all[:most]
 }
+
+func amount(value float64, unit string) string {
+	switch unit {
+	case "%":
+		return percent(value)
+	case "bit/s":
+		return words.Rate(value)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%.0f %s", value, unit))
+}

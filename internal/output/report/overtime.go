@@ -32,7 +32,9 @@ func (c *composer) incidents() section {
 	}
 	var starts []time.Time
 	for _, in := range all {
-		starts = append(starts, in.From)
+		if !in.From.Before(c.Window.From) {
+			starts = append(starts, in.From)
+		}
 	}
 	s.Chart = c.overTime("Incidents", starts)
 	slices.SortStableFunc(all, func(a, b rules.Incident) int {
@@ -95,9 +97,9 @@ func (c *composer) comparison() section {
 		Columns: []column{{"Where", 36, false}, {"What", 14, false}, {"Before", 14, true}, {"Now", 14, true}, {"", 22, false}},
 	}
 	for _, m := range first(&s, found.Movers, mostRows, "clearest") {
-		row := []cell{subjectOf(m.Label), {Text: measureOf(m.Label)}, {Text: words.Rate(m.Before)}, {Text: words.Rate(m.Mean)}, {}}
+		row := []cell{subjectOf(m.Label), {Text: measureOf(m.Label)}, {Text: amount(m.Before, m.Unit)}, {Text: amount(m.Mean, m.Unit)}, {}}
 		if m.Unit == "%" {
-			row[2].Text, row[3].Text, row[4].Bar = percent(m.Before), percent(m.Mean), &bar{Value: width(m.Mean), Mark: width(m.Before)}
+			row[4].Bar = &bar{Value: width(m.Mean), Mark: width(m.Before)}
 		}
 		s.Rows = append(s.Rows, row)
 	}

@@ -16,7 +16,7 @@ func (r Reader) answerNote(n note.Note) string {
 	case note.AttentionCut:
 		return fmt.Sprintf(r.either("attention names at most %d of each issue, and counts has the totals.", "The list names at most %d of each issue, and the count above it takes in all."), n.Most)
 	case note.SoundPartsCut:
-		return fmt.Sprintf(r.either("health has all that are in trouble, and the busiest others, of %d;", "Of its %d components, all that are in trouble are shown, and the busiest others."), n.All)
+		return fmt.Sprintf(r.either("Of its %d components, health lists those in trouble and a few others;", "Of its %d components, all that are in trouble are shown, and the busiest others."), n.All)
 	case note.ReportOfSome:
 		return "A report on some of the devices leaves out subnets, and devices that were removed or moved elsewhere."
 	case note.JobGoesOn:

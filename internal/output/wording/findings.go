@@ -116,7 +116,10 @@ func (r Reader) Incident(in rules.Incident, collector func(id string) string) st
 }
 
 // besides words what else the devices of an incident had.
-var besides = map[*rules.Rule]string{rules.Rebooted: "came back rebooted", rules.LinkDown: "had links down", rules.PacketLoss: "lost pings", rules.Unreachable: "answered no ping"}
+var besides = map[*rules.Rule]string{
+	rules.Rebooted: "came back rebooted", rules.LinkDown: "had links down", rules.PacketLoss: "lost pings", rules.Unreachable: "answered no ping",
+	rules.Silent: "sent no SNMP samples",
+}
 
 func names(devices []*model.Device, most int) string {
 	all := make([]string, len(devices))
@@ -129,6 +132,8 @@ func names(devices []*model.Device, most int) string {
 // Finding says what a record shows, other than since when.
 func (r Reader) Finding(f health.Finding) string {
 	switch f.Issue {
+	case health.CollectorNeedsRestart:
+		return "Lumics asks for a restart"
 	case health.CollectorOutdated:
 		return fmt.Sprintf("version %s; the newest here is %s", f.Version, f.Newest)
 	case health.SubnetNearlyFull:

@@ -34,7 +34,7 @@ func (r Reader) healthNote(n note.Note) string {
 		return "Several VRFs hold its address, and a device has no VRF, so each IPAM record is only possibly its own."
 	case note.NothingOfKind:
 		if n.Item != "" {
-			return fmt.Sprintf("Nothing was judged, since no component has the name or alias %q. Write * for any text, as in *WAN*.", words.Clip(n.Item, 60))
+			return fmt.Sprintf("Nothing was judged, since no component has the name or alias %q. %s", words.Clip(n.Item, 60), map[bool]string{true: "Check its spelling.", false: "Write * for any text, as in *WAN*."}[strings.Contains(n.Item, "*")])
 		}
 		return fmt.Sprintf("Not judged: %s, since no device in %s has samples of any.", kindName(n.Kind), r.either("scope", "this choice"))
 	case note.Limits:

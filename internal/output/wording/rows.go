@@ -14,7 +14,7 @@ import (
 type Times struct {
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
-	// Within is how far they may be off, where that is more than a poll or two.
+	// Within is how far they may be off, where they are not those of the item's own polls.
 	Within string `json:"within,omitzero"`
 }
 
@@ -25,6 +25,8 @@ func timesOf(e rules.Episode) Times {
 	}
 	if e.Rough() {
 		times.Within = words.Span(e.Precision)
+	} else if e.Inferred {
+		times.Within = words.Span(e.Cadence)
 	}
 	return times
 }
@@ -79,7 +81,9 @@ func (r Reader) Condition(c health.Condition) Condition {
 	row := Condition{Problem{Area: health.AreaOf(c.Kind), Issue: OK, Device: c.Device.Name, Item: c.Name, Alias: c.Alias, Site: c.Device.Site}, c.Figures}
 	var details []string
 	for _, e := range c.Troubles {
-		details = append(details, r.Episode(e))
+		if details = append(details, r.Episode(e)); e.Inferred {
+			details[len(details)-1] += ", inferred from its neighbours"
+		}
 	}
 	if c.Unused && details == nil {
 		details = []string{"down for over 30 days"}
@@ -142,13 +146,13 @@ func (r Reader) Event(e events.Event, zone *time.Location, collector func(id str
 }
 
 func localSpan(start, end time.Time, zone *time.Location) string {
-	start, text := start.In(zone), start.In(zone).Format("Mon 15:04")
+	start, text := start.In(zone), start.In(zone).Format("Mon 2 Jan 15:04")
 	switch end = end.In(zone); {
 	case end.IsZero() || end.Equal(start):
-	case end.YearDay() == start.YearDay():
+	case end.Format(time.DateOnly) == start.Format(time.DateOnly):
 		text += end.Format("-15:04")
 	default:
-		text += end.Format("-Mon 15:04")
+		text += end.Format("-Mon 2 Jan 15:04")
 	}
 	return text + start.Format(" MST")
 }

@@ -80,7 +80,7 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 			toLookAt, {Title: "Devices", Value: devices, Link: within.Link("/devices")}, resting(health.InMaintenance), resting(health.Disabled),
 			{Title: "Collectors", Value: doc.Facts.Get("collectors")},
 		},
-		Attention: gridOf(attention, []string{"issue", "name", "detail", "since", "until"}, within.findingLink),
+		Attention: gridOf(withWhen(attention), []string{"issue", "name", "detail", "when"}, within.findingLink),
 		Loads:     []ranking{rank("Top CPU, average", tableIn(doc, "topCpu"), within.loadBar), rank("Top memory, average", tableIn(doc, "topMemory"), within.loadBar)},
 		Counts: []ranking{
 			rank("Devices by type", tableIn(doc, "byType"), countBar("deviceType", devices.Num, func(to string) scope { return scope{within.Site, to, within.Lookback} })),

@@ -62,5 +62,21 @@ func problemGrid(problems []problem, linkOf func(row record.Record, column strin
 	for _, p := range problems {
 		rows = append(rows, record.From(p))
 	}
-	return gridOf(rows, strings.Fields("issue item detail since until"), linkOf)
+	return gridOf(withWhen(rows), strings.Fields("issue item detail when"), linkOf)
+}
+
+// withWhen gives problems' times in one column, which shows what is over however narrow the page is.
+func withWhen(rows []record.Record) (all []record.Record) {
+	for _, row := range rows {
+		switch since, until := row.Text("since"), row.Text("until"); {
+		case until == "" && since != "":
+			row = row.With(record.Set("when", "since "+since))
+		case until != since:
+			row = row.With(record.Set("when", "over; from "+since+" to "+until))
+		case until != "":
+			row = row.With(record.Set("when", "at "+since))
+		}
+		all = append(all, row)
+	}
+	return all
 }
