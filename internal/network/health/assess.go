@@ -104,7 +104,8 @@ func (a *assessor) screen(ctx context.Context, kinds []role.Kind) {
 		if !wanted && slices.ContainsFunc(a.Checks, func(c rules.Check) bool { return c.Kind == "" }) {
 			only := map[string]bool{}
 			for _, d := range a.querier.Devices() {
-				if d.Main == kind {
+				// A device's silence matters only if it may have something that was asked about.
+				if d.Main == kind && slices.ContainsFunc(a.Checks, func(c rules.Check) bool { return a.querier.MayHave(d, c.Kind) }) {
 					only[d.ID], query.Only, wanted = true, only, true
 				}
 			}

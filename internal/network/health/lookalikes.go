@@ -113,7 +113,10 @@ func (a *assessor) lookalikes(feed *source.Feed, suspects []*Item) (groups [][]*
 			unpolled, lost := lackOf(item, span)
 			shortfalls[item], lacking = append(shortfalls[item], unpolled, lost), lacking || unpolled+lost > item.Cadence
 		}
-		here := place{item.Device.Site, item.Device.Collector}
+		here := place{site: item.Device.Site}
+		if here.site == "" {
+			here.collector = item.Device.Collector
+		}
 		at := slices.IndexFunc(byPlace[here], func(i int) bool {
 			return slices.EqualFunc(shortfalls[groups[i][0]], shortfalls[item], func(x, y time.Duration) bool { return (x - y).Abs() <= item.Cadence+time.Minute })
 		})

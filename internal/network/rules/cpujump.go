@@ -27,7 +27,16 @@ var CPUJump = &Rule{
 			return Finding{}
 		}
 		found := atOrAbove(role.CPU)(s, Limit{Level: level}, now)
-		found.Episodes = slices.DeleteFunc(found.Episodes, func(e Episode) bool { return e.Peak >= high })
+		found.Episodes = slices.DeleteFunc(found.Episodes, func(e Episode) bool {
+			// A load that rose and stayed is the new usual, however long the window.
+			var around []float64
+			for _, sample := range s.In(e.Widened(12 * time.Hour)) {
+				if figure := s.Of(sample, role.CPU); figure.Known() && !sample.Span().Overlaps(e.Window) {
+					around = append(around, figure.Mean)
+				}
+			}
+			return e.Peak >= high || e.Peak < percentile.Median(around)+limit.Rise
+		})
 		return found
 	},
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
 // Feed is one item type of one module, with the metrics that fill its roles.
@@ -104,7 +105,7 @@ var rolesOf = map[role.Kind][2][]role.Role{
 // Feeds gives those of a kind. There are none if nothing in scope is of that kind, or, with a caveat, if its metrics are not known.
 func (q *Querier) Feeds(ctx context.Context, kind role.Kind) []*Feed {
 	feeds, _ := q.feeds.start(kind, func() (feeds []*Feed, _ error) {
-		for _, module := range q.modulesOf(kind) {
+		for _, module := range modulesOf(kind, q.devices...) {
 			feeds = append(feeds, q.feedsIn(ctx, kind, module)...)
 		}
 		return feeds, nil
@@ -112,10 +113,15 @@ func (q *Querier) Feeds(ctx context.Context, kind role.Kind) []*Feed {
 	return feeds
 }
 
-// modulesOf gives those that poll anything of a kind in scope. Any module that has no kind of its own may have hardware.
-func (q *Querier) modulesOf(kind role.Kind) []string {
+// MayHave reports whether any module that polls a device has items of a kind.
+func (q *Querier) MayHave(d *model.Device, kind role.Kind) bool {
+	return len(modulesOf(kind, q.byID[d.ID])) > 0
+}
+
+// modulesOf gives those that poll anything of a kind on some devices. Any module that has no kind of its own may have hardware.
+func modulesOf(kind role.Kind, devices ...*device) []string {
 	found := map[string]bool{}
-	for _, d := range q.devices {
+	for _, d := range devices {
 		if kind != role.Hardware && d.has(moduleOf(kind)) {
 			return []string{moduleOf(kind)}
 		}

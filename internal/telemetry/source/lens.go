@@ -21,7 +21,7 @@ const (
 	mostRollUps = 1500
 	// leadIn is read before a series together with its first hours, to show what came just before a trouble there.
 	leadIn = 2 * time.Hour
-	// history is how far before a series its past is sought.
+	// history is how far back a series' past is sought.
 	history = 366 * day
 	// mostLooks bounds the requests for one item, so that one which is never calm cannot take a call's whole time.
 	mostLooks = 12
@@ -88,7 +88,7 @@ func (l *Lens) Closer(ctx context.Context, need Need) bool {
 		if !need.Earlier || l.Exhausted {
 			return false
 		}
-		span = when.Window{From: when.Later(start.Add(-history), s.Device.Created.Add(-time.Hour)), To: start}
+		span = when.Window{From: when.Later(l.querier.Now().Truncate(day).Add(-history), s.Device.Created.Add(-time.Hour)), To: start}
 		l.Exhausted = span.Length() <= 0 || l.read(ctx, t, hourly(span, mostRollUps), span)
 		return l.Exhausted
 	}
