@@ -138,10 +138,16 @@ func (v *vetting) repliesWanted() int {
 	if v.reply.length < fewRecords {
 		wanted++
 	}
-	if last := v.estate.lastShortReply.Load(); last != nil && time.Since(*last) < waryFor {
+	if v.estate.wary() {
 		wanted *= 2
 	}
 	return wanted
+}
+
+// wary reports whether Lumics gave a short reply lately.
+func (e *Estate) wary() bool {
+	last := e.lastShortReply.Load()
+	return last != nil && time.Since(*last) < waryFor
 }
 
 // unfounded reports whether the reply needs a second, for want of an earlier list that is good enough to hold it against.

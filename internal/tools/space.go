@@ -55,11 +55,7 @@ func spaceTools() []Tool {
 }
 
 func findFreeIPs(ctx context.Context, company *estate.Company, args freeIPsArgs) (*document.Document, error) {
-	subnet, err := company.Find(ctx, estate.Subnets, args.SubnetID)
-	if err != nil {
-		return nil, err
-	}
-	free, err := ipam.FreeAddresses(ctx, company, subnet, args.count(), args.Contiguous)
+	subnet, free, err := ipam.SuggestAddresses(ctx, company, args.SubnetID, args.count(), args.Contiguous)
 	if err != nil {
 		return nil, err
 	}

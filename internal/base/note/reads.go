@@ -70,6 +70,14 @@ type FromCopy struct {
 	Refreshing   bool
 }
 
+// OthersFromCopy says that the local copy stood in for so many subnets, in the search for addresses filed under the wrong one.
+type OthersFromCopy struct {
+	is
+	Subnets int
+	Looked  time.Time
+	Age     time.Duration
+}
+
 // CopyLacksAddresses says that the local copy failed while addresses were read from it.
 type CopyLacksAddresses struct{ is }
 

@@ -9,12 +9,18 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
+// lister reads whole lists live: a fresh estate.Company, or an estate.Recall.
+type lister interface {
+	ListOrRefuse(context.Context, estate.Set) ([]record.Record, error)
+}
+
 // startUsage starts to read the addresses that some sets hold. Waiting fails unless every list is whole.
-func startUsage(ctx context.Context, company *estate.Company, sets ...estate.Set) (wait func() ([]netip.Addr, error)) {
+func startUsage(ctx context.Context, company lister, sets ...estate.Set) (wait func() ([]netip.Addr, error)) {
 	return task.Start(func() (addresses []netip.Addr, _ error) {
 		report := gather.Each(ctx, sets, gather.Options{}, company.ListOrRefuse)
 		if missed := report.Missed(); missed != nil {
@@ -60,7 +66,7 @@ func occupancyOf(ctx context.Context, within netip.Prefix, networks []network, c
 }
 
 // taken reads the addresses of the subnets around, and adds those of reads that are under way.
-func (o occupancy) taken(ctx context.Context, company *estate.Company, started func() ([]netip.Addr, error)) (t taken, _ error) {
+func (o occupancy) taken(ctx context.Context, company lister, started func() ([]netip.Addr, error)) (t taken, _ error) {
 	if len(o.around) > estate.MaxSubnetsRead {
 		return t, fault.Invalid("%d subnets enclose this range, and one call reads at most %d. Narrow it to one VRF, or remove duplicates.", len(o.around), estate.MaxSubnetsRead)
 	}

@@ -35,6 +35,9 @@ func (r Reader) readNote(n note.Note) string {
 		return fmt.Sprintf("%s could not be read again from Lumics (%s), so they are as the local copy has them.", what, r.reason(n.Why))
 	case note.FromCopy:
 		return r.fromCopy(n)
+	case note.OthersFromCopy:
+		return fmt.Sprintf("The subnet, the devices and the collectors were read live. For %s, this rests on the local copy, which is %s old (%s), so an address filed there by mistake since would be missed.%s",
+			words.Count(n.Subnets, "other subnet"), copyAge(n.Age), r.time(n.Looked), r.either(" Allocating reads them live.", ""))
 	case note.CopyLacksAddresses:
 		return "Missing: the addresses that the local copy could not give." + r.either(" Ask again.", "")
 	case note.ChangesUnread:
@@ -56,11 +59,15 @@ func (r Reader) readNote(n note.Note) string {
 	return ""
 }
 
-func (r Reader) fromCopy(n note.FromCopy) string {
-	old, outcome := words.Span(n.Age), "The first results were read again live."
-	if n.Age < time.Minute {
-		old = "under a minute"
+func copyAge(age time.Duration) string {
+	if age < time.Minute {
+		return "under a minute"
 	}
+	return words.Span(age)
+}
+
+func (r Reader) fromCopy(n note.FromCopy) string {
+	old, outcome := copyAge(n.Age), "The first results were read again live."
 	if n.None {
 		outcome = "What was added or changed since is not found."
 	} else if n.NoMore {

@@ -51,8 +51,8 @@ func TestOperatorsQuestionsTakeOneCall(t *testing.T) {
 	var all, notes int
 	for _, q := range questions(tenant) {
 		result := callText(t, exact, q.tool, q.args)
-		// An audit is incomplete if an earlier question has filled the copy for it.
-		copied := q.tool == "audit_ipam" && strings.Contains(result, "rests on the local copy")
+		// An audit, or a search for free addresses, is incomplete if an earlier question has filled the copy for it.
+		copied := (q.tool == "audit_ipam" || q.tool == "find_free_ips") && strings.Contains(result, "rests on the local copy")
 		if wrong := q.mistakes(result); wrong != nil || !gjson.Get(result, "complete").Bool() && !copied {
 			t.Errorf("%s %q\n%s", q.text, wrong, result)
 		}
