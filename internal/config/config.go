@@ -87,7 +87,13 @@ type Config struct {
 	HistoryDays int
 	// HistoryDaysChosen is not a setting. It means that HistoryDays was given, and is not the default.
 	HistoryDaysChosen bool
-	FilesDir          string
+	// StoreMB is the most disk that kept samples take. 0 keeps none.
+	StoreMB int
+	// BackgroundRate is the requests a second of reads that no call waits for. It is above 0.
+	BackgroundRate float64
+	// BackgroundMB is the most that those reads download in a day, over all processes. 0 makes none.
+	BackgroundMB int
+	FilesDir     string
 
 	MaxOutputChars int
 	OutputFormat   Format

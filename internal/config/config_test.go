@@ -15,7 +15,7 @@ func defaults() Config {
 		Profile: "default", BaseURL: DefaultBaseURL, Toolsets: AllToolsets,
 		Timeout: 30 * time.Second, CallTimeout: 50 * time.Second,
 		MaxRetries: 2, MaxRetryWait: 30 * time.Second, LateWriteWait: 5 * time.Second, MaxConcurrency: 4,
-		HistoryDays: 90, ToolList: "full", MaxOutputChars: 25000, OutputFormat: Compact, LogLevel: slog.LevelInfo,
+		HistoryDays: 90, StoreMB: 1024, BackgroundRate: 1, BackgroundMB: 1000, ToolList: "full", MaxOutputChars: 25000, OutputFormat: Compact, LogLevel: slog.LevelInfo,
 		Transport: "stdio", HTTP: HTTP{Host: "127.0.0.1", Port: 3000},
 	}
 }

@@ -136,6 +136,15 @@ func integer(least, most int) func(string) (int, error) {
 	}
 }
 
+func decimal(least, most float64) func(string) (float64, error) {
+	return func(value string) (float64, error) {
+		if n, err := strconv.ParseFloat(value, 64); err == nil && n >= least && n <= most {
+			return n, nil
+		}
+		return 0, fmt.Errorf("must be a number from %v to %v", least, most)
+	}
+}
+
 func milliseconds(least, most int) func(string) (time.Duration, error) {
 	return func(value string) (time.Duration, error) {
 		n, err := integer(least, most)(value)

@@ -95,6 +95,12 @@ var commonSettings = []Setting{
 
 	setting("HISTORY_DAYS", "90", "How long the [local copy](history.md) keeps changes, up to 3650. Only `sync` applies a lower value to a history that exists. `0` keeps no copy.",
 		integer(0, 3650), func(c *Config) *int { return &c.HistoryDays }),
+	setting("STORE_MB", "1024", "The most disk that kept samples take. `0`, or `LUMICS_HISTORY_DAYS=0`, keeps none.",
+		integer(0, 1_000_000), func(c *Config) *int { return &c.StoreMB }),
+	setting("BACKGROUND_RATE", "1", "Requests a second for samples that no call is waiting for, `sync`'s among them. From 0.001 to 1000.",
+		decimal(0.001, 1000), func(c *Config) *float64 { return &c.BackgroundRate }),
+	setting("BACKGROUND_MB", "1000", "The most that those requests download in a day, over all processes. `0` makes none.",
+		integer(0, 1_000_000), func(c *Config) *int { return &c.BackgroundMB }),
 	setting("FILES_DIR", "", "The only folder whose [files](jobs.md#files) tools may use. Unset, it is `Lumics` in your documents folder.",
 		ParsePath, func(c *Config) *string { return &c.FilesDir }),
 	setting("METRIC_ROLES", "", "What this tenant's own metric names mean, such as `Calculated.rx=trafficIn:bits/s,Rate.lost=loss`. See [Health](health.md#what-the-names-mean).",
