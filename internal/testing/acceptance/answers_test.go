@@ -77,30 +77,29 @@ func TestOperatorsQuestionsTakeOneCall(t *testing.T) {
 }
 
 // BenchmarkQuestions prints the table of docs/performance.md. Each question gets a new server, so nothing is cached.
+// A pattern such as Questions/2000$/get_overview picks a size and a tool.
 func BenchmarkQuestions(b *testing.B) {
 	for _, devices := range []int{2000, 20_000} {
 		b.Run(fmt.Sprint(devices), func(b *testing.B) {
-			for b.Loop() {
-				var table strings.Builder
-				var sizes []int
-				right := 0
-				for i := range len(questions(demo.New(demo.Options{}))) {
-					row, size, isRight := timeQuestion(b, devices, i)
-					sizes = append(sizes, size)
-					if isRight {
-						right++
+			var table strings.Builder
+			var sizes []int
+			for i, q := range questions(demo.New(demo.Options{})) {
+				b.Run(q.tool, func(b *testing.B) {
+					for b.Loop() {
+						row, size := timeQuestion(b, devices, i)
+						sizes = append(sizes, size)
+						table.WriteString(row)
 					}
-					table.WriteString(row)
-				}
-				fmt.Print("\n", table.String())
-				b.ReportMetric(float64(right), "right")
-				b.ReportMetric(float64(median(sizes)), "median-chars")
+				})
+			}
+			if sizes != nil {
+				fmt.Printf("\n%sThe median result has %d characters.\n", &table, median(sizes))
 			}
 		})
 	}
 }
 
-func timeQuestion(b *testing.B, devices, index int) (row string, size int, right bool) {
+func timeQuestion(b *testing.B, devices, index int) (row string, size int) {
 	tenant := demo.New(demo.Options{Devices: devices, Latency: liveLatency, Record: true})
 	q := questions(tenant)[index]
 	m := newMachine(b).signedIn(tenant)
@@ -114,6 +113,6 @@ func timeQuestion(b *testing.B, devices, index int) (row string, size int, right
 	compact := connect(b, m.command(binary), servertest.Modern)
 	defer compact.Close()
 	size = len(callText(b, compact, q.tool, q.args))
-	right = q.mistakes(result) == nil
-	return fmt.Sprintf("| %s | `%s` | %d | %d | %.1f | right: %t, complete: %s |\n", q.text, q.tool, size, requests, took.Seconds(), right, gjson.Get(result, "complete")), size, right
+	right := q.mistakes(result) == nil
+	return fmt.Sprintf("| %s | `%s` | %d | %d | %.1f | right: %t, complete: %s |\n", q.text, q.tool, size, requests, took.Seconds(), right, gjson.Get(result, "complete")), size
 }
