@@ -51,6 +51,17 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
+        watch:
+          files: ["**/internal/watch/**", "!$test"]
+          deny:
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/cli
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
         output:
           files: ["**/internal/output/**", "!$test"]
           deny:
@@ -58,6 +69,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/watch
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
         change:
@@ -67,6 +79,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/watch
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
@@ -77,12 +90,13 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/watch
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/testing
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/demo
         one-way-in: # Samples come only from the Querier.
-          files: ["**/internal/network/**", "**/internal/output/**", "**/internal/change/**", "!$test"]
+          files: ["**/internal/network/**", "**/internal/output/**", "**/internal/change/**", "**/internal/watch/**", "!$test"]
           deny:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics
         rules: # Pure functions.
@@ -112,6 +126,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/watch
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
@@ -130,6 +145,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/watch
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
@@ -143,6 +159,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/watch
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
@@ -157,6 +174,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/watch
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/network
@@ -172,6 +190,7 @@ linters:
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/install
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/serve
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/tools
+            - pkg: github.com/lumics-mcp/lumics-mcp/internal/watch
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/output
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/change
             - pkg: github.com/lumics-mcp/lumics-mcp/internal/network

@@ -53,6 +53,7 @@ func Open(options Options) (*Service, error) {
 		return nil, err
 	}
 	app.KeepTending()
+	app.KeepReading()
 	return &Service{app}, nil
 }
 

@@ -122,6 +122,7 @@ func (a *App) Invoker() *tools.Invoker { return tools.NewInvoker(a.env, a.log) }
 // Close closes the journal and the local copies, and stops the demo tenant if there is one.
 func (a *App) Close() {
 	a.env.Changes.Jobs.Close()
+	a.env.Backlog.Close()
 	a.keeper.Close()
 	if folder := a.env.Changes.Folder; folder != "" {
 		database.CloseUnder(string(folder))

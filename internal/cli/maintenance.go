@@ -16,6 +16,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/tui"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
+	"github.com/lumics-mcp/lumics-mcp/internal/watch"
 )
 
 const (
@@ -51,16 +52,32 @@ func startedBySchedule(ctx context.Context, cfg config.Config, flags globalFlags
 	return unattended && err == nil && schedule.Installed(ctx, machine, cfg)
 }
 
-// syncAndStay tends the windows while the copy is refreshed, and then until none is due before the schedule's next run.
-// A scheduler starts no run while one is going, so that is judged from the moment of leaving.
+// syncAndStay is the sync of a schedule.
 func (a *App) syncAndStay(cmd *cobra.Command) setup.Outcome {
+	return a.tendWhile(cmd, true, func() setup.Outcome {
+		outcome, reached := a.refreshCopy(cmd)
+		if pass := (watch.Pass{Longest: scheduledPass}); reached && a.readsAhead(pass) {
+			return slices.Concat(outcome, a.readAhead(cmd, pass))
+		}
+		return outcome
+	})
+}
+
+// tendWhile tends the windows while refresh runs, and with stay until none is due before the schedule's next run.
+// A scheduler starts no run while one is going, so that is judged from the moment of leaving.
+func (a *App) tendWhile(cmd *cobra.Command, stay bool, refresh func() setup.Outcome) setup.Outcome {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	var refreshed setup.Outcome
+	var done []string
 	refreshing := make(chan setup.Outcome, 1)
-	go func(result chan<- setup.Outcome) { result <- a.refreshCopy(cmd) }(refreshing)
+	go func(result chan<- setup.Outcome) { result <- refresh() }(refreshing)
 	for failures := 0; ; {
 		tended, err := a.env.Changes.Tend(ctx, a.env.Config)
-		tui.Print(out, tendingOutcome(tended.Done, nil))
+		if stay {
+			tui.Print(out, tendingOutcome(tended.Done, nil))
+		} else {
+			done = append(done, tended.Done...) // A progress bar may be on the line.
+		}
 		if failures++; err == nil {
 			failures = 0
 		}
@@ -69,11 +86,11 @@ func (a *App) syncAndStay(cmd *cobra.Command) setup.Outcome {
 		if left := time.Until(tended.Next); !tended.Next.IsZero() && left < schedule.LongestGap {
 			wait, staying = min(wait, left), true
 		}
-		if refreshing == nil && !staying || ctx.Err() != nil {
+		if refreshing == nil && (!stay || !staying) || ctx.Err() != nil {
 			if refreshing != nil {
 				refreshed = <-refreshing
 			}
-			return slices.Concat(tendingOutcome(nil, err), refreshed, a.overdueOutcome())
+			return slices.Concat(tendingOutcome(done, err), refreshed, a.overdueOutcome())
 		}
 		select {
 		case refreshed = <-refreshing:

@@ -37,6 +37,7 @@ func serve(cmd *cobra.Command, flags globalFlags) error {
 	defer a.Close()
 	log := a.log.With("version", version.String(), "mode", tools.Mode(cfg), "tools", len(tools.Listed(cfg)), "demo", cfg.Demo)
 	a.KeepTending()
+	a.KeepReading()
 	if cfg.Transport == config.Stdio {
 		log.Info("serving on stdio")
 		return mcpserver.ServeStdio(cmd.Context(), a.Server(), cmd.InOrStdin(), cmd.OutOrStdout())

@@ -16,14 +16,15 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/install/schedule"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/tui"
+	"github.com/lumics-mcp/lumics-mcp/internal/watch"
 )
 
 func newSync(flags *globalFlags) *cobra.Command {
-	var watch, install, uninstall, leaveMaintenance bool
+	var keepOn, full, install, uninstall, leaveMaintenance bool
 	cmd := &cobra.Command{
 		Use:   "sync",
 		Short: "Refresh the local copy of Lumics, and start or end the maintenance that is due",
-		Long:  "Refresh the local copy of Lumics, which makes searches and audits quick and shows what changed. It goes on from where an interrupted run stopped. It also starts and ends the maintenance that is due, and exits 1 while any is overdue.",
+		Long:  "Refresh the local copy of Lumics, which makes searches and audits quick and shows what changed. It goes on from where an interrupted run stopped. At most once an hour it then reads the samples that the usual questions need, within LUMICS_BACKGROUND_RATE and LUMICS_BACKGROUND_MB. It also starts and ends the maintenance that is due, and exits 1 while any is overdue.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := flags.settings(nil)
@@ -47,22 +48,23 @@ func newSync(flags *globalFlags) *cobra.Command {
 				return err
 			}
 			defer a.Close()
-			if watch {
+			if keepOn {
 				a.watch(cmd)
 				return nil
 			}
-			if startedBySchedule(cmd.Context(), cfg, *flags) {
+			if !full && startedBySchedule(cmd.Context(), cfg, *flags) {
 				return finish(cmd, a.syncAndStay(cmd), nil)
 			}
-			return finish(cmd, a.sync(cmd), nil)
+			return finish(cmd, a.sync(cmd, watch.Pass{Full: full}), nil)
 		},
 	}
 	every := words.Span(schedule.Every)
-	cmd.Flags().BoolVar(&watch, "watch", false, "keep running, and sync again every "+every)
+	cmd.Flags().BoolVar(&keepOn, "watch", false, "keep running, and sync again every "+every)
+	cmd.Flags().BoolVar(&full, "full", false, "read the samples now, without the background limits")
 	cmd.Flags().BoolVar(&install, "install", false, "have the OS sync this profile every "+every)
 	cmd.Flags().BoolVar(&uninstall, "uninstall", false, "remove what --install made")
 	registerLeaveMaintenance(cmd, &leaveMaintenance)
-	cmd.MarkFlagsMutuallyExclusive("watch", "install", "uninstall")
+	cmd.MarkFlagsMutuallyExclusive("watch", "full", "install", "uninstall")
 	return cmd
 }
 
@@ -70,7 +72,7 @@ func newSync(flags *globalFlags) *cobra.Command {
 func (a *App) watch(cmd *cobra.Command) {
 	a.KeepTending()
 	for cmd.Context().Err() == nil {
-		outcome := a.sync(cmd)
+		outcome := a.sync(cmd, watch.Pass{Longest: scheduledPass})
 		if cmd.Context().Err() == nil {
 			outcome.Add(setup.Plain, "The next sync is at %s.", record.Stamp(time.Now().Add(schedule.Every)))
 		}
@@ -82,16 +84,22 @@ func (a *App) watch(cmd *cobra.Command) {
 	}
 }
 
-func (a *App) sync(cmd *cobra.Command) setup.Outcome {
+func (a *App) sync(cmd *cobra.Command, pass watch.Pass) setup.Outcome {
 	tended, err := a.env.Changes.Tend(cmd.Context(), a.env.Config)
-	return slices.Concat(tendingOutcome(tended.Done, err), a.refreshCopy(cmd), a.overdueOutcome())
+	outcome, reached := a.refreshCopy(cmd)
+	outcome = slices.Concat(tendingOutcome(tended.Done, err), outcome)
+	if !reached || !a.readsAhead(pass) {
+		return slices.Concat(outcome, a.overdueOutcome())
+	}
+	return slices.Concat(outcome, a.tendWhile(cmd, false, func() setup.Outcome { return a.readAhead(cmd, pass) }))
 }
 
-func (a *App) refreshCopy(cmd *cobra.Command) (outcome setup.Outcome) {
+// refreshCopy also reports whether the sync ran to its end.
+func (a *App) refreshCopy(cmd *cobra.Command) (outcome setup.Outcome, reached bool) {
 	ctx, started := cmd.Context(), time.Now()
 	if a.env.Config.HistoryDays == 0 {
 		outcome.Add(setup.Warning, "LUMICS_HISTORY_DAYS is 0, so no local copy is kept.")
-		return outcome
+		return outcome, false
 	}
 	bar := newProgressBar(cmd, "Looked at", "lists")
 	var synced estate.Synced
@@ -113,10 +121,10 @@ func (a *App) refreshCopy(cmd *cobra.Command) (outcome setup.Outcome) {
 	switch {
 	case ctx.Err() != nil:
 		outcome.Add(setup.Failed, "Interrupted. What was read is kept, and the next sync goes on from there.")
-		return outcome
+		return outcome, false
 	case err != nil:
 		outcome.Add(setup.Failed, "The sync failed: %s", setup.Explain(err))
-		return outcome
+		return outcome, false
 	}
 	if synced.Resumed > 0 {
 		outcome.Add(setup.Plain, "An interrupted sync had already read %s.", words.Count(synced.Resumed, "list"))
@@ -135,7 +143,7 @@ func (a *App) refreshCopy(cmd *cobra.Command) (outcome setup.Outcome) {
 	if a.env.Config.Demo {
 		outcome.Add(setup.Plain, "Demo data, from a simulated tenant. Its copy is not kept.")
 	}
-	return outcome
+	return outcome, true
 }
 
 func scheduleSync(ctx context.Context, cfg config.Config) (setup.Outcome, error) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
@@ -55,6 +56,10 @@ func (e *Estate) load(ctx context.Context, target string, life time.Duration, fr
 	}
 	owner := sha256.Sum256([]byte(token))
 	key := cacheKey{string(owner[:]), target}
+	// Paced reads have replies of their own, so that no call joins one that is waiting its turn.
+	if pace.Of(ctx) != nil {
+		key.owner += " paced"
+	}
 	if fresh {
 		e.cache.forget(key)
 	}

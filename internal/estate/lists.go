@@ -8,6 +8,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 )
 
@@ -67,7 +68,7 @@ func (c *Company) ListWithDoubt(ctx context.Context, set Set) (List, error) {
 	}
 	list := List{Records: reply.records, Doubt: reply.doubt, Abridged: reply.abridged != nil, at: reply.at}
 	if !began.IsZero() && !list.Abridged {
-		c.keep(ctx, set, list, began)
+		c.keep(pace.Without(ctx), set, list, began)
 	}
 	return list, nil
 }

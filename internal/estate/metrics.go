@@ -12,6 +12,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -82,14 +83,21 @@ type SeriesRoute struct {
 // Series reads the company's series, item by item or summarized. A route that has failed lately fails at once.
 func (c *Company) Series(call context.Context, route SeriesRoute, query url.Values) (record.Record, error) {
 	key := fmt.Sprint(c.id, route)
-	if c.estate.companySeries.resting(key) {
+	ctx, failed := call, key
+	if pace.Of(call) != nil {
+		// The wait for a turn is no fault of the route, so only each request's own time counts. A failure holds back no call.
+		failed += " paced"
+	} else {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(call, c.estate.cfg.CallTimeout/routeShare)
+		defer cancel()
+	}
+	if c.estate.companySeries.resting(key) || c.estate.companySeries.resting(failed) {
 		return record.Record{}, fault.New(fault.ServerError, "Lumics's company-wide metric route failed a moment ago.")
 	}
-	ctx, cancel := context.WithTimeout(call, c.estate.cfg.CallTimeout/routeShare)
-	defer cancel()
 	reply, err := c.metricReply(ctx, lumics.CompanySeries(c.id, route.Module, route.Summarize, query), 0, record.Value.IsArray)
 	if fault.Is(err, fault.ServerError, fault.Timeout) && call.Err() == nil {
-		c.estate.companySeries.trip(key)
+		c.estate.companySeries.trip(failed)
 	}
 	return reply, err
 }

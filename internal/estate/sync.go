@@ -174,6 +174,9 @@ func (e *Estate) BeginCall() (end func()) {
 	return func() { add(-1) }
 }
 
+// Busy reports whether a call of this process is at work.
+func (e *Estate) Busy() bool { return e.keeper != nil && e.keeper.busy() }
+
 func (k *Keeper) busy() bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -31,12 +31,19 @@ var errTooLarge = errors.New("reply too large")
 
 // attemptInTurn waits for a slot, and makes no attempt during a pause. A pause begins before the slot is free, so no waiting request slips out.
 func (c *Client) attemptInTurn(call context.Context, request Request, token string) (_ record.Value, _ *failure, attempted bool) {
+	if request.pacer != nil {
+		return c.attemptPaced(call, request, token)
+	}
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
 	case <-call.Done():
 		return record.Value{}, &failure{Error: fault.From(call.Err())}, false
 	}
+	return c.attemptUnlessPaused(call, request, token)
+}
+
+func (c *Client) attemptUnlessPaused(call context.Context, request Request, token string) (_ record.Value, _ *failure, attempted bool) {
 	if held := c.pauses.holdBack(request, token); held != nil {
 		return record.Value{}, held, false
 	}
@@ -69,6 +76,9 @@ func (c *Client) attempt(call context.Context, request Request, token string) (r
 		return record.Value{}, c.brokenExchange(call, request, cmp.Or(context.Cause(ctx), err), connected.Load())
 	}
 	defer response.Body.Close()
+	if request.downloaded != nil {
+		response.Body = countedBody{response.Body, request.downloaded}
+	}
 	if response.Header.Get(demoHeader) != "" {
 		c.simulated.Store(true)
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
@@ -67,6 +68,7 @@ func (c *Client) Do(ctx context.Context, request Request) (record.Value, error) 
 	if err := request.path.check(); err != nil {
 		return record.Value{}, err
 	}
+	request.pacer = pace.Of(ctx)
 	for renewed := false; ; renewed = true {
 		token, err := c.credential.Token(ctx)
 		if err != nil {

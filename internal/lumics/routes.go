@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
@@ -48,6 +49,9 @@ type Request struct {
 	body          record.Record
 	// verbatim marks a reply whose tokens must not be redacted.
 	verbatim bool
+	// pacer is set by Do, and so never for a sign-in, which calls may wait for. downloaded then counts the reply's bytes.
+	pacer      *pace.Pacer
+	downloaded *int64
 }
 
 // Verbatim asks for the reply with the tokens in it, which must then be neither shown nor stored.

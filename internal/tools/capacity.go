@@ -15,6 +15,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
+	"github.com/lumics-mcp/lumics-mcp/internal/watch"
 )
 
 // rowsPerTable keeps two tables to a few thousand characters.
@@ -66,7 +67,7 @@ func capacityTools() []Tool {
 }
 
 func forecastCapacity(ctx context.Context, company *estate.Company, args forecastArgs) (*document.Document, error) {
-	subject, err := args.subject(ctx, company, 14*24*time.Hour)
+	subject, err := args.subject(ctx, company, watch.ForecastLookback)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func comparePeriods(ctx context.Context, company *estate.Company, args compareAr
 	if err != nil {
 		return nil, err
 	}
-	usual := 24 * time.Hour
+	usual := watch.CompareLookback
 	subject, err := args.subject(ctx, company, min(cmp.Or(against, usual), usual))
 	if err != nil {
 		return nil, err

@@ -27,6 +27,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/output/sheet"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/text"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
+	"github.com/lumics-mcp/lumics-mcp/internal/watch"
 )
 
 const (
@@ -45,6 +46,8 @@ type Env struct {
 	Transport http.RoundTripper
 	Files     files.Folder
 	Outbox    files.Outbox
+	// Backlog is nil unless the process lives on, and reads on what a deadline cut short.
+	Backlog *watch.Backlog
 	// Approve has the person approve a plan. Invoke sets it.
 	Approve func(change.Question) error
 	// alwaysAsk is the call's AlwaysAsk.
@@ -161,7 +164,12 @@ func (in *Invoker) run(ctx context.Context, call Call) (*document.Document, erro
 	if call.All {
 		ctx = task.WithAll(ctx)
 	}
-	return call.Tool.answer(ctx, env, call.Arguments)
+	ctx, ranOut := task.WatchTime(ctx)
+	doc, err := call.Tool.answer(ctx, env, call.Arguments)
+	if err == nil && ranOut() {
+		in.readOn(call, doc)
+	}
+	return doc, err
 }
 
 func (t Tool) checkExists(cfg config.Config) error {

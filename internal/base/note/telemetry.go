@@ -29,6 +29,12 @@ type SpansUnread struct {
 	Kind role.Kind
 }
 
+// ReadingOn says that what time left unread is being read in the background, and about how long that takes.
+type ReadingOn struct {
+	is
+	Wait time.Duration
+}
+
 // MetricNamesUnread says that the metric names of a module could not be read.
 type MetricNamesUnread struct {
 	is

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -38,10 +39,25 @@ func Width(ctx context.Context) int {
 
 // Share returns a context that ends after a part of the time that ctx has left.
 func Share(ctx context.Context, part float64) (context.Context, context.CancelFunc) {
-	if deadline, bounded := ctx.Deadline(); bounded {
-		return context.WithTimeout(ctx, time.Duration(float64(time.Until(deadline))*part))
+	deadline, bounded := ctx.Deadline()
+	if !bounded {
+		return context.WithCancel(ctx)
 	}
-	return context.WithCancel(ctx)
+	share, cancel := context.WithTimeout(ctx, time.Duration(float64(time.Until(deadline))*part))
+	return share, func() {
+		if ranOut, watched := ctx.Value(ranOutKey{}).(*atomic.Bool); watched && errors.Is(share.Err(), context.DeadlineExceeded) {
+			ranOut.Store(true)
+		}
+		cancel()
+	}
+}
+
+type ranOutKey struct{}
+
+// WatchTime returns a function that reports whether ctx, or a Share of it that has been stopped, ran out of time.
+func WatchTime(ctx context.Context) (_ context.Context, ranOut func() bool) {
+	some := new(atomic.Bool)
+	return context.WithValue(ctx, ranOutKey{}, some), func() bool { return some.Load() || errors.Is(ctx.Err(), context.DeadlineExceeded) }
 }
 
 // BeforeDeadline returns a context that ends a little before the call does, leaving time to finish a partial answer.

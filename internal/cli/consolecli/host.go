@@ -99,5 +99,6 @@ func (h *host) Open(name string) (*console.Profile, error) {
 		}
 		return checks
 	}
+	app.KeepReading()
 	return &console.Profile{Name: name, Env: app.Env(), Log: app.Log(), Tend: app.KeepTending, Close: app.Close, Diagnose: diagnose}, nil
 }

@@ -39,6 +39,8 @@ func (r Reader) telemetryNote(n note.Note) string {
 		return fmt.Sprintf("Judged on only %d of %s, routers, firewalls and switches first: %s, since each device had to be read by itself.", n.Read, words.Count(n.Of, "device"), kindName(n.Kind))
 	case note.SpansUnread:
 		return fmt.Sprintf("Missing: %s in a part of the time.", kindName(n.Kind))
+	case note.ReadingOn:
+		return fmt.Sprintf("The rest is being read in the background. %s again in about %s for a fuller answer.", r.either("Ask", "Look"), words.Span(n.Wait))
 	case note.MetricNamesUnread:
 		return fmt.Sprintf("Not judged: %s, since the metric names could not be read (%s).", cmp.Or(moduleNames[n.Module], n.Module), r.reason(n.Cause))
 	case note.ModelsUnread:

@@ -63,6 +63,8 @@ func newMachine(t testing.TB) *machine {
 		"HOME=" + home, "USERPROFILE=" + home, "APPDATA=" + filepath.Join(home, "AppData", "Roaming"), "LOCALAPPDATA=" + filepath.Join(home, "AppData", "Local"),
 		"PATH=" + filepath.Join(home, "bin"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"),
 		"DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"), "LUMICS_BASE_URL=http://127.0.0.1:1/api/v1",
+		// Only the tests of reading ahead wait for it.
+		"LUMICS_BACKGROUND_MB=0",
 		// A profile that falls back on the hosted address must lead nowhere too.
 		"HTTPS_PROXY=http://127.0.0.1:1", "NO_PROXY=localhost,127.0.0.1",
 	}}

@@ -42,6 +42,8 @@ type Options struct {
 	Protocol string
 	// Tending has the server start and end maintenance windows.
 	Tending bool
+	// Reading has the server go on with what a deadline cuts short.
+	Reading bool
 	// Before is called with each request to the tenant, before it is served.
 	Before func(*http.Request)
 }
@@ -82,6 +84,9 @@ func Start(t testing.TB, options Options) *Fixture {
 	t.Cleanup(app.Close)
 	if options.Tending {
 		app.KeepTending()
+	}
+	if options.Reading {
+		app.KeepReading()
 	}
 	serverEnd, clientEnd := mcp.NewInMemoryTransports()
 	if _, err := app.Server().Connect(t.Context(), serverEnd, nil); err != nil {

@@ -1,0 +1,59 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
+)
+
+// The usual questions look back this far. The tools take their defaults from here, so that they ask what was read ahead.
+const (
+	ForecastLookback = 14 * 24 * time.Hour
+	CompareLookback  = 24 * time.Hour
+	healthLookback   = 24 * time.Hour
+)
+
+// usualQuestions has the one about the newest samples first.
+var usualQuestions = []struct {
+	lookback time.Duration
+	ask      func(context.Context, *estate.Company, capacity.Subject) error
+}{
+	{healthLookback, func(ctx context.Context, company *estate.Company, all capacity.Subject) error {
+		health.Assess(ctx, source.New(ctx, company, all.Devices), health.Question{Window: all.Window})
+		return nil
+	}},
+	{ForecastLookback, func(ctx context.Context, company *estate.Company, all capacity.Subject) error {
+		_, err := capacity.Forecast(ctx, company, all, capacity.UsualThreshold)
+		return err
+	}},
+	{CompareLookback, func(ctx context.Context, company *estate.Company, all capacity.Subject) error {
+		_, err := capacity.Compare(ctx, company, all, 0)
+		return err
+	}},
+}
+
+// Fill asks the usual questions of the whole company, and discards the answers. It goes on past a failure, and returns the first.
+func Fill(ctx context.Context, company *estate.Company, progress func(done, total int)) (failure error) {
+	progress(0, len(usualQuestions))
+	devices, err := company.DevicesIn(ctx, estate.Scope{})
+	if err != nil {
+		return err
+	}
+	for i, question := range usualQuestions {
+		window, err := when.NewWindow("", "", "", question.lookback, company.Clock(ctx))
+		if err == nil {
+			err = question.ask(ctx, company, capacity.Subject{Devices: devices, Window: window})
+		}
+		if failure = cmp.Or(failure, err); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		progress(i+1, len(usualQuestions))
+	}
+	return failure
+}

@@ -1,0 +1,28 @@
+// Package watch reads samples that no call waits for, so that the store has them when a call does.
+package watch
+
+import (
+	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+)
+
+const (
+	// MB is the unit of the settings.
+	MB     = 1 << 20
+	folder = "samples"
+	// width keeps to the usual rate while a reply takes up to two seconds.
+	width = 2
+)
+
+// Keeps reports whether what is read is kept.
+func Keeps(cfg config.Config) bool {
+	return cfg.StoreMB > 0 && cfg.HistoryDays > 0 && cfg.ConfigDir.Path(folder) != ""
+}
+
+func limitsOf(cfg config.Config, records *estate.Estate) pace.Limits {
+	return pace.Limits{
+		Folder: cfg.ConfigDir.Path(folder), Rate: cfg.BackgroundRate, Width: min(width, cfg.MaxConcurrency),
+		DayBytes: int64(cfg.BackgroundMB) * MB, Busy: records.Busy, Now: records.Now,
+	}
+}
