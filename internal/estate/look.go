@@ -137,13 +137,13 @@ func HasCopies(folder config.Folder) bool {
 	return len(files) > 0
 }
 
-// RemoveCopies removes those of every user and company.
+// RemoveCopies removes those of every user and company, and their samples.
 func RemoveCopies(folder config.Folder) error {
 	if folder.Path(copiesFolder) == "" {
 		return nil
 	}
 	database.CloseUnder(folder.Path(copiesFolder))
-	return os.RemoveAll(folder.Path(copiesFolder))
+	return errors.Join(os.RemoveAll(folder.Path(copiesFolder)), os.RemoveAll(folder.Path(SamplesFolder)))
 }
 
 func (e *Estate) keepsCopies() bool {

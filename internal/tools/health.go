@@ -131,7 +131,7 @@ func checkHealth(ctx context.Context, env Env, company *estate.Company, args hea
 		return nil, fault.Invalid("item picks components, and the area %s has whole devices. Use where or deviceIds for those.", area)
 	}
 	if areas[0] != "" {
-		q.Checks = health.ChecksOf(areas...)
+		q.Checks, q.OnlyOwners = health.ChecksOf(areas...), area != health.Reachability
 	}
 	found := health.Assess(ctx, source.New(ctx, company, devices), q)
 	conditions := found.Conditions(areas...)

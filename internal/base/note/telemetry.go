@@ -14,6 +14,14 @@ type Served struct {
 	Span when.Window
 }
 
+// ReadEarlier says that some devices' samples of a kind are from an earlier pass, the oldest of them by Age.
+type ReadEarlier struct {
+	is
+	Kind    role.Kind
+	Devices int
+	Age     time.Duration
+}
+
 // Unread says that the samples of a kind were read on only some of the devices that have it.
 type Unread struct {
 	is

@@ -24,8 +24,8 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
-// records are the folders of what was kept about Lumics, which cannot be read from it again.
-var records = []string{"journal", "history", "learned"}
+// records are the folders of what was kept about Lumics.
+var records = []string{"journal", "history", "learned", "samples"}
 
 // consoleFiles are the console's settings. The first names its providers' keys.
 var consoleFiles = []string{"chat.json", "chat.json.lock", "console.json"}

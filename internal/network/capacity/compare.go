@@ -76,7 +76,7 @@ func (p periods) weekly() bool { return p.against%week != 0 && p.present.Length(
 func (p periods) windows(feed *source.Feed) []when.Window {
 	windows := []when.Window{p.present, p.past}
 	if p.weekly() {
-		windows = append(windows, earlier(p.present, week), earlier(p.past, week))
+		windows = append(windows, weekBefore(p.present), weekBefore(p.past))
 	}
 	// These only refine the score. Links are too many to read for that, and pings and web checks have no summary.
 	if !slices.Contains([]role.Kind{role.Links, role.Pings, role.Web}, feed.Kind) && p.against <= mostAgainst/3 {
@@ -99,6 +99,9 @@ func Compare(ctx context.Context, company *estate.Company, subject Subject, agai
 		return Comparison{}, err
 	}
 	p := periods{subject.Window, earlier(subject.Window, against), against}
+	if company.Now().Sub(p.present.To).Abs() < time.Minute {
+		p.past = onTheHour(p.past)
+	}
 	awaitQuiet := task.Start(func() (map[string]bool, error) { return subject.quietAtEnd(ctx, measures), nil })
 	lines, widened, err := subject.survey(ctx, measures, p.windows)
 	quiet, _ := awaitQuiet()

@@ -88,7 +88,7 @@ func (s Subject) survey(call context.Context, measures []measure, windows func(*
 		if spans == nil {
 			continue
 		} else if at := slices.IndexFunc(queries, func(q source.Query) bool { return slices.Equal(q.Spans, spans) }); at < 0 {
-			queries = append(queries, source.Query{Feeds: []*source.Feed{m.feed}, Spans: spans})
+			queries = append(queries, source.Query{Feeds: []*source.Feed{m.feed}, Spans: spans, OrEarlier: true})
 		} else if !slices.Contains(queries[at].Feeds, m.feed) {
 			queries[at].Feeds = append(queries[at].Feeds, m.feed)
 		}
@@ -99,7 +99,7 @@ func (s Subject) survey(call context.Context, measures []measure, windows func(*
 	for _, m := range measures {
 		for _, reply := range replies {
 			for _, series := range reply[m.feed] {
-				if !counted[m.feed] {
+				if series.Advance(); !counted[m.feed] {
 					dropped += series.Dropped
 				}
 				if !series.Unmonitored {
@@ -157,7 +157,7 @@ func noteUnjudged(ctx context.Context, lines []line, judged func(line) bool) {
 
 // beyondLastWeek is how much of a change between two windows did not also happen, at the same level, a week before.
 func (l line) beyondLastWeek(present, past when.Window) float64 {
-	now, before, nowWeekAgo, beforeWeekAgo := l.at(present), l.at(past), l.at(earlier(present, week)), l.at(earlier(past, week))
+	now, before, nowWeekAgo, beforeWeekAgo := l.at(present), l.at(past), l.at(weekBefore(present)), l.at(weekBefore(past))
 	change := math.Abs(now.Mean - before.Mean)
 	if !nowWeekAgo.Known() || !beforeWeekAgo.Known() {
 		return change
@@ -172,6 +172,16 @@ func (l line) beyondLastWeek(present, past when.Window) float64 {
 
 func earlier(window when.Window, by time.Duration) when.Window {
 	return when.Window{From: window.From.Add(-by), To: window.To.Add(-by)}
+}
+
+func weekBefore(window when.Window) when.Window { return onTheHour(earlier(window, week)) }
+
+// onTheHour moves whole days back to where an hour begins, which hardly changes their figures, and lets those be kept.
+func onTheHour(window when.Window) when.Window {
+	if window.Length()%day != 0 {
+		return window
+	}
+	return earlier(window, window.To.Sub(window.To.Truncate(time.Hour)))
 }
 
 func sortedOnce(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

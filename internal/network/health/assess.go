@@ -25,6 +25,8 @@ type Question struct {
 	Window when.Window
 	// Checks are those to apply. Nil means those of every area.
 	Checks []rules.Check
+	// OnlyOwners judges the silence of only the devices that may have something which the other checks are of.
+	OnlyOwners bool
 	// Item keeps only the components whose name or alias it matches, with * for anything.
 	Item string
 	// Switches gives, by device, when maintenance is known to have been switched since a time. It may be nil.
@@ -62,7 +64,7 @@ func (a *Assessment) Problems() []rules.Incident { return rules.Problems(a.Incid
 
 // Uptime divides the window for an item of the kind Pings.
 func (a *Assessment) Uptime(pings *Item) rules.Uptime {
-	return rules.UptimeOf(cmp.Or(pings.like, pings.Series), a.Planned[pings.Device], a.Window)
+	return rules.UptimeOf(cmp.Or(pings.like, pings.Series), a.Planned[pings.Device], pings.AsOf(a.Window))
 }
 
 type assessor struct {
@@ -98,14 +100,13 @@ func Assess(ctx context.Context, querier *source.Querier, q Question) *Assessmen
 }
 
 func (a *assessor) screen(ctx context.Context, kinds []role.Kind) {
-	query := source.Query{Spans: []when.Window{a.Window}, Gaps: true}
+	query := source.Query{Spans: []when.Window{a.Window}, Gaps: true, OrEarlier: true}
 	for _, kind := range kinds {
 		wanted := slices.ContainsFunc(a.Checks, func(c rules.Check) bool { return c.Kind == kind })
 		if !wanted && slices.ContainsFunc(a.Checks, func(c rules.Check) bool { return c.Kind == "" }) {
 			only := map[string]bool{}
 			for _, d := range a.querier.Devices() {
-				// A device's silence matters only if it may have something that was asked about.
-				if d.Main == kind && slices.ContainsFunc(a.Checks, func(c rules.Check) bool { return a.querier.MayHave(d, c.Kind) }) {
+				if d.Main == kind && (!a.OnlyOwners || slices.ContainsFunc(a.Checks, func(c rules.Check) bool { return c.Kind != "" && a.querier.MayHave(d, c.Kind) })) {
 					only[d.ID], query.Only, wanted = true, only, true
 				}
 			}
@@ -152,6 +153,7 @@ func (a *assessor) judge(ctx context.Context, feed *source.Feed, all []*model.Se
 func (a *assessor) evaluate(item *Item) source.Need {
 	need := source.Need{Known: true, Rank: math.MaxInt}
 	item.Episodes, item.unsettled = nil, false
+	window := item.AsOf(a.Window)
 	for severity, check := range a.Checks {
 		if !check.Applies(item.Series) {
 			continue
@@ -160,20 +162,25 @@ func (a *assessor) evaluate(item *Item) source.Need {
 		if inferred {
 			series = item.like
 		}
-		verdict := check.Judge(series, a.Window)
+		verdict := check.Judge(series, window)
 		for _, e := range verdict.Episodes {
 			// What was meant is told only in the window in which it was done.
-			if e.Item, e.Inferred = &item.Item, inferred; check.Standing != rules.Deliberate || e.From.After(a.Window.From) {
+			if e.Item, e.Inferred = &item.Item, inferred; (check.Standing != rules.Deliberate || e.From.After(a.Window.From)) && (e.Open || e.Overlaps(a.Window)) {
 				item.Episodes = append(item.Episodes, e)
 			}
+		}
+		// What an earlier pass shows may have ended or grown.
+		if item.Age > 0 && item.Episodes != nil {
+			need.Present, need.Known, item.unsettled = true, false, true
+			need.Rank = min(need.Rank, severity<<24+item.Device.Rank)
 		}
 		if verdict.Exact() || inferred || a.paused(item) {
 			continue
 		}
 		need.Spans, need.Earlier = append(need.Spans, verdict.Doubts...), need.Earlier || verdict.Earlier
-		need.Known = need.Known && !slices.ContainsFunc(verdict.Doubts, a.Window.Overlaps)
+		need.Known = need.Known && !slices.ContainsFunc(verdict.Doubts, window.Overlaps)
 		need.Rank = min(need.Rank, severity<<24+item.Device.Rank)
-		item.unsettled = item.unsettled || !verdict.Settled || slices.ContainsFunc(verdict.Episodes, func(e rules.Episode) bool { return e.Rough() && slices.ContainsFunc(verdict.Doubts, a.Window.Overlaps) })
+		item.unsettled = item.unsettled || !verdict.Settled || slices.ContainsFunc(verdict.Episodes, func(e rules.Episode) bool { return e.Rough() && slices.ContainsFunc(verdict.Doubts, window.Overlaps) })
 	}
 	if n := len(item.Samples); a.LastPoll && item.Kind == role.Devices && n > 0 && !item.Samples[n-1].Single(item.Cadence) {
 		need.Spans = append(need.Spans, item.Samples[n-1].Span())
@@ -198,7 +205,7 @@ func (a *assessor) pastOf(item *Item) (past time.Duration) {
 
 // withPast puts that look before the items' samples, and keeps those that are still suspects. One whose past cannot be read is not judged.
 func (a *assessor) withPast(ctx context.Context, feed *source.Feed, items []*Item) (suspects []*Item) {
-	query := source.Query{Feeds: []*source.Feed{feed}, Only: map[string]bool{}, Quiet: true}
+	query := source.Query{Feeds: []*source.Feed{feed}, Only: map[string]bool{}, Quiet: true, OrWider: true}
 	for _, item := range items {
 		query.Only[item.Device.ID] = true
 	}

@@ -91,7 +91,7 @@ func (a *Assessment) Conditions(areas ...Area) (all []Condition) {
 		}
 	}
 	for _, item := range a.Items {
-		sampled, silent := len(item.In(a.Window)) > 0, silences[item.Device]
+		sampled, silent := len(item.In(item.AsOf(a.Window))) > 0, silences[item.Device]
 		if !slices.Contains(areas, AreaOf(item.Kind)) || !sampled && (silent == nil || silent[len(silent)-1].Planned) {
 			continue
 		}
@@ -155,9 +155,10 @@ func BySilentDevice(all []Condition) []Condition {
 }
 
 func (a *Assessment) measure(c *Condition) {
-	over := func(r role.Role) model.Figure { return c.Over(r, a.Window) }
+	window := c.AsOf(a.Window)
+	over := func(r role.Role) model.Figure { return c.Over(r, window) }
 	var last model.Sample
-	if samples := c.In(a.Window); len(samples) > 0 && c.Silence == nil {
+	if samples := c.In(window); len(samples) > 0 && c.Silence == nil {
 		last = samples[len(samples)-1]
 	}
 	switch c.Kind {
@@ -165,7 +166,7 @@ func (a *Assessment) measure(c *Condition) {
 		c.measureTraffic(over(role.TrafficIn), over(role.TrafficOut))
 		c.Errors, c.Discards = sum(over(role.ErrorsIn), over(role.ErrorsOut)), sum(over(role.DiscardsIn), over(role.DiscardsOut))
 		if last.Figures != nil {
-			c.State, c.Unused = rules.StateOf(c.Series, last), rules.Unused(c.Series, a.Window.To)
+			c.State, c.Unused = rules.StateOf(c.Series, last), rules.Unused(c.Series, window.To)
 		}
 	case role.Pings:
 		uptime := a.Uptime(c.Item)

@@ -90,7 +90,7 @@ func (o *Overview) busiest(rule *rules.Rule) []Load {
 	}
 	loads := []Load{}
 	for _, item := range o.Items {
-		if figure := item.Over(rule.Needs[0], o.Window); figure.Known() {
+		if figure := item.Over(rule.Needs[0], item.AsOf(o.Window)); figure.Known() {
 			loads = append(loads, Load{item.Device.Name, figure.Mean, known(figure.Max)})
 		}
 	}

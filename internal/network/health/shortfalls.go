@@ -19,7 +19,7 @@ func (a *Assessment) noteShortfalls(ctx context.Context, checks []rules.Check) {
 	var dropped, unsized, speedless, links int
 	for _, item := range a.Items {
 		byKind[item.Kind], dropped = append(byKind[item.Kind], item), dropped+item.Dropped
-		switch sampled := len(item.In(a.Window)) > 0; {
+		switch sampled := len(item.In(item.AsOf(a.Window))) > 0; {
 		case item.unsettled:
 			unsettled = append(unsettled, item.Label())
 		case !sampled:

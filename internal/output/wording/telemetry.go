@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
@@ -37,6 +38,8 @@ func (r Reader) telemetryNote(n note.Note) string {
 			return fmt.Sprintf("Not judged: %s, which could not be read (%s).", kindName(n.Kind), r.reason(n.Cause))
 		}
 		return fmt.Sprintf("Judged on only %d of %s, routers, firewalls and switches first: %s, since each device had to be read by itself.", n.Read, words.Count(n.Of, "device"), kindName(n.Kind))
+	case note.ReadEarlier:
+		return fmt.Sprintf("As read up to %s ago: %s of %s. A trouble that began there since may be missing.", words.Span(max(n.Age.Round(time.Minute), time.Minute)), kindName(n.Kind), words.Count(n.Devices, "device"))
 	case note.SpansUnread:
 		return fmt.Sprintf("Missing: %s in a part of the time.", kindName(n.Kind))
 	case note.ReadingOn:

@@ -74,6 +74,13 @@ type Series struct {
 	Read []when.Window
 	// Dropped counts the bad readings that were left out.
 	Dropped int
+	// Age is how much earlier than was asked its spans lie, if it is of an earlier pass.
+	Age time.Duration
+}
+
+// AsOf gives the window that stands for one which was asked about.
+func (s *Series) AsOf(asked when.Window) when.Window {
+	return when.Window{From: asked.From.Add(-s.Age), To: asked.To.Add(-s.Age)}
 }
 
 // Of gives a role's figure in one of the series' samples.
@@ -172,4 +179,20 @@ func (s *Series) Prepend(earlier *Series) {
 	for _, span := range earlier.Read {
 		s.MarkRead(span)
 	}
+}
+
+// Advance moves a series of an earlier pass on to the spans that were asked about. It is for figures, since times become untrue.
+func (s *Series) Advance() {
+	if s.Age == 0 {
+		return
+	}
+	for i := range s.Samples {
+		s.Samples[i].At = s.Samples[i].At.Add(s.Age)
+	}
+	read := s.Read
+	s.Read = nil
+	for _, span := range read {
+		s.Read = append(s.Read, when.Window{From: span.From.Add(s.Age), To: span.To.Add(s.Age)})
+	}
+	s.Age = 0
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
 )
 
 const (
@@ -52,6 +53,10 @@ func (q *Querier) cadence(ctx context.Context, module string, of *model.Series) 
 		return own
 	}
 	cadence, _ := q.cadences.start(module, func() (time.Duration, error) {
+		var kept time.Duration
+		if chunks := q.store().Chunks("cadence " + module); chunks != nil && chunks[0].Load(&kept) {
+			return kept, nil
+		}
 		f := &Feed{module: module, itemType: estate.DeviceItem}
 		f.add(role.Uptime, deviceMetric(metrics.Uptime))
 		devices, end := slices.DeleteFunc(q.polledBy(module), (*device).Resting), roundUp(q.Now(), time.Minute)
@@ -63,8 +68,9 @@ func (q *Querier) cadence(ctx context.Context, module string, of *model.Series) 
 		for i := range min(len(devices), 3) {
 			d, found := devices[i*len(devices)/min(len(devices), 3)], rows{}
 			reply, _ := q.queue.send(ctx, turn{use: ofEstate}, func() (record.Record, error) { return metrics.DeviceReply(ctx, d.owned, "", request) })
-			if found.addSeries(f, reply, request, request.Window, ""); found[d.ID] != nil {
+			if found.addSeries(f, reply, request, ""); found[d.ID] != nil {
 				if cadence := cadenceByTimes(found[d.ID].sorted()); cadence > 0 {
+					q.keepCadence(module, cadence)
 					return cadence, nil
 				}
 			}
@@ -72,6 +78,12 @@ func (q *Querier) cadence(ctx context.Context, module string, of *model.Series) 
 		return finestRollUp, nil
 	})()
 	return cadence
+}
+
+// keepCadence spares the next hour's questions that look.
+func (q *Querier) keepCadence(module string, cadence time.Duration) {
+	key, now := "cadence "+module, q.Now()
+	q.store().Save(key, store.Chunk{ReadAt: now, Until: now.Add(time.Hour)}, cadence, q.store().Chunks(key)...)
 }
 
 // cadenceByTimes is the usual step between single polls, or 0 if there are too few.

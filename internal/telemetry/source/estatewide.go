@@ -10,7 +10,6 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
@@ -119,42 +118,44 @@ func (s *selection) summaries(ctx context.Context, f *Feed, spans []when.Window)
 	if f.OfDevices() {
 		itemType = ""
 	}
-	return s.eachSpan(ctx, spans, func(span when.Window) (record.Record, error) {
-		return metrics.SummaryReply(ctx, s.company, f.module, itemType, span)
-	}, func(found rows, reply record.Record, span when.Window) {
-		found.addSummary(f, reply, span)
+	var asks []ask
+	for _, span := range spans {
+		asks = append(asks, ask{Request: metrics.Request{Module: f.module, ItemType: itemType, Window: span}, feeds: []*Feed{f}, summary: true, orWider: s.OrWider && !f.counted()})
+	}
+	return s.eachSpan(ctx, asks, func(a ask, r reading) {
 		if !s.Quiet && (!s.Gaps || !f.OfDevices()) {
-			metrics.NoteServed(ctx, span, metrics.ServedWindow(reply, span), s.Now())
+			metrics.NoteServed(ctx, a.Window, r.spans[0], s.Now())
 		}
 	})
 }
 
-// eachSpan reads spans side by side, and takes their replies in one at a time.
-func (s *selection) eachSpan(ctx context.Context, spans []when.Window, read func(when.Window) (record.Record, error), add func(rows, record.Record, when.Window)) (rows, []when.Window, error) {
+// eachSpan reads one feed's spans side by side, and shows each reading to seen.
+func (s *selection) eachSpan(ctx context.Context, asks []ask, seen func(ask, reading)) (rows, []when.Window, error) {
 	var mu sync.Mutex
-	found, failures := rows{}, make([]error, len(spans))
-	task.Each(len(spans), len(spans), func(i int) {
-		// The latest matters most. A reply is taken in within its turn, so that few are held at once.
-		_, failures[i] = s.queue.send(ctx, turn{ofEstate, len(spans) - i}, func() (record.Record, error) {
-			reply, err := read(spans[i])
-			if err == nil {
-				mu.Lock()
-				defer mu.Unlock()
-				add(found, reply, spans[i])
+	var all reading
+	failures := make([]error, len(asks))
+	task.Each(len(asks), len(asks), func(i int) {
+		// The latest matters most.
+		r, err := s.fetch(ctx, turn{ofEstate, len(asks) - i}, asks[i])
+		if failures[i] = err; err == nil {
+			mu.Lock()
+			defer mu.Unlock()
+			if seen(asks[i], r); asks[i].orWider {
+				r.within(asks[i].Window)
 			}
-			return record.Record{}, err
-		})
+			all.add(r)
+		}
 	})
 	var done []when.Window
-	for i, span := range spans {
+	for i, a := range asks {
 		if failures[i] == nil {
-			done = append(done, span)
+			done = append(done, a.Window)
 		}
 	}
 	if done == nil {
 		return nil, nil, cmp.Or(failures...)
 	}
-	return found, done, nil
+	return all.rows[0], done, nil
 }
 
 func (s *selection) byCompany(ctx context.Context, f *Feed) (rows, []when.Window, error) {
@@ -178,17 +179,12 @@ func (s *selection) byCompany(ctx context.Context, f *Feed) (rows, []when.Window
 
 // companySeries takes requests that have only the options which the route survives.
 func (s *selection) companySeries(ctx context.Context, f *Feed, requests []metrics.Request) (rows, []when.Window, error) {
-	var spans []when.Window
-	bySpan := map[when.Window]metrics.Request{}
+	var asks []ask
 	for _, request := range requests {
 		request.Module, request.ItemType, request.Properties = f.module, f.itemType, f.properties()
-		spans, bySpan[request.Window] = append(spans, request.Window), request
+		asks = append(asks, ask{Request: request, feeds: []*Feed{f}, orWider: s.OrWider})
 	}
-	found, read, err := s.eachSpan(ctx, spans, func(span when.Window) (record.Record, error) {
-		return metrics.CompanyReply(ctx, s.company, bySpan[span])
-	}, func(found rows, reply record.Record, span when.Window) {
-		found.addSeries(f, reply, bySpan[span], span, "")
-	})
+	found, read, err := s.eachSpan(ctx, asks, func(ask, reading) {})
 	for i := range f.inputs {
 		if err == nil && found.has(i) {
 			return found, read, nil
@@ -222,6 +218,7 @@ func (s *selection) byCounts(ctx context.Context, f *Feed) (rows, []when.Window,
 		return nil, nil, errEmpty
 	}
 	s.cadences.start(f.module, func() (time.Duration, error) { return cadence, nil })
+	s.keepCadence(f.module, cadence)
 	return found, []when.Window{read[0].Joined(read[len(read)-1])}, nil
 }
 

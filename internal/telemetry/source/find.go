@@ -155,7 +155,7 @@ func (q *Querier) itemsOn(ctx context.Context, f *Feed, device *model.Device) ([
 		return metrics.DeviceReply(ctx, q.byID[device.ID].owned, "", request)
 	})
 	found := rows{}
-	found.addSeries(f, reply, request, request.Window, device.ID)
+	found.addSeries(f, reply, request, device.ID)
 	for _, item := range items {
 		delete(found, item.ID)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
@@ -33,12 +32,14 @@ type Need struct {
 	Spans []when.Window
 	// Earlier asks for what came before all that was read.
 	Earlier bool
+	// Present asks only that a series of an earlier pass be brought up to the time asked about, as any need does.
+	Present bool
 	// Known means that it only times the start of a trouble, and Rank orders needs otherwise, the most urgent lowest.
 	Known bool
 	Rank  int
 }
 
-func (n Need) IsZero() bool { return n.Spans == nil && !n.Earlier }
+func (n Need) IsZero() bool { return n.Spans == nil && !n.Earlier && !n.Present }
 
 // Lens looks closer at one series, by its item's own route.
 type Lens struct {
@@ -72,6 +73,9 @@ func (l *Lens) Closer(ctx context.Context, need Need) bool {
 	if s.Cadence == 0 {
 		s.Cadence = l.querier.cadence(ctx, l.feed.module, s)
 	}
+	if s.Age > 0 {
+		return l.catchUp(ctx, t)
+	}
 	reach := min(mostPolls*stepOf(s.Cadence)-2*time.Hour, longestReach)
 	start := s.Read[0].From
 	span := l.latestPart(need.Spans, reach)
@@ -80,8 +84,8 @@ func (l *Lens) Closer(ctx context.Context, need Need) bool {
 		l.triedWide.MarkRead(span)
 		return l.read(ctx, t, hourly(span, mostRollUps), span)
 	case need.Earlier && !l.lookedBack && cmp.Or(span.To, start).Sub(start) < reach/2 && s.Read[len(s.Read)-1].To.Sub(start) < reach:
-		// Most troubles began in the last days, which cost no further request.
-		span, l.lookedBack = when.Window{From: cmp.Or(span.To, start).Add(-reach), To: cmp.Or(span.To, start)}, true
+		// Most troubles began in the last days, which cost no further request. From a midnight, what is earlier is the same span all day.
+		span, l.lookedBack = when.Window{From: roundUp(cmp.Or(span.To, start).Add(-reach), day), To: cmp.Or(span.To, start)}, true
 	case span != when.Window{} && span.From.Sub(start) < leadIn && span.To.Sub(start) < reach-leadIn:
 		span.From = start.Add(-leadIn)
 	case span == when.Window{}:
@@ -92,10 +96,27 @@ func (l *Lens) Closer(ctx context.Context, need Need) bool {
 		l.Exhausted = span.Length() <= 0 || l.read(ctx, t, hourly(span, mostRollUps), span)
 		return l.Exhausted
 	}
+	return l.readPolls(ctx, t, span)
+}
+
+func (l *Lens) readPolls(ctx context.Context, t turn, span when.Window) bool {
 	l.tried.MarkRead(span)
-	step := stepOf(s.Cadence)
+	step := stepOf(l.series.Cadence)
 	// A counter's first rate needs the poll before.
-	return l.read(ctx, t, polls(when.Window{From: span.From.Add(-s.Cadence).Truncate(step), To: roundUp(span.To, step)}, step), span)
+	return l.read(ctx, t, polls(when.Window{From: span.From.Add(-l.series.Cadence).Truncate(step), To: roundUp(span.To, step)}, step), span)
+}
+
+// catchUp reads what came after an earlier pass.
+func (l *Lens) catchUp(ctx context.Context, t turn) bool {
+	s := l.series
+	end := s.Read[len(s.Read)-1].To
+	since := when.Window{From: end, To: end.Add(s.Age)}
+	if !l.readPolls(ctx, t, since) {
+		return false
+	}
+	s.MarkRead(since)
+	s.Age = 0
+	return true
 }
 
 // latestPart gives the latest of some spans that have not been tried, grown to whole samples, with as many earlier ones as one
@@ -124,29 +145,19 @@ func (l *Lens) latestPart(spans []when.Window, reach time.Duration) (part when.W
 	return part
 }
 
-func (l *Lens) request(ctx context.Context, t turn, request metrics.Request) (record.Record, error) {
-	request.Module = l.feed.module
-	return l.querier.queue.send(ctx, t, func() (record.Record, error) {
-		return metrics.DeviceReply(ctx, l.querier.byID[l.series.Device.ID].owned, l.series.ID, request)
-	})
-}
-
 // read puts a request's samples of a span in place of the coarser ones.
 func (l *Lens) read(ctx context.Context, t turn, request metrics.Request, span when.Window) bool {
-	request.Properties = l.feed.properties()
-	reply, err := l.request(ctx, t, request)
+	s, cut := l.series, span
+	request.Module, request.Properties = l.feed.module, l.feed.properties()
+	r, err := l.querier.fetch(ctx, t, ask{Request: request, feeds: []*Feed{l.feed}, device: l.querier.byID[s.Device.ID], item: s.ID})
 	if err != nil {
 		return false
 	}
-	s, found, cut := l.series, rows{}, span
 	if request.Aggregate != nil {
 		cut.From = request.Window.From
 	}
-	found.addSeries(l.feed, reply, request, cut, "")
 	finer := *s
-	if finer.Samples = nil; found[s.ID] != nil {
-		finer.Samples = found[s.ID].sorted()
-	}
+	finer.Samples = r.within(cut).rows[0].of(s.ID)
 	finer.Cadence = cmp.Or(cadenceByTimes(finer.Samples), s.Cadence)
 	setWidths(&finer)
 	l.learnWords(ctx, t, finer.Samples)

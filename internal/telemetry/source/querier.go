@@ -21,6 +21,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
 )
 
 const (
@@ -38,6 +39,8 @@ type Querier struct {
 	devices []*device
 	byID    map[string]*device
 	queue   *queue
+	// store gives nil if no samples are kept.
+	store func() *store.Store
 
 	vocabularies once[string, *metrics.Vocabulary]
 	lists        once[string, *list]
@@ -56,6 +59,12 @@ func (d *device) has(module string) bool { return estate.Polls(d.owned.Record, m
 // New returns a querier of some devices. ctx says how many requests it may have in flight.
 func New(ctx context.Context, company *estate.Company, devices []estate.Owned) *Querier {
 	q := &Querier{company: company, byID: make(map[string]*device, len(devices)), queue: newQueue(task.Width(ctx))}
+	q.store = sync.OnceValue(func() *store.Store {
+		if room := company.SampleRoom(ctx); room.Bytes > 0 {
+			return &store.Store{Folder: room.Folder, Owner: room.Owner, Limit: room.Bytes, Now: company.Now}
+		}
+		return nil
+	})
 	for rank, owned := range estate.ByImportance(devices) {
 		d := &device{owned: owned, Device: model.Device{
 			Rank:    rank,
@@ -102,6 +111,10 @@ type Query struct {
 	Only map[string]bool
 	// AtOnce reads only by a route that covers the estate, however few the devices.
 	AtOnce bool
+	// OrWider lets a sample also hold up to two days on either side of its span, for a screen whose suspects are read again.
+	OrWider bool
+	// OrEarlier takes, where there is no time to read them, series that were read for the same spans a while earlier. See Series.Age.
+	OrEarlier bool
 	// Quiet adds no caveat about what was not read, for a caller that looks at each series' Read.
 	Quiet bool
 }
@@ -164,9 +177,9 @@ func (s *selection) read(ctx context.Context, feeds []*Feed) {
 	})
 	unread, failure := s.byDevice(ctx, feeds, left)
 	for i, feed := range feeds {
-		if unread[i] > 0 {
+		if unread[feed] > 0 {
 			owners := len(feed.owners(devices))
-			s.note(ctx, feed, note.Unread{Kind: feed.Kind, Read: owners - unread[i], Of: owners, Cause: causeOf(cmp.Or(failure, failures[i]))})
+			s.note(ctx, feed, note.Unread{Kind: feed.Kind, Read: owners - unread[feed], Of: owners, Cause: causeOf(cmp.Or(failure, failures[i]))})
 		}
 	}
 }

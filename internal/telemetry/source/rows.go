@@ -35,6 +35,25 @@ func (r rows) add(id, name, owner string, sample model.Sample) {
 	r[id].samples = append(r[id].samples, sample)
 }
 
+// of gives an item's samples in time order.
+func (r rows) of(id string) []model.Sample {
+	if r[id] == nil {
+		return nil
+	}
+	return r[id].sorted()
+}
+
+// merge takes over another reply's rows.
+func (r rows) merge(other rows) {
+	for id, row := range other {
+		if r[id] == nil {
+			r[id] = row
+		} else {
+			r[id].samples = append(r[id].samples, row.samples...)
+		}
+	}
+}
+
 // has reports whether any item has a figure of one of a feed's inputs.
 func (r rows) has(input int) bool {
 	for _, row := range r {
@@ -56,9 +75,9 @@ func (r rows) addSummary(f *Feed, reply record.Record, span when.Window) {
 	})
 }
 
-// addSeries takes in a feed's rows from a series route, cut to a span. A single poll gets no width yet.
+// addSeries takes in a feed's rows from a series route, cut to the request's window. A single poll gets no width yet.
 // owner is the device whose route it was, or empty.
-func (r rows) addSeries(f *Feed, reply record.Record, request metrics.Request, span when.Window, owner string) {
+func (r rows) addSeries(f *Feed, reply record.Record, request metrics.Request, owner string) {
 	width := request.Window.Length() / time.Duration(cmp.Or(request.DataPoints, 1))
 	if served := reply.Get("timeInterval").Float(); served > 0 {
 		width = time.Duration(served * float64(time.Millisecond))
@@ -91,17 +110,23 @@ func (r rows) addSeries(f *Feed, reply record.Record, request metrics.Request, s
 		sample := f.sampleOf(stats)
 		// A poll is told by its own time, or by a bucket too narrow for two.
 		if sample.At, sample.Polls = at, 1; polls > 1 || polls == 1 && width > finestRollUp {
-			inside := when.Window{From: at, To: at.Add(width)}.Within(span)
-			sample.At, sample.Width, sample.Polls = inside.From, inside.Length(), polls
-			if inside.Length() == 0 {
-				return true
-			}
+			sample.Width, sample.Polls = width, polls
 		}
-		if !sample.At.Before(span.From) && sample.At.Before(span.To) {
+		if sample, some := cutTo(request.Window, sample); some {
 			r.add(item, "", cmp.Or(owner, parent), sample)
 		}
 		return true
 	})
+}
+
+// cutTo reports whether any of a sample lies in a span, and gives that part.
+func cutTo(span when.Window, sample model.Sample) (model.Sample, bool) {
+	if sample.Width == 0 {
+		return sample, !sample.At.Before(span.From) && sample.At.Before(span.To)
+	}
+	inside := sample.Span().Within(span)
+	sample.At, sample.Width = inside.From, inside.Length()
+	return sample, sample.Width > 0
 }
 
 // sampleOf reads the feed's inputs in one pass over an item's stats.

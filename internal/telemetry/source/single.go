@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
@@ -56,13 +55,9 @@ func (q *Querier) samples(ctx context.Context, f *Feed, item model.Item, span wh
 	}
 	samples, failures := make([][]model.Sample, len(requests)), make([]error, len(requests))
 	task.Each(len(requests), len(requests), func(i int) {
-		reply, err := q.queue.send(ctx, turn{ofSuspect, item.Device.Rank}, func() (record.Record, error) {
-			return metrics.DeviceReply(ctx, q.byID[item.Device.ID].owned, item.ID, requests[i])
-		})
-		found := rows{}
-		found.addSeries(f, reply, requests[i], requests[i].Window.Within(span), "")
-		if failures[i] = err; found[item.ID] != nil {
-			samples[i] = found[item.ID].sorted()
+		r, err := q.fetch(ctx, turn{ofSuspect, item.Device.Rank}, ask{Request: requests[i], feeds: []*Feed{f}, device: q.byID[item.Device.ID], item: item.ID})
+		if failures[i] = err; err == nil {
+			samples[i] = r.within(span).rows[0].of(item.ID)
 		}
 	})
 	return slices.Concat(samples...), cmp.Or(failures...)

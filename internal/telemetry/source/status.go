@@ -162,12 +162,23 @@ func (l *Lens) learnWords(ctx context.Context, t turn, raw []model.Sample) {
 				continue
 			}
 			around := when.Window{From: sample.At, To: sample.At.Add(max(sample.Width, stepOf(l.series.Cadence)))}
-			reply, _ := l.request(ctx, t, metrics.Request{Properties: []string{"status." + short}, Window: around, LastMetric: new(true)})
-			said := record.At(reply.Get("data.0.stats"), "status."+short)
-			if word := (model.Word{Metric: short, Level: said.Get("status").Str, Text: said.Get("text").Str}); word.Level != "" {
+			if word := l.wordAt(ctx, t, short, around); word.Level != "" {
 				f.words.Store(stateNumber{in.Property, number.Max}, word)
 			}
 			break
 		}
 	}
+}
+
+// wordAt is the last that the item said of a status in a span, or zero.
+func (l *Lens) wordAt(ctx context.Context, t turn, status string, span when.Window) model.Word {
+	q, request := l.querier, metrics.Request{Module: l.feed.module, Properties: []string{"status." + status}, Window: span, LastMetric: new(true)}
+	word, _ := keptWhole(q, "word "+l.series.ID+" "+status, span, func() (model.Word, error) {
+		reply, err := q.queue.send(ctx, t, func() (record.Record, error) {
+			return metrics.DeviceReply(ctx, q.byID[l.series.Device.ID].owned, l.series.ID, request)
+		})
+		said := record.At(reply.Get("data.0.stats"), "status."+status)
+		return model.Word{Metric: status, Level: said.Get("status").Str, Text: said.Get("text").Str}, err
+	})
+	return word
 }

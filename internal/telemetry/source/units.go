@@ -147,7 +147,7 @@ func (q *Querier) readEvidence(ctx context.Context, f *Feed) (month []*model.Ser
 	task.Each(len(all), len(all), func(i int) {
 		reply, _ := q.queue.send(ctx, turn{use: ofEstate}, func() (record.Record, error) { return metrics.DeviceReply(ctx, all[i], "", request) })
 		found[i] = rows{}
-		found[i].addSeries(f, reply, request, request.Window, all[i].ID())
+		found[i].addSeries(f, reply, request, all[i].ID())
 	})
 	whole = len(all) > 0
 	for i, links := range found {

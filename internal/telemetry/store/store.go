@@ -1,0 +1,123 @@
+// Package store keeps on disk what can be read again from Lumics. It is a cache: whatever fails in it counts as not kept.
+//
+// Each chunk is a file that is written once and named by all that a lookup needs, so processes share it without locks.
+package store
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/disk"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+)
+
+// version is a folder's name. Change it with any value's form: another version's chunks are never opened, and expire.
+const version = "v1"
+
+// Store is one owner's part of a folder. A nil Store keeps nothing. It is safe for concurrent use.
+type Store struct {
+	// Folder is shared by all owners, and Limit is the most bytes that it takes.
+	Folder string
+	Limit  int64
+	Owner  string
+	Now    func() time.Time
+}
+
+// Chunk describes one value that was read.
+type Chunk struct {
+	// Span is the time that it is about, of which what lies before Settled will not change.
+	Span    when.Window
+	Settled time.Time
+	// It is kept from ReadAt to Until at most. What has least time left is dropped first.
+	ReadAt, Until time.Time
+
+	path string
+}
+
+const chunkName = "%d_%d_%d_%d_%d.chunk"
+
+func (s *Store) prefix(key string) string {
+	sum := sha256.Sum256([]byte(s.Owner + "\x00" + key))
+	return filepath.Join(s.Folder, version, fmt.Sprintf("%x", sum[0]), fmt.Sprintf("%x-", sum[1:16]))
+}
+
+func chunkAt(path string) (Chunk, bool) {
+	var at [5]int64
+	_, name, _ := strings.Cut(filepath.Base(path), "-")
+	_, err := fmt.Sscanf(name, chunkName+"\n", &at[0], &at[1], &at[2], &at[3], &at[4])
+	of := func(i int) time.Time { return time.UnixMilli(at[i]).UTC() }
+	return Chunk{when.Window{From: of(0), To: of(1)}, of(2), of(3), of(4), path}, err == nil
+}
+
+// lives is false for a chunk from the future too. The clock that said it had settled was wrong.
+func (c Chunk) lives(now time.Time) bool { return !c.ReadAt.After(now) && c.Until.After(now) }
+
+// Chunks gives those of a key, the last read first. Their times are to the millisecond.
+func (s *Store) Chunks(key string) (chunks []Chunk) {
+	if s == nil {
+		return nil
+	}
+	folder, prefix := filepath.Split(s.prefix(key))
+	files, _ := os.ReadDir(folder)
+	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), prefix) {
+			continue
+		}
+		if chunk, is := chunkAt(folder + file.Name()); is && chunk.lives(s.Now()) {
+			chunks = append(chunks, chunk)
+		} else if is {
+			_ = os.Remove(chunk.path)
+		}
+	}
+	slices.SortFunc(chunks, func(a, b Chunk) int { return b.ReadAt.Compare(a.ReadAt) })
+	return chunks
+}
+
+// Load reads a chunk's value, and reports whether it could. One that is damaged is dropped.
+func (c Chunk) Load(into any) bool {
+	packed, err := os.ReadFile(c.path)
+	if err != nil {
+		return false
+	}
+	// The checksum comes last, and nothing is decoded before it has passed.
+	var plain []byte
+	unzipped, err := gzip.NewReader(bytes.NewReader(packed))
+	if err == nil {
+		plain, err = io.ReadAll(unzipped)
+	}
+	if err != nil || gob.NewDecoder(bytes.NewReader(plain)).Decode(into) != nil {
+		_ = os.Remove(c.path)
+		return false
+	}
+	return true
+}
+
+// Save keeps a value that gob can encode, in place of some other chunks.
+func (s *Store) Save(key string, c Chunk, value any, replaces ...Chunk) {
+	if s == nil {
+		return
+	}
+	var packed bytes.Buffer
+	zipped, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	if gob.NewEncoder(zipped).Encode(value) != nil || zipped.Close() != nil || !s.makeRoom(onDisk(int64(packed.Len()))) {
+		return
+	}
+	path := s.prefix(key) + fmt.Sprintf(chunkName, c.Span.From.UnixMilli(), c.Span.To.UnixMilli(), c.Settled.UnixMilli(), c.ReadAt.UnixMilli(), c.Until.UnixMilli())
+	if os.MkdirAll(filepath.Dir(path), 0o700) != nil || disk.Replace(path, packed.Bytes()) != nil {
+		return
+	}
+	for _, old := range replaces {
+		if old.path != path {
+			_ = os.Remove(old.path)
+		}
+	}
+}
