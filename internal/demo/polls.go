@@ -153,6 +153,9 @@ func (t *Tenant) timelineOf(it item, now int64) timeline {
 	// Unless a story says otherwise, a device last started 190 to 390 days before New.
 	line.boots = []int64{t.before(history + 50*day), t.before(190*day) - int64(pick(hash(t.opts.Seed+1, id), 200*86400))*1000}
 	for _, story := range stories {
+		if !story.Backfilled.IsZero() && !t.Now().Before(story.Backfilled) {
+			story.Gaps = nil
+		}
 		if story.Module == "" || story.Module == it.source.module {
 			silence(story.Gaps)
 			if story.Empty {

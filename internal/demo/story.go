@@ -15,6 +15,8 @@ type Span struct{ From, To time.Time }
 type Story struct {
 	// Gaps have no polls. A device's hold for its components too.
 	Gaps []Span
+	// Backfilled is when the polls of Gaps arrive after all, as from a collector that was cut off. Zero means never.
+	Backfilled time.Time
 	// Empty leaves no polls at all.
 	Empty bool
 	// Module limits Gaps and Empty to one module.

@@ -96,7 +96,7 @@ func TestAHealthyEstateNeedsNoAttention(t *testing.T) {
 func TestOverviewCountsEveryRebootOfAQuarter(t *testing.T) {
 	underEachBehaviour(t, func(t *testing.T, behaviour demo.Behaviour) {
 		c := startCalm(t, demo.Options{Behaviour: behaviour})
-		before := c.JSON("get_overview", object{"lookback": "90d"}).Get("data.counts.rebooted").Int()
+		before := startCalm(t, demo.Options{Behaviour: behaviour}).JSON("get_overview", object{"lookback": "90d"}).Get("data.counts.rebooted").Int()
 		for i := range 12 {
 			c.script(i, demo.Story{Booted: c.ago(200 * day), Reboots: []time.Time{c.ago(time.Duration(7*i+2)*day + time.Hour)}})
 		}

@@ -61,7 +61,7 @@ func New(ctx context.Context, company *estate.Company, devices []estate.Owned) *
 	q := &Querier{company: company, byID: make(map[string]*device, len(devices)), queue: newQueue(task.Width(ctx))}
 	q.store = sync.OnceValue(func() *store.Store {
 		if room := company.SampleRoom(ctx); room.Bytes > 0 {
-			return &store.Store{Folder: room.Folder, Owner: room.Owner, Limit: room.Bytes, Now: company.Now}
+			return store.Open(room.Folder, room.Owner, room.Bytes, company.Now)
 		}
 		return nil
 	})

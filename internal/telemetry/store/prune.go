@@ -24,15 +24,15 @@ func onDisk(size int64) int64 { return (size + 4095) / 4096 * 4096 }
 func (s *Store) makeRoom(size int64) bool {
 	room.Lock()
 	defer room.Unlock()
-	share := s.Limit / 20
-	if room.left[s.Folder] < size {
+	share := s.limit / 20
+	if room.left[s.folder] < size {
 		wanted := max(size, share)
-		if most := s.Limit - wanted - 3*share; most < 0 || s.prune(most) > most {
+		if most := s.limit - wanted - 3*share; most < 0 || s.prune(most) > most {
 			return false
 		}
-		room.left[s.Folder] = wanted
+		room.left[s.folder] = wanted
 	}
-	room.left[s.Folder] -= size
+	room.left[s.folder] -= size
 	return true
 }
 
@@ -43,12 +43,12 @@ func (s *Store) prune(most int64) (total int64) {
 		size int64
 	}
 	var all []sized
-	_ = filepath.Walk(s.Folder, func(path string, info fs.FileInfo, err error) error {
+	_ = filepath.Walk(s.folder, func(path string, info fs.FileInfo, err error) error {
 		if err != nil || info.IsDir() || !strings.Contains(info.Name(), ".chunk") {
 			return nil
 		}
 		// What is no chunk is being written, or was left by a process that was killed.
-		if chunk, is := chunkAt(path); is && chunk.lives(s.Now()) {
+		if chunk, is := chunkAt(path); is && chunk.lives(s.now()) {
 			all, total = append(all, sized{chunk, onDisk(info.Size())}), total+onDisk(info.Size())
 		} else if is || time.Since(info.ModTime()) > time.Minute {
 			_ = os.Remove(path)

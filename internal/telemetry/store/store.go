@@ -25,11 +25,22 @@ const version = "v1"
 
 // Store is one owner's part of a folder. A nil Store keeps nothing. It is safe for concurrent use.
 type Store struct {
-	// Folder is shared by all owners, and Limit is the most bytes that it takes.
-	Folder string
-	Limit  int64
-	Owner  string
-	Now    func() time.Time
+	folder, owner string
+	limit         int64
+	now           func() time.Time
+}
+
+// Open gives an owner's part of a folder that takes at most so many bytes for all owners.
+func Open(folder, owner string, limit int64, now func() time.Time) *Store {
+	s, mark := &Store{folder, owner, limit, now}, filepath.Join(folder, "last-used")
+	// What was kept while the clock was ahead must go before the clock catches up with it.
+	if last, err := os.Stat(mark); err == nil && last.ModTime().Sub(now()) > time.Minute {
+		s.prune(limit)
+	}
+	if os.MkdirAll(folder, 0o700) == nil && os.WriteFile(mark, nil, 0o600) == nil {
+		_ = os.Chtimes(mark, time.Time{}, now())
+	}
+	return s
 }
 
 // Chunk describes one value that was read.
@@ -46,8 +57,8 @@ type Chunk struct {
 const chunkName = "%d_%d_%d_%d_%d.chunk"
 
 func (s *Store) prefix(key string) string {
-	sum := sha256.Sum256([]byte(s.Owner + "\x00" + key))
-	return filepath.Join(s.Folder, version, fmt.Sprintf("%x", sum[0]), fmt.Sprintf("%x-", sum[1:16]))
+	sum := sha256.Sum256([]byte(s.owner + "\x00" + key))
+	return filepath.Join(s.folder, version, fmt.Sprintf("%x", sum[0]), fmt.Sprintf("%x-", sum[1:16]))
 }
 
 func chunkAt(path string) (Chunk, bool) {
@@ -72,7 +83,7 @@ func (s *Store) Chunks(key string) (chunks []Chunk) {
 		if !strings.HasPrefix(file.Name(), prefix) {
 			continue
 		}
-		if chunk, is := chunkAt(folder + file.Name()); is && chunk.lives(s.Now()) {
+		if chunk, is := chunkAt(folder + file.Name()); is && chunk.lives(s.now()) {
 			chunks = append(chunks, chunk)
 		} else if is {
 			_ = os.Remove(chunk.path)

@@ -36,6 +36,8 @@ type Options struct {
 	Start time.Time
 	// Tenant is used instead of a new one, and brings its clock.
 	Tenant *demo.Tenant
+	// Now is the server's clock, if that is not the tenant's.
+	Now func() time.Time
 	// Settings win over the fixture's own. An empty value unsets one.
 	Settings config.Values
 	Client   *mcp.ClientOptions
@@ -76,7 +78,10 @@ func Start(t testing.TB, options Options) *Fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	app, err := cli.Open(cfg, f.Log, f.Tenant.Now)
+	if options.Now == nil {
+		options.Now = f.Tenant.Now
+	}
+	app, err := cli.Open(cfg, f.Log, options.Now)
 	if err != nil {
 		t.Fatal(err)
 	}
