@@ -59,9 +59,6 @@ func TestASyncEndsMaintenanceWhileItReadsAhead(t *testing.T) {
 	// At this rate the pass outlasts the test.
 	c := s.with("LUMICS_BACKGROUND_MB=1000", "LUMICS_BACKGROUND_RATE=0.001").console("sync")
 	c.expect("0 of 3 questions")
-	s.lumics(0, "sync", "--install")
 	s.openWindow("duration=3s")
-	eventually(t, "the window is ended", func() bool {
-		return !slices.ContainsFunc(s.tenant.Records("devices"), func(d map[string]any) bool { return d["name"] == patient && d["maintenanceMode"] == true })
-	})
+	eventually(t, "the window is ended", func() bool { return !s.patientIsInMaintenance() })
 }
