@@ -9,20 +9,19 @@ import (
 
 const (
 	// MB is the unit of the settings.
-	MB     = 1 << 20
-	folder = "samples"
+	MB = 1_000_000
 	// width keeps to the usual rate while a reply takes up to two seconds.
 	width = 2
 )
 
 // Keeps reports whether what is read is kept.
 func Keeps(cfg config.Config) bool {
-	return cfg.StoreMB > 0 && cfg.HistoryDays > 0 && cfg.ConfigDir.Path(folder) != ""
+	return cfg.StoreMB > 0 && cfg.HistoryDays > 0 && cfg.ConfigDir.Path(estate.SamplesFolder) != ""
 }
 
 func limitsOf(cfg config.Config, records *estate.Estate) pace.Limits {
 	return pace.Limits{
-		Folder: cfg.ConfigDir.Path(folder), Rate: cfg.BackgroundRate, Width: min(width, cfg.MaxConcurrency),
+		Folder: cfg.ConfigDir.Path(estate.SamplesFolder), Rate: cfg.BackgroundRate, Width: min(width, cfg.MaxConcurrency),
 		DayBytes: int64(cfg.BackgroundMB) * MB, Busy: records.Busy, Now: records.Now,
 	}
 }
