@@ -66,7 +66,7 @@ func (r *Recall) Polled(id, module string) Owned {
 
 // Series reads the device's series, or one item's when itemID is set.
 func (d Owned) Series(ctx context.Context, module, itemID string, query url.Values) (record.Record, error) {
-	return d.company.metricReply(ctx, lumics.DeviceSeries(d.ID(), module, itemID, query), 0, record.Value.IsArray)
+	return d.company.metricReply(ctx, lumics.DeviceSeries(d.ID(), module, itemID, query))
 }
 
 // routeShare divides a call's time to give that of one try of a company-wide route: ten seconds by default.
@@ -95,33 +95,22 @@ func (c *Company) Series(call context.Context, route SeriesRoute, query url.Valu
 	if c.estate.companySeries.resting(key) || c.estate.companySeries.resting(failed) {
 		return record.Record{}, fault.New(fault.ServerError, "Lumics's company-wide metric route failed a moment ago.")
 	}
-	reply, err := c.metricReply(ctx, lumics.CompanySeries(c.id, route.Module, route.Summarize, query), 0, record.Value.IsArray)
+	reply, err := c.metricReply(ctx, lumics.CompanySeries(c.id, route.Module, route.Summarize, query))
 	if fault.Is(err, fault.ServerError, fault.Timeout) && call.Err() == nil {
 		c.estate.companySeries.trip(failed)
 	}
 	return reply, err
 }
 
-// Summaries reads each item's average and peak.
-func (c *Company) Summaries(ctx context.Context, module string, query url.Values) (record.Record, error) {
-	var life time.Duration
-	if ctx.Value(keptWindowKey{}) == query.Get("fromMs")+" "+query.Get("toMs") {
-		life = c.estate.cfg.CallTimeout
-	}
-	return c.metricReply(ctx, lumics.Summaries(c.id, module, query), life, record.Value.IsObject)
+// Summaries passes on each item's average and peak, as lumics.Sink's Grouped says.
+func (c *Company) Summaries(ctx context.Context, module string, query url.Values, sink lumics.Sink) error {
+	return c.estate.client.Stream(ctx, lumics.Summaries(c.id, module, query), sink)
 }
 
-type keptWindowKey struct{}
-
-// KeepingSummaries returns a context under which the summaries of one window are cached, for a call whose parts each read them.
-func KeepingSummaries(ctx context.Context, from, to time.Time) context.Context {
-	return context.WithValue(ctx, keptWindowKey{}, fmt.Sprint(from.UnixMilli(), to.UnixMilli()))
-}
-
-func (c *Company) metricReply(ctx context.Context, request lumics.Request, life time.Duration, wellFormed func(data record.Value) bool) (record.Record, error) {
-	reply, err := c.estate.load(ctx, request.Target(), life, false, func() (fetched, error) {
+func (c *Company) metricReply(ctx context.Context, request lumics.Request) (record.Record, error) {
+	reply, err := c.estate.load(ctx, request.Target(), 0, false, func() (fetched, error) {
 		body, err := c.estate.client.Do(ctx, request)
-		if err == nil && !wellFormed(body.Get("data")) {
+		if err == nil && !body.Get("data").IsArray() {
 			err = request.Unusable("a reply without its data")
 		}
 		return fetched{records: []record.Record{record.Parse(body.Raw)}}, err

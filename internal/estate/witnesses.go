@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
 
 const (
@@ -76,10 +77,12 @@ func (v *vetting) sources() (sources []source) {
 func (c *Company) summarized(ctx context.Context, name func(string)) {
 	now := c.Now()
 	window := url.Values{"fromMs": {strconv.FormatInt(now.Add(-time.Hour).UnixMilli(), 10)}, "toMs": {strconv.FormatInt(now.UnixMilli(), 10)}}
-	reply, _ := c.Summaries(ctx, "snmp", window)
-	for _, device := range reply.Get("data.devices").Array() {
-		name(record.IDOf(device))
-	}
+	// Without a summary, it has no names to give.
+	_ = c.Summaries(ctx, "snmp", window, lumics.Sink{Begin: func() {}, Beside: func(string, record.Value) {}, Grouped: func(class string, item record.Value) {
+		if class == "devices" {
+			name(record.IDOf(item))
+		}
+	}})
 }
 
 // withComponents names the devices that have interfaces.

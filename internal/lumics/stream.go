@@ -31,16 +31,19 @@ type Sink struct {
 	Begin func()
 	// Visit's error ends the read.
 	Visit func(record.Record) error
+	// Grouped and Beside take the place of Visit for a reply whose data is arrays by name. Beside gets the reply's other fields.
+	Grouped, Beside func(name string, value record.Value)
 }
 
 // Stream sends a request whose reply is an array of records, and holds one of them at a time.
 // They are the whole list only if it returns nil.
 func (c *Client) Stream(ctx context.Context, request Request, sink Sink) error {
 	var stopped error
-	request.sink = &Sink{Begin: sink.Begin, Visit: func(r record.Record) error {
-		stopped = sink.Visit(r)
+	visit := sink.Visit
+	request.sink, sink.Visit = &sink, func(r record.Record) error {
+		stopped = visit(r)
 		return stopped
-	}}
+	}
 	_, err := c.Do(ctx, request)
 	if stopped != nil {
 		return stopped
@@ -78,8 +81,10 @@ func readList(request Request, body io.Reader, token string) (*failure, error) {
 	for err == nil && strings.IndexByte(jsonSpace, first) >= 0 {
 		first, err = buffered.ReadByte()
 	}
-	if err == nil && first == '[' {
+	if grouped := request.sink.Grouped != nil; err == nil && first == '[' && !grouped {
 		return readRecords(request, buffered, token)
+	} else if err == nil && first == '{' && grouped {
+		return readGroups(request, buffered, token)
 	}
 	if err == nil {
 		_ = buffered.UnreadByte() // It follows a read.

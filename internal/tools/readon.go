@@ -39,6 +39,10 @@ func leftToRead(caveats []caveat.Caveat) (requests int) {
 			if n.Read > 0 || n.Cause == fault.Timeout || n.Cause == fault.ServerError {
 				requests += n.Of - n.Read
 			}
+		case note.ReadEarlier:
+			if n.Age >= time.Hour {
+				requests += n.Devices
+			}
 		case note.Unsettled:
 			requests += len(n.Names)
 		case note.SpansUnread:

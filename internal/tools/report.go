@@ -57,7 +57,7 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 	}
 	found.Caveats, found.Demo = collected(), env.Estate.Simulated()
 
-	readSections(estate.KeepingSummaries(call, subject.Window.From, subject.Window.To), env, company, args.scope(), subject, &found)
+	readSections(call, env, company, args.scope(), subject, &found)
 	page := report.Compose(found)
 	for _, one := range page.Caveats {
 		// How each figure was worked out is on the page.

@@ -16,7 +16,6 @@ import (
 const (
 	ForecastLookback = 14 * 24 * time.Hour
 	CompareLookback  = 24 * time.Hour
-	healthLookback   = 24 * time.Hour
 )
 
 // usualQuestions has the one about the newest samples first.
@@ -24,10 +23,8 @@ var usualQuestions = []struct {
 	lookback time.Duration
 	ask      func(context.Context, *estate.Company, capacity.Subject) error
 }{
-	{healthLookback, func(ctx context.Context, company *estate.Company, all capacity.Subject) error {
-		health.Assess(ctx, source.New(ctx, company, all.Devices), health.Question{Window: all.Window})
-		return nil
-	}},
+	{time.Hour, assess},
+	{24 * time.Hour, assess},
 	{ForecastLookback, func(ctx context.Context, company *estate.Company, all capacity.Subject) error {
 		_, err := capacity.Forecast(ctx, company, all, capacity.UsualThreshold)
 		return err
@@ -36,6 +33,11 @@ var usualQuestions = []struct {
 		_, err := capacity.Compare(ctx, company, all, 0)
 		return err
 	}},
+}
+
+func assess(ctx context.Context, company *estate.Company, all capacity.Subject) error {
+	health.Assess(ctx, source.New(ctx, company, all.Devices), health.Question{Window: all.Window})
+	return nil
 }
 
 // Fill asks the usual questions of the whole company, and discards the answers. It goes on past a failure, and returns the first.

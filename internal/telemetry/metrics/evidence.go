@@ -29,9 +29,8 @@ func lastHours(now time.Time, hours time.Duration) when.Window {
 func (v *Vocabulary) learnFromSummaries(ctx context.Context, company *estate.Company, itemTypes []string) {
 	itemTypes = slices.DeleteFunc(slices.Clone(itemTypes), func(itemType string) bool { return itemType == estate.DeviceItem })
 	for _, result := range gather.Each(ctx, itemTypes, gather.Options{}, func(ctx context.Context, itemType string) (names []Name, _ error) {
-		reply, err := SummaryReply(ctx, company, v.Module, itemType, lastHours(company.Now(), 1))
 		seen := 0
-		eachSummarized(reply, func(class string, item record.Value) {
+		_, err := ReadSummary(ctx, company, v.Module, itemType, lastHours(company.Now(), 1), SummaryReader{Begin: func() { names, seen = nil, 0 }, Visit: func(class string, item record.Value) {
 			if seen++; seen > itemsForNames || class == deviceClass {
 				return
 			}
@@ -40,7 +39,7 @@ func (v *Vocabulary) learnFromSummaries(ctx context.Context, company *estate.Com
 					names = append(names, Name{ItemType: itemType, Property: strings.Clone(property), Sample: sampleOf(value), Source: InSummary})
 				}
 			}
-		})
+		}})
 		return names, err
 	}) {
 		for _, name := range result.Value {

@@ -16,6 +16,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/lumics"
 )
 
 // Summary is each item's average and peak over a window.
@@ -61,38 +62,34 @@ const deviceClass = "devices"
 // withoutSummary are the modules whose summary is known to fail.
 var withoutSummary = []string{Ping, "syslog", "deviceConfigs"}
 
-// SummaryReply never sends "properties", which makes Lumics drop items.
-func SummaryReply(ctx context.Context, company *estate.Company, module, itemType string, window when.Window) (record.Record, error) {
-	query := windowQuery(window)
+// SummaryReader takes a summary's items one at a time, so that no reply is held whole.
+type SummaryReader struct {
+	// Begin makes void the items before it.
+	Begin func()
+	Visit func(class string, item record.Value)
+}
+
+// OfDevices reports whether a summary's class is that of whole devices.
+func OfDevices(class string) bool { return class == deviceClass }
+
+// ReadSummary returns the window that the reply echoes, or else the one asked for. It never sends "properties", which makes Lumics drop items.
+func ReadSummary(ctx context.Context, company *estate.Company, module, itemType string, window when.Window, reader SummaryReader) (when.Window, error) {
+	query, echoed := windowQuery(window), map[string]int64{}
 	if itemType != "" {
 		query.Set("itemType", itemType)
 	}
-	reply, err := company.Summaries(ctx, module, query)
+	err := company.Summaries(ctx, module, query, lumics.Sink{Begin: reader.Begin, Grouped: reader.Visit, Beside: func(name string, value record.Value) { echoed[name] = value.Int() }})
+	if from, to := echoed["fromMs"], echoed["toMs"]; from > 0 && to > from {
+		window = when.Window{From: time.UnixMilli(from), To: time.UnixMilli(to)}
+	}
 	switch {
 	case !fault.Is(err, fault.ServerError, fault.Timeout, fault.InvalidResponse, fault.NotFound):
 	case slices.ContainsFunc(withoutSummary, func(name string) bool { return strings.EqualFold(name, module) }):
-		return reply, fault.New(fault.From(err).Code, "Lumics does not serve a summary of the %s module, so asking again will not help;", module).Advising(remedy.ReadAnyModule, "")
+		return window, fault.New(fault.From(err).Code, "Lumics does not serve a summary of the %s module, so asking again will not help;", module).Advising(remedy.ReadAnyModule, "")
 	case module != SNMP:
-		return reply, fault.From(err).Adding("Summaries are known to work only for the snmp and http modules;").Advising(remedy.ReadAnyModule, "")
+		return window, fault.From(err).Adding("Summaries are known to work only for the snmp and http modules;").Advising(remedy.ReadAnyModule, "")
 	}
-	return reply, explain(ctx, company, Request{ItemType: itemType}, err)
-}
-
-func eachSummarized(reply record.Record, visit func(class string, item record.Value)) {
-	reply.Get("data").ForEach(func(class, items record.Value) bool {
-		if items.IsArray() {
-			items.ForEach(func(_, item record.Value) bool {
-				visit(class.Str, item)
-				return true
-			})
-		}
-		return true
-	})
-}
-
-// EachSummarized visits a summary's items, and says of each whether it is a whole device.
-func EachSummarized(reply record.Record, visit func(ofDevices bool, item record.Value)) {
-	eachSummarized(reply, func(class string, item record.Value) { visit(class == deviceClass, item) })
+	return window, explain(ctx, company, Request{ItemType: itemType}, err)
 }
 
 // Summarizes reports whether a module's summary is worth asking for.
@@ -100,13 +97,9 @@ func Summarizes(module string) bool { return !slices.Contains(withoutSummary, mo
 
 func Summarize(ctx context.Context, company *estate.Company, module, itemType string, window when.Window) (Summary, error) {
 	itemType = company.ItemType(ctx, itemType)
-	reply, err := SummaryReply(ctx, company, module, itemType, window)
-	if err != nil {
-		return Summary{}, err
-	}
-	summary := Summary{Served: ServedWindow(reply, window)}
+	var summary Summary
 	columns := map[string]bool{}
-	eachSummarized(reply, func(class string, listed record.Value) {
+	served, err := ReadSummary(ctx, company, module, itemType, window, SummaryReader{Begin: func() { summary.Items = nil }, Visit: func(class string, listed record.Value) {
 		item := Item{ID: record.IDOf(listed), Name: listed.Get("name").String(), Class: class, Values: flatten("", listed.Get("stats"), nil)}
 		if parent := listed.Get("parents.0"); class != deviceClass {
 			item.Device, item.DeviceName = record.IDOf(parent), parent.Get("name").String()
@@ -115,17 +108,12 @@ func Summarize(ctx context.Context, company *estate.Company, module, itemType st
 			columns[figure.Column] = true
 		}
 		summary.Items = append(summary.Items, item)
-	})
-	summary.Columns = slices.SortedFunc(maps.Keys(columns), series.CompareColumns)
-	return summary, nil
-}
-
-// ServedWindow is the window that a reply echoes, or else the one asked for.
-func ServedWindow(reply record.Record, asked when.Window) when.Window {
-	if from, to := reply.Get("fromMs").Int(), reply.Get("toMs").Int(); from > 0 && to > from {
-		return when.Window{From: time.UnixMilli(from), To: time.UnixMilli(to)}
+	}})
+	if err != nil {
+		return Summary{}, err
 	}
-	return asked
+	summary.Served, summary.Columns = served, slices.SortedFunc(maps.Keys(columns), series.CompareColumns)
+	return summary, nil
 }
 
 // NoteServed says so when Lumics summarized another window than the one asked for.

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// mostItems is the most that are asked for in one reply, which takes about 500 bytes for each.
+	// mostItems is the most that are asked for in one reply that a call waits for, which takes about 500 bytes for each.
 	mostItems = 150_000
 	// mostRows is about how many rows of a few figures one reply should have.
 	mostRows = 24_000
@@ -33,7 +33,9 @@ type route func(context.Context, *Feed) (rows, []when.Window, error)
 
 // estateWide delivers what the first route that works gives, and returns the devices that are left to read one by one.
 func (s *selection) estateWide(call context.Context, f *Feed, devices []*device) (left []*device, failure error) {
-	if f.size > mostItems {
+	if f.vast {
+		return s.byVastSummary(call, f, devices), nil
+	} else if f.size > mostItems {
 		return devices, nil
 	}
 	routes := []route{s.bySummaries, s.byCompany}

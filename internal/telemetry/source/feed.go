@@ -28,6 +28,8 @@ type Feed struct {
 	inputs []input
 	// size estimates how many items the company has.
 	size int
+	// vast is explained in vast.go.
+	vast bool
 	// list waits for the records of its components. It is nil for whole devices.
 	list func() (*list, error)
 	// units waits for the unit of each input. That of one which cannot be read is unclear.
@@ -202,7 +204,9 @@ func (q *Querier) shouldHave(kind role.Kind, v *metrics.Vocabulary) bool {
 
 // open starts to read what a feed's samples cannot be understood without, so that it is at hand once they are.
 func (q *Querier) open(ctx context.Context, f *Feed) *Feed {
-	if f.size > mostItems && len(q.polledBy(f.module)) > mostDevices {
+	f.vast = f.size > mostItems && len(q.polledBy(f.module)) > mostDevices
+	if f.vast && (f.size > mostListed || hurried(ctx) && q.store().Chunks(listKey(f)) == nil) {
+		f.vast = false
 		// No route will read its samples.
 		f.list = func() (*list, error) { return &list{}, nil }
 		f.words, f.units = new(sync.Map), func() ([]role.Unit, error) { return make([]role.Unit, len(f.inputs)), nil }

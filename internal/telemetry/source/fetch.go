@@ -61,28 +61,43 @@ func (q *Querier) fetch(ctx context.Context, t turn, a ask) (reading, error) {
 
 // send takes a reply in within its turn, so that few are held at once.
 func (q *Querier) send(ctx context.Context, t turn, a ask) (r reading, err error) {
-	_, err = q.queue.send(ctx, t, func() (reply record.Record, err error) {
-		owner := ""
-		switch {
-		case a.summary:
-			reply, err = metrics.SummaryReply(ctx, q.company, a.Module, a.ItemType, a.Window)
-		case a.device == nil:
-			reply, err = metrics.CompanyReply(ctx, q.company, a.Request)
-		default:
-			owner = a.device.ID
-			reply, err = metrics.DeviceReply(ctx, a.device.owned, a.item, a.Request)
-		}
-		for _, f := range a.feeds {
-			found := rows{}
-			if r.rows = append(r.rows, found); a.summary {
-				found.addSummary(f, reply, a.Window)
-				r.spans = []when.Window{metrics.ServedWindow(reply, a.Window)}
-			} else {
-				found.addSeries(f, reply, a.Request, owner)
-			}
+	if a.summary && a.feeds[0].vast && hurried(ctx) {
+		return r, errNotKept
+	}
+	_, err = q.queue.send(ctx, t, func() (_ record.Record, err error) {
+		if a.summary {
+			r, err = q.readSummary(ctx, a)
+		} else {
+			r, err = q.readSeries(ctx, a)
 		}
 		return record.Record{}, err
 	})
+	return r, err
+}
+
+func (q *Querier) readSummary(ctx context.Context, a ask) (reading, error) {
+	found := rows{}
+	served, err := metrics.ReadSummary(ctx, q.company, a.Module, a.ItemType, a.Window, metrics.SummaryReader{
+		Begin: func() { clear(found) },
+		Visit: func(class string, item record.Value) { found.addSummarized(a.feeds[0], class, item, a.Window) },
+	})
+	return reading{[]rows{found}, []when.Window{served}}, err
+}
+
+func (q *Querier) readSeries(ctx context.Context, a ask) (r reading, err error) {
+	var reply record.Record
+	var owner string
+	if a.device == nil {
+		reply, err = metrics.CompanyReply(ctx, q.company, a.Request)
+	} else {
+		owner = a.device.ID
+		reply, err = metrics.DeviceReply(ctx, a.device.owned, a.item, a.Request)
+	}
+	for _, f := range a.feeds {
+		found := rows{}
+		found.addSeries(f, reply, a.Request, owner)
+		r.rows = append(r.rows, found)
+	}
 	return r, err
 }
 

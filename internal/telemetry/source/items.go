@@ -44,14 +44,30 @@ type list struct {
 // readList gives what it could read, even with an error.
 func (q *Querier) readList(ctx context.Context, f *Feed) (*list, error) {
 	l := &list{}
+	var all []listed
 	restart := func() {
+		all = nil
 		*l = list{items: map[string][]model.Item{}, ignored: map[string]bool{}, others: map[string][]model.Item{}, counts: map[string]int{}, speeds: map[string]float64{}}
 	}
-	restart()
+	if restart(); f.vast {
+		if all, l.whole = q.keptList(ctx, f); l.whole {
+			for _, component := range all {
+				l.add(q, f, component)
+			}
+			return l, nil
+		}
+	}
+	visit := func(r record.Record) {
+		component := listed{itemOf(r), unique.Make(r.Ref("device")).Value(), false}
+		component.NoDisk = role.IsVolume(f.itemType) && !isDisk(component.Name, r.Text("hrStorageType"))
+		if l.add(q, f, component); f.vast {
+			all = append(all, component)
+		}
+	}
 	set := estate.Set{Kind: estate.Component, ComponentType: q.company.ComponentTypeOf(ctx, f.itemType)}
 	var doubt string
 	var err error
-	switch visit := func(r record.Record) { l.add(q, f, r) }; {
+	switch {
 	case set.ComponentType == "":
 		err = fault.New(fault.NotFound, "No definition has the item type %s.", f.itemType)
 	case f.size > mostListed:
@@ -59,31 +75,39 @@ func (q *Querier) readList(ctx context.Context, f *Feed) (*list, error) {
 	case f.size > mostHeld:
 		doubt, err = q.company.EachComponent(ctx, set, restart, visit)
 	default:
-		var all estate.List
-		all, err = q.company.ListWithDoubt(ctx, set)
-		for _, r := range all.Records {
+		var held estate.List
+		held, err = q.company.ListWithDoubt(ctx, set)
+		for _, r := range held.Records {
 			visit(r)
 		}
-		doubt = all.Doubt
+		doubt = held.Doubt
 	}
 	if l.whole = err == nil && doubt == ""; err != nil {
 		caveat.Add(ctx, caveat.Unread.Of(string(f.Kind), note.RecordsUnread{Kind: f.Kind, Cause: causeOf(err)}))
+	} else if l.whole && f.vast {
+		q.keepList(f, all)
 	}
 	return l, err
 }
 
-func (l *list) add(q *Querier, f *Feed, r record.Record) {
-	owner := r.Ref("device")
-	l.counts[unique.Make(owner).Value()]++
-	d := q.byID[owner]
+// listed is what a component's record says. A change to it needs a new version of the store.
+type listed struct {
+	model.Item
+	Owner string
+	// NoDisk is a volume such as memory.
+	NoDisk bool
+}
+
+func (l *list) add(q *Querier, f *Feed, component listed) {
+	l.counts[component.Owner]++
+	d, item := q.byID[component.Owner], component.Item
 	if d == nil {
 		if f.Kind == role.Links && f.size <= mostHeld {
-			l.speeds[r.ID()] = itemOf(r).Speed
+			l.speeds[item.ID] = item.Speed
 		}
 		return
 	}
-	item := itemOf(r)
-	if item.Device = &d.Device; role.IsVolume(f.itemType) && !isDisk(item.Name, r.Text("hrStorageType")) {
+	if item.Device = &d.Device; component.NoDisk {
 		l.ignored[item.ID], l.others[d.ID] = true, append(l.others[d.ID], item)
 	} else {
 		l.items[d.ID] = append(l.items[d.ID], item)

@@ -15,7 +15,7 @@ import (
 const (
 	// devicePassLife is how long a device's last reading stands in for one that a call has no time for.
 	devicePassLife = 6 * time.Hour
-	// passEvery is the age from which work that has no deadline reads it again.
+	// passEvery is the age from which background work reads it again.
 	passEvery = time.Hour
 )
 
@@ -33,8 +33,7 @@ func (p lastPass) found() bool { return !p.ReadAt.IsZero() }
 
 // due reports whether to try for a newer one.
 func (p lastPass) due(ctx context.Context, now time.Time) bool {
-	_, hurried := ctx.Deadline()
-	return hurried || now.Sub(p.ReadAt) >= passEvery
+	return hurried(ctx) || now.Sub(p.ReadAt) >= passEvery
 }
 
 func (s *selection) whole() when.Window { return s.Spans[0].Joined(s.Spans[len(s.Spans)-1]) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
@@ -30,7 +31,7 @@ func (r *row) sorted() []model.Sample {
 
 func (r rows) add(id, name, owner string, sample model.Sample) {
 	if r[id] == nil {
-		r[strings.Clone(id)] = &row{name: strings.Clone(name), owner: strings.Clone(owner)}
+		r[strings.Clone(id)] = &row{name: unique.Make(name).Value(), owner: unique.Make(owner).Value()}
 	}
 	r[id].samples = append(r[id].samples, sample)
 }
@@ -64,15 +65,28 @@ func (r rows) has(input int) bool {
 	return false
 }
 
-// addSummary takes in one sample for each item.
-func (r rows) addSummary(f *Feed, reply record.Record, span when.Window) {
-	metrics.EachSummarized(reply, func(ofDevices bool, item record.Value) {
-		if stats := item.Get("stats"); ofDevices == f.OfDevices() && strings.Contains(stats.Raw, `"avg"`) {
-			sample := f.sampleOf(stats)
-			sample.At, sample.Width = span.From, span.Length()
-			r.add(cmp.Or(item.Get("_id").Str, item.Get("id").Str), item.Get("name").Str, record.IDOf(item.Get("parents.0")), sample)
+// addSummarized takes in an item's one sample.
+func (r rows) addSummarized(f *Feed, class string, item record.Value, span when.Window) {
+	var id, name, owner string
+	var stats record.Value
+	item.ForEach(func(key, value record.Value) bool {
+		switch key.Str {
+		case "_id", "id":
+			id = cmp.Or(id, value.Str)
+		case "name":
+			name = value.Str
+		case "parents":
+			owner = record.IDOf(value.Get("0"))
+		case "stats":
+			stats = value
 		}
+		return true
 	})
+	if metrics.OfDevices(class) == f.OfDevices() && strings.Contains(stats.Raw, `"avg"`) {
+		sample := f.sampleOf(stats)
+		sample.At, sample.Width = span.From, span.Length()
+		r.add(id, name, owner, sample)
+	}
 }
 
 // addSeries takes in a feed's rows from a series route, cut to the request's window. A single poll gets no width yet.

@@ -1,0 +1,59 @@
+package source
+
+import (
+	"context"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
+)
+
+// A vast feed has too many items for a call to wait for their summary, on too many devices to read one by one.
+// Only background work reads it, and a call has what that last read.
+
+// vastPassLife allows for a budget that has room for one pass a day.
+const vastPassLife = 30 * time.Hour
+
+var errNotKept = fault.New(fault.Timeout, "It is too much to read in a call, and is not kept.")
+
+// hurried reports whether someone waits for the work under ctx.
+func hurried(ctx context.Context) bool { return pace.Of(ctx) == nil }
+
+// byVastSummary returns the devices that it has nothing of.
+func (s *selection) byVastSummary(ctx context.Context, f *Feed, devices []*device) (left []*device) {
+	if f.counted() {
+		return devices
+	}
+	last := s.lastPass(ask{feeds: []*Feed{f}}, vastPassLife)
+	if last.due(ctx, s.Now()) {
+		if found, spans, err := s.bySummaries(ctx, f); err == nil && spans != nil && (len(spans) == len(s.Spans) || !last.found()) {
+			if len(spans) == len(s.Spans) && !hurried(ctx) {
+				s.keepPass(last, reading{[]rows{found}, spans})
+			}
+			s.finish(ctx, f, f.seriesOf(devices, found, spans))
+			return nil
+		}
+	}
+	var r reading
+	if !last.found() || !last.Load(&r) {
+		return devices
+	}
+	s.noteAge(ctx, f, len(f.owners(devices)), last)
+	s.finish(ctx, f, aged(f.seriesOf(devices, r.rows[0], r.spans), last.age))
+	return nil
+}
+
+func listKey(f *Feed) string { return "list " + f.itemType }
+
+// keptList gives a vast feed's records as background work last read them. That work takes only those of its own pass.
+func (q *Querier) keptList(ctx context.Context, f *Feed) (all []listed, found bool) {
+	chunks := q.store().Chunks(listKey(f))
+	found = chunks != nil && (hurried(ctx) || q.Now().Sub(chunks[0].ReadAt) < passEvery) && chunks[0].Load(&all)
+	return all, found
+}
+
+func (q *Querier) keepList(f *Feed, all []listed) {
+	now := q.Now()
+	q.store().Save(listKey(f), store.Chunk{ReadAt: now, Until: now.Add(vastPassLife)}, all, q.store().Chunks(listKey(f))...)
+}
