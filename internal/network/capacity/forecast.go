@@ -101,11 +101,7 @@ func Forecast(ctx context.Context, company *estate.Company, subject Subject, thr
 	f := &forecaster{Subject: subject, threshold: threshold, lastDay: when.Window{From: end.Add(-day), To: end}}
 	screening, stop := task.Share(ctx, 0.75)
 	defer stop()
-	lines, _, err := f.survey(screening, measures, func(feed *source.Feed) []when.Window {
-		if feed.Speedless() {
-			caveat.Add(ctx, caveat.Unjudged.Of(string(role.Links), note.LinksUnforecast{}))
-			return nil
-		}
+	lines, _, err := f.survey(screening, measures, func(*source.Feed) []when.Window {
 		return []when.Window{f.lastDay, f.ago(day), f.ago(week), f.ago(week + day), f.ago(f.wholeWeeks())}
 	})
 	noteUnjudged(ctx, lines, f.screenable)

@@ -203,16 +203,17 @@ func (a *assessor) pastOf(item *Item) (past time.Duration) {
 	return past
 }
 
-// withPast puts that look before the items' samples, and keeps those that are still suspects. One whose past cannot be read is not judged.
+// withPast puts that look at their states before the items' samples, and keeps those that are still suspects. One whose past cannot be read is not judged.
 func (a *assessor) withPast(ctx context.Context, feed *source.Feed, items []*Item) (suspects []*Item) {
-	query := source.Query{Feeds: []*source.Feed{feed}, Only: map[string]bool{}, Quiet: true, OrWider: true}
+	states := feed.Only(role.State, role.AdminState)
+	query := source.Query{Feeds: []*source.Feed{states}, Only: map[string]bool{}, Quiet: true, OrWider: true}
 	for _, item := range items {
 		query.Only[item.Device.ID] = true
 	}
 	end := items[0].Read[0].From
 	query.Spans = []when.Window{{From: end.Add(-a.pastOf(items[0])), To: end}}
 	past := map[string]*model.Series{}
-	for _, s := range a.querier.All(ctx, query)[feed] {
+	for _, s := range a.querier.All(ctx, query)[states] {
 		past[s.ID] = s
 	}
 	for _, item := range items {

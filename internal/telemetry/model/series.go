@@ -168,12 +168,15 @@ func (s *Series) Overfull() bool {
 // InPercent reports whether a link's traffic can be given as a share of its speed.
 func (s *Series) InPercent() bool { return s.Speed > 0 && !s.Overfull() }
 
-// Prepend puts before the samples those of an earlier series of the same item.
+// Prepend puts before the samples those of an earlier series of the same item, which may have fewer roles.
 func (s *Series) Prepend(earlier *Series) {
 	start := s.Read[0].From
 	older := slices.DeleteFunc(earlier.Samples, func(sample Sample) bool { return !sample.At.Before(start) })
-	for i := range older {
-		older[i].Width = min(older[i].Width, start.Sub(older[i].At))
+	for i, sample := range older {
+		older[i].Width, older[i].Figures = min(sample.Width, start.Sub(sample.At)), make([]Figure, len(s.Roles))
+		for at, r := range s.Roles {
+			older[i].Figures[at] = earlier.Of(sample, r)
+		}
 	}
 	s.Samples = slices.Concat(older, s.Samples)
 	for _, span := range earlier.Read {

@@ -21,7 +21,7 @@ import (
 
 const (
 	// mostHeld is the most records of one type that are read into the cache. More are passed over as they come.
-	mostHeld = 150_000
+	mostHeld = 20_000
 	// mostListed is the most that a call has time to pass over.
 	mostListed = 1_000_000
 )
@@ -102,7 +102,7 @@ func (l *list) add(q *Querier, f *Feed, component listed) {
 	l.counts[component.Owner]++
 	d, item := q.byID[component.Owner], component.Item
 	if d == nil {
-		if f.Kind == role.Links && f.size <= mostHeld {
+		if f.Kind == role.Links && f.size <= mostItems {
 			l.speeds[item.ID] = item.Speed
 		}
 		return
