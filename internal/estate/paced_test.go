@@ -49,7 +49,7 @@ func TestAPacedReadThatWaitsHoldsUpNoCallAndIsNotTimedOut(t *testing.T) {
 
 	call, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	if _, err := company.metricReply(call, lumics.CompanySeries(company.id, "snmp", false, nil), 0, record.Value.IsArray); err != nil {
+	if _, err := company.metricReply(call, lumics.CompanySeries(company.id, "snmp", false, nil)); err != nil {
 		t.Errorf("the same request, by a call: %v", err)
 	}
 	ended.Store(true)

@@ -64,7 +64,7 @@ func (a *Assessment) noteShortfalls(ctx context.Context, checks []rules.Check) {
 	say(unsized > 0, caveat.Unjudged, role.Volumes, note.NoSizes{Volumes: unsized}, 0)
 	say(dropped > 0, caveat.Method, "", note.BadReadings{Count: dropped}, 0)
 	say(slices.ContainsFunc(byKind[role.Links], func(item *Item) bool {
-		return item.Episodes != nil && item.Episodes[0].Check.Rule == rules.LinkDown && !item.Has(role.AdminState)
+		return len(item.Episodes) > 0 && item.Episodes[0].Check.Rule == rules.LinkDown && !item.Has(role.AdminState)
 	}),
 		caveat.Method, role.Links, note.ShutUnknown{}, 0)
 }

@@ -143,7 +143,7 @@ func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sam
 		partly = r.state == partlyBad
 	}
 	// A roll-up that is partly in trouble stays open only if it reaches now.
-	if run != nil && calm == 0 && !(partly && run.To.Before(now)) && now.Sub(run.To) < max(stale, s.Cadence+jitter) {
+	if run != nil && calm == 0 && (!partly || !run.To.Before(now)) && now.Sub(run.To) < max(stale, s.Cadence+jitter) {
 		run.To, run.Open = now, true
 	}
 	end()

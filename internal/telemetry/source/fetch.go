@@ -26,17 +26,14 @@ type ask struct {
 
 // key holds all that decides the rows but their span. Rows are in Lumics's own units, so no unit is part of it.
 func (a ask) key(form any) string {
-	key := fmt.Sprint(form, a.summary, a.Module, "/", a.ItemType, "/", a.item, "/", a.Interval, a.Aggregate == nil, a.LastMetric == nil)
+	parts := []any{form, a.summary, a.Module, a.ItemType, a.item, a.Interval, a.Aggregate == nil, a.LastMetric == nil}
 	if a.device != nil {
-		key += a.device.ID
+		parts = append(parts, a.device.ID)
 	}
 	for _, f := range a.feeds {
-		key += "\n" + f.module + "/" + f.itemType
-		for _, in := range f.inputs {
-			key += " " + in.Property + "=" + string(in.as)
-		}
+		parts = append(parts, f.module, f.itemType, f.properties(), f.Roles)
 	}
-	return key
+	return fmt.Sprintln(parts...)
 }
 
 // step is the width of its buckets if those lie on Lumics's own grid, so that parts of replies can be joined. Otherwise it is 0.

@@ -21,7 +21,7 @@ import (
 
 const (
 	// mostHeld is the most records of one type that are read into the cache. More are passed over as they come.
-	mostHeld = 20_000
+	mostHeld = 150_000
 	// mostListed is the most that a call has time to pass over.
 	mostListed = 1_000_000
 )

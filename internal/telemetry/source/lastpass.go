@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
@@ -44,10 +43,10 @@ func (s *selection) lastPass(a ask, life time.Duration) lastPass {
 	if !s.OrEarlier || s.Now().Sub(end) >= gapsSettle {
 		return lastPass{}
 	}
-	shape := fmt.Sprint("pass", s.Gaps)
+	shape := []any{"pass", s.Gaps}
 	for _, span := range s.Spans {
 		length := span.Length().Round(time.Minute)
-		shape += fmt.Sprint(" ", end.Sub(span.To).Truncate(max(length/24, time.Minute)), length)
+		shape = append(shape, end.Sub(span.To).Truncate(max(length/24, time.Minute)), length)
 	}
 	p := lastPass{key: a.key(shape), life: life}
 	if chunks := s.store().Chunks(p.key); chunks != nil && !chunks[0].Span.To.After(end) {

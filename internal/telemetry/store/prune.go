@@ -43,8 +43,8 @@ func (s *Store) prune(most int64) (total int64) {
 		size int64
 	}
 	var all []sized
-	_ = filepath.Walk(s.folder, func(path string, info fs.FileInfo, err error) error {
-		if err != nil || info.IsDir() || !strings.Contains(info.Name(), ".chunk") {
+	_ = filepath.Walk(s.folder, func(path string, info fs.FileInfo, _ error) error {
+		if info == nil || info.IsDir() || !strings.Contains(info.Name(), ".chunk") {
 			return nil
 		}
 		// What is no chunk is being written, or was left by a process that was killed.

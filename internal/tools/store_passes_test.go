@@ -1,0 +1,114 @@
+package tools_test
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/demo"
+	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
+)
+
+// askBriefly asks a new server, which Lumics answers only so many requests of devices' own routes before its deadline.
+// It gives those that were answered.
+func (k *keeping) askBriefly(most int, tool string, args object) (result gjson.Result, answered []string) {
+	var mu sync.Mutex
+	k.onMetrics.Store(new(func(r *http.Request) {
+		mu.Lock()
+		own := strings.Contains(r.URL.Path, deviceRoutes)
+		stall := own && len(answered) == most
+		if own && !stall {
+			answered = append(answered, r.URL.String())
+		}
+		if mu.Unlock(); stall {
+			<-r.Context().Done()
+		}
+	}))
+	defer k.onMetrics.Store(nil)
+	result = k.server(0, config.Values{"CALL_TIMEOUT_MS": "5000", "MAX_RETRIES": "0"}).JSON(tool, args)
+	mu.Lock()
+	defer mu.Unlock()
+	return result, answered
+}
+
+func startWithoutEstateRoutes(t *testing.T) *keeping {
+	k := startKeeping(t, demo.Options{Devices: 60, Healthy: true})
+	k.tenant.Inject(demo.Fault{Path: "summar|" + companyRoutes, Status: 500})
+	// Names are learned once, and are no part of the store.
+	k.server(0, config.Values{"STORE_MB": "0"}).JSON("get_overview", nil)
+	return k
+}
+
+func TestAskingAgainReachesAWholeAnswerAndReadsNothingTwice(t *testing.T) {
+	t.Parallel()
+	k := startWithoutEstateRoutes(t)
+	sabotage(k.tenant, 5*time.Minute, 3)
+	args := fromTo(k.tenant.Start().Add(-2*day), k.tenant.Start().Add(-7*time.Hour))
+	want, read := k.server(0, config.Values{"STORE_MB": "0"}).JSON("get_overview", args), map[string]int{}
+	for asked := 1; ; asked++ {
+		result, answered := k.askBriefly(120, "get_overview", args)
+		for _, request := range answered {
+			read[request]++
+		}
+		if result.Get("complete").Bool() {
+			if asked == 1 || result.Get("data").Raw != want.Get("data").Raw {
+				t.Errorf("at try %d:\n%s\nwant\n%s", asked, result.Raw, want.Raw)
+			}
+			break
+		} else if asked == 12 {
+			t.Fatalf("still not whole: %s", result.Raw)
+		}
+	}
+	// On a busy machine, the deadline may fall on replies that are under way.
+	twice := 0
+	for _, times := range read {
+		twice += times - 1
+	}
+	if twice > len(read)/10 {
+		t.Errorf("%d of %d requests were made again", twice, len(read))
+	}
+}
+
+func TestAnEarlierPassSaysItsAgeAndItsProblemsAreBroughtUpToDate(t *testing.T) {
+	t.Parallel()
+	k := startWithoutEstateRoutes(t)
+	start, args := k.tenant.Start(), object{"area": "reachability", "limit": 2}
+	var routers []demo.Ref
+	for _, device := range k.tenant.Records("devices") {
+		if device["deviceType"] == "router" {
+			routers = append(routers, deviceRef(device))
+		}
+	}
+	k.tenant.Script(routers[0].ID, demo.NoReply(demo.Span{From: start.Add(-time.Hour)}))
+	k.tenant.Script(routers[1].ID, demo.NoReply(demo.Span{From: start.Add(-time.Hour), To: start.Add(40 * time.Minute)}))
+	for asked := 1; ; asked++ {
+		result, _ := k.askBriefly(80, "check_health", args)
+		if notes := result.Get("notes").Raw; !strings.Contains(notes, "Judged on only") {
+			if asked == 1 || !strings.Contains(notes, "As read up to") {
+				t.Errorf("at try %d: %s", asked, notes)
+			}
+			break
+		} else if k.wait(time.Minute); asked == 12 {
+			t.Fatalf("still not covered: %s", notes)
+		}
+	}
+
+	// Only the devices that were in trouble answer now, and not to a request for the window.
+	k.wait(80 * time.Minute)
+	k.onMetrics.Store(new(func(r *http.Request) {
+		inTrouble := strings.Contains(r.URL.Path, routers[0].ID) || strings.Contains(r.URL.Path, routers[1].ID)
+		if strings.Contains(r.URL.Path, deviceRoutes) && (!inTrouble || r.URL.Query().Get("interval") == "minute") {
+			<-r.Context().Done()
+		}
+	}))
+	result := k.server(0, config.Values{"CALL_TIMEOUT_MS": "10000", "MAX_RETRIES": "0"}).JSON("check_health", args)
+	servertest.HasPaths(t, result, paths{
+		"complete": "false", "data.0.device": routers[0].Name, "data.0.issue": "unreachable", "data.1.device": routers[1].Name, "data.1.issue": "wasUnreachable",
+	})
+	servertest.Contains(t, result.Get("notes").Raw, "As read up to 1 h 2")
+}
