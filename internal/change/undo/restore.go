@@ -38,9 +38,10 @@ func (u *undoing) restoreDeleted(ctx context.Context, step *journal.Step) error 
 	u.Warn("The %s comes back without %s.", step.RecordKind().Noun, strings.Replace(plan.RulesOf(step.RecordKind()).LostWith, "the same id", "its old id", 1))
 	var skipped []journal.Held
 	for _, held := range step.Contents {
+		planned := len(u.Steps)
 		current, err := u.restore(ctx, held)
 		if !current.IsZero() {
-			if err := u.reattach(ctx, held, current, step); err != nil {
+			if err := u.reattach(ctx, held, current, step, u.Steps[planned:]); err != nil {
 				return err
 			}
 		}
@@ -127,12 +128,14 @@ func (u *undoing) resume(current record.Record) {
 	}
 	fields := values.Filter(owed.After.Fields(), func(field record.Field) bool { return values.Has(current, owed.Before.Select(field.Name)) })
 	step := &journal.Step{Op: journal.Update, Place: owed.Place}
-	step.Before, step.After = values.Difference(current, record.Of(fields...))
+	// A step that was never sent still has the old ids of the records that have come back since.
+	step.Before, step.After = values.Difference(current, u.ids.References(owed.RecordKind(), record.Of(fields...)))
 	u.Add(step, current)
 }
 
 // reattach points a record that outlived a delete at the deleted one's successor, unless someone has given it another.
-func (u *undoing) reattach(ctx context.Context, held journal.Held, current record.Record, deleted *journal.Step) error {
+// It joins the update that was resumed for the record, if any, since a second step would take the first for someone's edit.
+func (u *undoing) reattach(ctx context.Context, held journal.Held, current record.Record, deleted *journal.Step, resumed []*journal.Step) error {
 	set, successor := held.Set(), u.ids.Latest(deleted.ID)
 	for _, reference := range set.Kind.References {
 		now := current.Ref(reference.Field)
@@ -146,10 +149,12 @@ func (u *undoing) reattach(ctx context.Context, held journal.Held, current recor
 				return err
 			}
 		}
-		u.Add(&journal.Step{
-			Op: journal.Update, Place: held.Place, After: record.Of(record.Set(reference.Field, successor)),
-			Before: record.Of(record.Field{Name: reference.Field, Value: values.OrNull(current.Get(reference.Field))}),
-		}, current)
+		before, after := record.Field{Name: reference.Field, Value: values.OrNull(current.Get(reference.Field))}, record.Set(reference.Field, successor)
+		if len(resumed) > 0 {
+			resumed[0].Before, resumed[0].After = resumed[0].Before.With(before), resumed[0].After.With(after)
+		} else {
+			u.Add(&journal.Step{Op: journal.Update, Place: held.Place, Before: record.Of(before), After: record.Of(after)}, current)
+		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/undo"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
@@ -120,4 +121,29 @@ func TestAWindowDoesNotTakeInWhatWasInMaintenanceByHand(t *testing.T) {
 	r.Do(deleted)
 	r.Do(deleted)
 	expectPlan(t, r.Plan(undo.Change{ID: window}), "update b", "")
+}
+
+func TestAResumedUndoReattachesARestoredGroupInOneStep(t *testing.T) {
+	r := newLab(t)
+	region := r.Tenant.Put("ipgroups", stored{"name": "Region", "type": "group"})
+	r.Tenant.Put("ipgroups", stored{"name": "Branch", "type": "group", "parent": region})
+	// Nothing can be read after the delete, so the journal does not learn that Branch outlived it.
+	r.Tenant.Inject(demo.Fault{Method: "GET", Status: 400, AfterWrite: true})
+	deleted := undo.Change{ID: r.Do(plan.Delete{Set: estate.Groups, Target: "Region"})}
+	r.Tenant.ClearFaults()
+	r.Do(undo.Change{ID: r.Do(plan.Delete{Set: estate.Groups, Target: "Branch"})})
+	// Region comes back without a reply, which leaves Branch's update unsent, and with Region's old id.
+	r.Tenant.Inject(demo.Fault{Method: "POST", Status: 504, AfterApply: true})
+	r.Tenant.Inject(demo.Fault{Method: "GET", Status: 400, AfterWrite: true})
+	_, _ = r.Run(change.Call{Intent: deleted, Approve: changetest.Approve})
+	r.Tenant.ClearFaults()
+
+	report, err := r.Run(change.Call{Intent: deleted, Approve: changetest.Approve})
+	if err != nil || len(report.Records) != 1 {
+		t.Errorf("got %+v, %v", report, err)
+	}
+	parent, want := changetest.Named(r.Tenant, "ipgroups", "Branch")[0]["parent"], changetest.Named(r.Tenant, "ipgroups", "Region")[0]["id"]
+	if parent != want {
+		t.Errorf("the parent is %v, want %v in place of %s", parent, want, region)
+	}
 }
