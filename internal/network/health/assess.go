@@ -206,9 +206,9 @@ func (a *assessor) pastOf(item *Item) (past time.Duration) {
 // withPast puts that look at their states before the items' samples, and keeps those that are still suspects. One whose past cannot be read is not judged.
 func (a *assessor) withPast(ctx context.Context, feed *source.Feed, items []*Item) (suspects []*Item) {
 	states := feed.Only(role.State, role.AdminState)
-	query := source.Query{Feeds: []*source.Feed{states}, Only: map[string]bool{}, Quiet: true, OrWider: true}
+	query := source.Query{Feeds: []*source.Feed{states}, Only: map[string]bool{}, Items: map[string]bool{}, Quiet: true, OrWider: true}
 	for _, item := range items {
-		query.Only[item.Device.ID] = true
+		query.Only[item.Device.ID], query.Items[item.ID] = true, true
 	}
 	end := items[0].Read[0].From
 	query.Spans = []when.Window{{From: end.Add(-a.pastOf(items[0])), To: end}}

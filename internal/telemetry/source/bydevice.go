@@ -64,7 +64,7 @@ func (s *selection) byDevice(call context.Context, feeds []*Feed, left [][]*devi
 	var read, failed int
 	take := func(v *visit, r reading, age time.Duration) {
 		for i, f := range v.feeds {
-			s.finish(call, f, aged(f.seriesOf([]*device{v.device}, r.rows[i], r.spans), age))
+			s.finish(call, f, aged(s.seriesOf(f, []*device{v.device}, r.rows[i], r.spans), age))
 		}
 		mu.Lock()
 		defer mu.Unlock()

@@ -50,7 +50,7 @@ func (s *selection) estateWide(call context.Context, f *Feed, devices []*device)
 		if failure = cmp.Or(failure, err); err != nil || spans == nil {
 			continue
 		}
-		all := f.seriesOf(devices, found, spans)
+		all := s.seriesOf(f, devices, found, spans)
 		if units, _ := f.units(); f.counted() {
 			restarted, err := s.estimateRates(call, all, units)
 			if err != nil {

@@ -111,7 +111,7 @@ func keptWhole[T any](q *Querier, key string, span when.Window, read func() (T, 
 		}
 	}
 	if value, err = read(); err == nil {
-		q.store().Save(key, store.Chunk{Span: span, Settled: span.To, ReadAt: now, Until: now.Add(lifeOf(span, now))}, value)
+		q.store().Save(key, store.Chunk{Span: span, Settled: span.To, ReadAt: now, Until: now.Add(lifeOf(span, now))}, &value)
 	}
 	return value, err
 }
@@ -140,7 +140,7 @@ func (q *Querier) fetchRest(ctx context.Context, t turn, a ask) (reading, error)
 	}
 	r.add(kept.within(when.Window{From: chunk.Span.From, To: chunk.Settled}))
 	if chunk.Settled = r.settledUntil(chunk.Span, step, now); chunk.Settled.After(a.Window.From) {
-		q.store().Save(key, chunk, r, replaces...)
+		q.store().Save(key, chunk, &r, replaces...)
 	}
 	return r.within(want), nil
 }
@@ -160,7 +160,7 @@ func (q *Querier) fetchWider(ctx context.Context, t turn, a ask) (r reading, err
 	}
 	a.Window.To = when.Later(want.To, when.Earlier(want.To.Add(day), now.Add(-lateBy)))
 	if r, err = q.send(ctx, t, a); err == nil && now.Sub(a.Window.To) >= lateBy {
-		q.store().Save(key, store.Chunk{Span: a.Window, Settled: a.Window.To, ReadAt: now, Until: now.Add(lifeOf(a.Window, now))}, r, replaces...)
+		q.store().Save(key, store.Chunk{Span: a.Window, Settled: a.Window.To, ReadAt: now, Until: now.Add(lifeOf(a.Window, now))}, &r, replaces...)
 	}
 	return r, err
 }

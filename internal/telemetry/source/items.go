@@ -175,13 +175,15 @@ func (f *Feed) owners(devices []*device) []*device {
 }
 
 // seriesOf gives every item on some devices its series: those on record, and those that only the rows show.
-func (f *Feed) seriesOf(devices []*device, found rows, read []when.Window) (all []*model.Series) {
+func (s *selection) seriesOf(f *Feed, devices []*device, found rows, read []when.Window) (all []*model.Series) {
 	add := func(item model.Item) {
-		series := &model.Series{Item: item, Kind: f.Kind, Roles: f.Roles, Read: read}
+		var samples []model.Sample
 		if row := found[item.ID]; row != nil {
-			series.Samples, row.taken = row.sorted(), true
+			samples, row.taken = row.sorted(), true
 		}
-		all = append(all, series)
+		if s.Items == nil || s.Items[item.ID] {
+			all = append(all, &model.Series{Item: item, Kind: f.Kind, Roles: f.Roles, Read: read, Samples: samples})
+		}
 	}
 	if f.OfDevices() {
 		for _, d := range devices {

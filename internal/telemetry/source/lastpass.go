@@ -57,7 +57,7 @@ func (s *selection) lastPass(a ask, life time.Duration) lastPass {
 
 func (s *selection) keepPass(last lastPass, r reading) {
 	if now := s.Now(); last.key != "" {
-		s.store().Save(last.key, store.Chunk{Span: s.whole(), ReadAt: now, Until: now.Add(last.life)}, r, last.Chunk)
+		s.store().Save(last.key, store.Chunk{Span: s.whole(), ReadAt: now, Until: now.Add(last.life)}, &r, last.Chunk)
 	}
 }
 

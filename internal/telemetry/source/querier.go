@@ -109,6 +109,8 @@ type Query struct {
 	Gaps bool
 	// Only, unless nil, keeps the devices with these ids.
 	Only map[string]bool
+	// Items, unless nil, does the same for components.
+	Items map[string]bool
 	// AtOnce reads only by a route that covers the estate, however few the devices.
 	AtOnce bool
 	// OrWider lets a sample also hold up to two days on either side of its span, for a screen whose suspects are read again.

@@ -1,7 +1,7 @@
 package source
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/gob"
 	"maps"
 	"slices"
@@ -48,10 +48,15 @@ func (r reading) within(span when.Window) reading {
 	return r
 }
 
-// columns is a reading as it is stored. A change to it needs a new version of the store.
-type columns struct {
-	// Rows has each feed's number of rows, and Inputs its figures in a sample.
-	Rows, Inputs []int
+// heading and block are a reading as it is stored. A change to either needs a new version of the store.
+type heading struct {
+	// Rows has each feed's number of them.
+	Rows  []int
+	Spans []when.Window
+}
+
+// block is some rows of one feed, by column, which packs better.
+type block struct {
 	// By row:
 	IDs, Names, Owners []string
 	Samples            []int
@@ -61,63 +66,76 @@ type columns struct {
 	Words     map[int]model.Word
 	// Figures has each one's mean, least and most.
 	Figures []float64
-	Spans   []int64
 }
 
-func (r reading) GobEncode() ([]byte, error) {
-	c, last := columns{Words: map[int]model.Word{}}, int64(0)
+const rowsInABlock = 2000
+
+func (r *reading) EncodeParts(encoder *gob.Encoder) error {
+	h := heading{Spans: r.spans}
 	for _, found := range r.rows {
-		inputs := 0
-		for _, id := range slices.Sorted(maps.Keys(found)) {
-			row := found[id]
-			c.IDs, c.Names, c.Owners, c.Samples = append(c.IDs, id), append(c.Names, row.name), append(c.Owners, row.owner), append(c.Samples, len(row.samples))
-			for _, sample := range row.samples {
-				if sample.Word != (model.Word{}) {
-					c.Words[len(c.At)] = sample.Word
-				}
-				c.At, c.Width, c.Polls = append(c.At, sample.At.UnixNano()-last), append(c.Width, int64(sample.Width)), append(c.Polls, sample.Polls)
-				last, inputs = sample.At.UnixNano(), len(sample.Figures)
-				for _, figure := range sample.Figures {
-					c.Figures = append(c.Figures, figure.Mean, figure.Min, figure.Max)
-				}
+		h.Rows = append(h.Rows, len(found))
+	}
+	err := encoder.Encode(h)
+	for _, found := range r.rows {
+		for ids := range slices.Chunk(slices.Sorted(maps.Keys(found)), rowsInABlock) {
+			err = cmp.Or(err, encoder.Encode(blockOf(found, ids)))
+		}
+	}
+	return err
+}
+
+func blockOf(found rows, ids []string) block {
+	b, last := block{IDs: ids, Words: map[int]model.Word{}}, int64(0)
+	for _, id := range ids {
+		row := found[id]
+		b.Names, b.Owners, b.Samples = append(b.Names, row.name), append(b.Owners, row.owner), append(b.Samples, len(row.samples))
+		for _, sample := range row.samples {
+			if sample.Word != (model.Word{}) {
+				b.Words[len(b.At)] = sample.Word
+			}
+			b.At, b.Width, b.Polls = append(b.At, sample.At.UnixNano()-last), append(b.Width, int64(sample.Width)), append(b.Polls, sample.Polls)
+			last = sample.At.UnixNano()
+			for _, figure := range sample.Figures {
+				b.Figures = append(b.Figures, figure.Mean, figure.Min, figure.Max)
 			}
 		}
-		c.Rows, c.Inputs = append(c.Rows, len(found)), append(c.Inputs, inputs)
 	}
-	for _, span := range r.spans {
-		c.Spans = append(c.Spans, span.From.UnixNano(), span.To.UnixNano())
-	}
-	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(c)
-	return encoded.Bytes(), err
+	return b
 }
 
-func (r *reading) GobDecode(encoded []byte) error {
-	var c columns
-	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&c); err != nil {
+func (r *reading) DecodeParts(decoder *gob.Decoder) error {
+	var h heading
+	if err := decoder.Decode(&h); err != nil {
 		return err
 	}
-	*r = reading{}
-	item, n, at := 0, 0, int64(0)
-	for feed, count := range c.Rows {
+	*r = reading{spans: h.Spans}
+	for _, count := range h.Rows {
 		found := make(rows, count)
-		for end := item + count; item < end; item++ {
-			samples := make([]model.Sample, c.Samples[item])
-			for i := range samples {
-				at += c.At[n]
-				figures := make([]model.Figure, c.Inputs[feed])
-				for j := range figures {
-					figures[j], c.Figures = model.Figure{Mean: c.Figures[0], Min: c.Figures[1], Max: c.Figures[2]}, c.Figures[3:]
-				}
-				samples[i] = model.Sample{At: time.Unix(0, at).UTC(), Width: time.Duration(c.Width[n]), Polls: c.Polls[n], Figures: figures, Word: c.Words[n]}
-				n++
+		for len(found) < count {
+			var b block
+			if err := decoder.Decode(&b); err != nil {
+				return err
 			}
-			found[c.IDs[item]] = &row{name: c.Names[item], owner: c.Owners[item], samples: samples}
+			b.addTo(found)
 		}
 		r.rows = append(r.rows, found)
 	}
-	for ends := range slices.Chunk(c.Spans, 2) {
-		r.spans = append(r.spans, when.Window{From: time.Unix(0, ends[0]).UTC(), To: time.Unix(0, ends[1]).UTC()})
-	}
 	return nil
+}
+
+func (b block) addTo(found rows) {
+	n, at, inputs := 0, int64(0), len(b.Figures)/3/max(len(b.At), 1)
+	for item, id := range b.IDs {
+		samples := make([]model.Sample, b.Samples[item])
+		for i := range samples {
+			figures := make([]model.Figure, inputs)
+			for j := range figures {
+				figures[j], b.Figures = model.Figure{Mean: b.Figures[0], Min: b.Figures[1], Max: b.Figures[2]}, b.Figures[3:]
+			}
+			at += b.At[n]
+			samples[i] = model.Sample{At: time.Unix(0, at).UTC(), Width: time.Duration(b.Width[n]), Polls: b.Polls[n], Figures: figures, Word: b.Words[n]}
+			n++
+		}
+		found[id] = &row{name: b.Names[item], owner: b.Owners[item], samples: samples}
+	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
 )
 
@@ -22,16 +23,15 @@ func hurried(ctx context.Context) bool { return pace.Of(ctx) == nil }
 
 // byVastSummary returns the devices that it has nothing of.
 func (s *selection) byVastSummary(ctx context.Context, f *Feed, devices []*device) (left []*device) {
-	if f.counted() {
+	if f.counted() || !metrics.Summarizes(f.module) || f.needsWords() {
 		return devices
 	}
 	last := s.lastPass(ask{feeds: []*Feed{f}}, vastPassLife)
-	if last.due(ctx, s.Now()) {
-		if found, spans, err := s.bySummaries(ctx, f); err == nil && spans != nil && (len(spans) == len(s.Spans) || !last.found()) {
-			if len(spans) == len(s.Spans) && !hurried(ctx) {
-				s.keepPass(last, reading{[]rows{found}, spans})
-			}
-			s.finish(ctx, f, f.seriesOf(devices, found, spans))
+	// A call can have spans that have settled, but never the latest.
+	if last.key == "" || !hurried(ctx) && last.due(ctx, s.Now()) {
+		if found, spans, _ := s.summaries(ctx, f, s.Spans); len(found) > 0 && len(spans) == len(s.Spans) {
+			s.keepPass(last, reading{[]rows{found}, spans})
+			s.finish(ctx, f, s.seriesOf(f, devices, found, spans))
 			return nil
 		}
 	}
@@ -40,7 +40,7 @@ func (s *selection) byVastSummary(ctx context.Context, f *Feed, devices []*devic
 		return devices
 	}
 	s.noteAge(ctx, f, len(f.owners(devices)), last)
-	s.finish(ctx, f, aged(f.seriesOf(devices, r.rows[0], r.spans), last.age))
+	s.finish(ctx, f, aged(s.seriesOf(f, devices, r.rows[0], r.spans), last.age))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -93,37 +94,66 @@ func (s *Store) Chunks(key string) (chunks []Chunk) {
 	return chunks
 }
 
+// InParts is a value that is too large to encode at once. Any other is one that gob can encode.
+type InParts interface {
+	EncodeParts(*gob.Encoder) error
+	DecodeParts(*gob.Decoder) error
+}
+
 // Load reads a chunk's value, and reports whether it could. One that is damaged is dropped.
 func (c Chunk) Load(into any) bool {
 	packed, err := os.ReadFile(c.path)
 	if err != nil {
 		return false
 	}
-	// The checksum comes last, and nothing is decoded before it has passed.
-	var plain []byte
-	unzipped, err := gzip.NewReader(bytes.NewReader(packed))
-	if err == nil {
-		plain, err = io.ReadAll(unzipped)
-	}
-	if err != nil || gob.NewDecoder(bytes.NewReader(plain)).Decode(into) != nil {
+	if decode(packed, into) != nil {
 		_ = os.Remove(c.path)
 		return false
 	}
 	return true
 }
 
-// Save keeps a value that gob can encode, in place of some other chunks.
+// decode unzips twice, since the checksum comes last and must pass first.
+func decode(packed []byte, into any) error {
+	plain, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, plain); err != nil {
+		return err
+	}
+	if err := plain.Reset(bytes.NewReader(packed)); err != nil {
+		return err
+	}
+	if parts, is := into.(InParts); is {
+		return parts.DecodeParts(gob.NewDecoder(plain))
+	}
+	return gob.NewDecoder(plain).Decode(into)
+}
+
+func encode(value any) ([]byte, error) {
+	var packed bytes.Buffer
+	zipped, err := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	if parts, is := value.(InParts); is && err == nil {
+		err = parts.EncodeParts(gob.NewEncoder(zipped))
+	} else if err == nil {
+		err = gob.NewEncoder(zipped).Encode(value)
+	}
+	err = errors.Join(err, zipped.Close())
+	return packed.Bytes(), err
+}
+
+// Save keeps a value in place of some other chunks.
 func (s *Store) Save(key string, c Chunk, value any, replaces ...Chunk) {
 	if s == nil {
 		return
 	}
-	var packed bytes.Buffer
-	zipped, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	if gob.NewEncoder(zipped).Encode(value) != nil || zipped.Close() != nil || !s.makeRoom(onDisk(int64(packed.Len()))) {
+	packed, err := encode(value)
+	if err != nil || !s.makeRoom(onDisk(int64(len(packed)))) {
 		return
 	}
 	path := s.prefix(key) + fmt.Sprintf(chunkName, c.Span.From.UnixMilli(), c.Span.To.UnixMilli(), c.Settled.UnixMilli(), c.ReadAt.UnixMilli(), c.Until.UnixMilli())
-	if os.MkdirAll(filepath.Dir(path), 0o700) != nil || disk.Replace(path, packed.Bytes()) != nil {
+	if os.MkdirAll(filepath.Dir(path), 0o700) != nil || disk.Replace(path, packed) != nil {
 		return
 	}
 	for _, old := range replaces {
