@@ -58,6 +58,6 @@ func offerToRemoveCopies(cmd *cobra.Command, cfg config.Config, agreed bool) err
 	if err := estate.RemoveCopies(cfg.ConfigDir); err != nil {
 		return fmt.Errorf("the local copy was not removed (%w): quit the clients that use it, and run this again", err)
 	}
-	fmt.Fprintln(cmd.OutOrStdout(), "The local copy is removed.")
+	fmt.Fprintln(cmd.OutOrStdout(), "The local copy is removed, with the samples that were kept.")
 	return nil
 }

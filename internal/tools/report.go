@@ -20,6 +20,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/report"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
 
 const (
@@ -57,7 +58,7 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 	}
 	found.Caveats, found.Demo = collected(), env.Estate.Simulated()
 
-	readSections(call, env, company, args.scope(), subject, &found)
+	readSections(source.Sharing(call, subject.Window), env, company, args.scope(), subject, &found)
 	page := report.Compose(found)
 	for _, one := range page.Caveats {
 		// How each figure was worked out is on the page.

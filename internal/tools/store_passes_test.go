@@ -74,6 +74,28 @@ func TestAskingAgainReachesAWholeAnswerAndReadsNothingTwice(t *testing.T) {
 	}
 }
 
+func TestAskingAgainAboutNowCoversEveryKindAndLosesNone(t *testing.T) {
+	t.Parallel()
+	k := startWithoutEstateRoutes(t)
+	unread := func() string {
+		k.wait(time.Minute)
+		result, _ := k.askBriefly(90, "get_overview", nil)
+		if notes := result.Get("notes").Raw; strings.Contains(notes, "Judged on only") || strings.Contains(notes, "could not be read") {
+			return notes
+		}
+		return ""
+	}
+	servertest.Contains(t, unread(), "Asking again covers more.")
+	for asked := 2; unread() != ""; asked++ {
+		if asked == 12 {
+			t.Fatalf("still not covered: %s", unread())
+		}
+	}
+	if notes := unread(); notes != "" {
+		t.Errorf("it was covered, and now: %s", notes)
+	}
+}
+
 func TestAnEarlierPassSaysItsAgeAndItsProblemsAreBroughtUpToDate(t *testing.T) {
 	t.Parallel()
 	k := startWithoutEstateRoutes(t)

@@ -13,6 +13,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
 )
 
 // Pass is a Fill within the background limits.
@@ -42,6 +43,9 @@ func (p Pass) Run(ctx context.Context, cfg config.Config, records *estate.Estate
 		return passed, err
 	}
 	limits := limitsOf(cfg, records)
+	if err := store.Writable(limits.Folder); err != nil {
+		return passed, fmt.Errorf("no samples can be kept, so make room or allow writing there: %w", err)
+	}
 	if limits.Longest = p.Longest; p.Full {
 		limits.Lifted, limits.Longest, limits.Width = true, 0, cfg.MaxConcurrency
 	}

@@ -27,8 +27,10 @@ type Unread struct {
 	is
 	Kind     role.Kind
 	Read, Of int
-	// Cause is the failure of a route, or empty if time or size was all that stood in the way.
+	// Cause is the failure of a route, a timeout if time ran out, or empty if size was all that stood in the way.
 	Cause fault.Code
+	// Kept means that what was read counts towards the next answer.
+	Kept bool
 }
 
 // SpansUnread says that some of the spans of a kind could not be read.

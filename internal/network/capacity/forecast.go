@@ -99,9 +99,13 @@ func Forecast(ctx context.Context, company *estate.Company, subject Subject, thr
 	}
 	end := subject.Window.To.Truncate(time.Hour)
 	f := &forecaster{Subject: subject, threshold: threshold, lastDay: when.Window{From: end.Add(-day), To: end}}
-	screening, stop := task.Share(ctx, 0.75)
+	screening, stop := task.Share(ctx, 0.9)
 	defer stop()
-	lines, _, err := f.survey(screening, measures, func(*source.Feed) []when.Window {
+	lines, _, err := f.survey(screening, measures, func(feed *source.Feed) []when.Window {
+		if feed.Speedless() {
+			caveat.Add(ctx, caveat.Unjudged.Of(string(role.Links), note.LinksUnforecast{}))
+			return nil
+		}
 		return []when.Window{f.lastDay, f.ago(day), f.ago(week), f.ago(week + day), f.ago(f.wholeWeeks())}
 	})
 	noteUnjudged(ctx, lines, f.screenable)
@@ -137,7 +141,7 @@ func (f *forecaster) screen(ctx context.Context, lines []line) (suspects []suspe
 			suspects = append(suspects, s)
 		case l.as == role.Used && len(l.In(f.lastDay)) > 0 && math.IsNaN(s.now):
 			unsized++
-		case !f.screenable(l) && !l.Device.Resting() && l.read(f.lastDay) && (l.Has(l.as) || len(l.Samples) == 0):
+		case !f.screenable(l) && !l.Device.Resting() && l.read(f.lastDay) && l.read(f.ago(day)) && (l.Has(l.as) || len(l.Samples) == 0):
 			silent = append(silent, l.Device.Name)
 		case l.Speed > 0:
 			withSpeed++

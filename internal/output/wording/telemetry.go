@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -37,7 +38,11 @@ func (r Reader) telemetryNote(n note.Note) string {
 		} else if n.Read == 0 {
 			return fmt.Sprintf("Not judged: %s, which could not be read (%s).", kindName(n.Kind), r.reason(n.Cause))
 		}
-		return fmt.Sprintf("Judged on only %d of %s, routers, firewalls and switches first: %s, since each device had to be read by itself.", n.Read, words.Count(n.Of, "device"), kindName(n.Kind))
+		again := ""
+		if n.Kept && n.Cause == fault.Timeout {
+			again = " Asking again covers more."
+		}
+		return fmt.Sprintf("Judged on only %d of %s, routers, firewalls and switches first: %s, since each device had to be read by itself.%s", n.Read, words.Count(n.Of, "device"), kindName(n.Kind), again)
 	case note.ReadEarlier:
 		return fmt.Sprintf("As read up to %s ago: %s of %s. A trouble that began there since may be missing.", words.Span(max(n.Age.Round(time.Minute), time.Minute)), kindName(n.Kind), words.Count(n.Devices, "device"))
 	case note.SpansUnread:

@@ -94,7 +94,7 @@ func cellOf(column string, value record.Value) cell {
 			changes = append(changes, change.Get("field").Str+" from "+cmp.Or(change.Get("from").Raw, "empty")+" to "+cmp.Or(change.Get("to").Raw, "empty"))
 		}
 		return cell{Text: words.Visible(strings.Join(changes, ", ")), Class: "long"}
-	case column == "detail" || stamp.FindString(value.Str) == value.String():
+	case column == "detail" || column == "when" || stamp.FindString(value.Str) == value.String():
 		return cell{Text: prose(value.String()), Class: map[bool]string{true: "long"}[column == "detail"]}
 	}
 	text := words.Visible(value.String())

@@ -89,7 +89,7 @@ func TestHomeLeadsToADeviceAndSaysWhatIsMissing(t *testing.T) {
 	rename(tenant, "fra-edge-rtr-01", "edge one")
 	rename(tenant, "fra-edge-rtr-02", "edge")
 	f := consoletest.Start(t, tenant, nil)
-	shows(t, f.Get("/part/overview"), "Devices</a></dt><dd>120</dd>", "/device?part=edge+one+ge-0%2F0%2F1", "since 15 Jul", "over; from")
+	shows(t, f.Get("/part/overview"), "Devices</a></dt><dd>120</dd>", "/device?part=edge+one+ge-0%2F0%2F1", "since 15 Jul 2026", "over; from 15 Jul")
 	shows(t, f.Get("/part/device?part=edge+one+ge-0%2F0%2F1"), "<h1>edge one</h1>", "item=ge-0%2F0%2F1&lookback=24h", "Saturated")
 	shows(t, f.Get("/part/chart?id=edge+one&item=ge-0%2F0%2F1"), "Traffic on ge-0/0/1", `class="mean" d="M`, "bit/s")
 	shows(t, f.Get("/part/events?id=dal-acc-sw-01"), "Reboot")

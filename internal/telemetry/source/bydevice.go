@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
@@ -16,7 +18,7 @@ import (
 const (
 	// giveUpAfter is how many failures, with no success, show that the device route is failing too.
 	giveUpAfter = 8
-	// surelyRead is how many devices a call has time for, so that no pass over them is kept.
+	// surelyRead is the scope that a call has time for, so that no pass over it is kept.
 	surelyRead = 24
 	// partsOfASpan is how finely a device's own route is read, and mostParts bounds that over all spans.
 	partsOfASpan = 12
@@ -30,16 +32,15 @@ type visit struct {
 	*device
 	feeds []*Feed
 	last  lastPass
-	done  bool
 }
 
 // byDevice reads each feed's devices that are left by their own route, for as long as time allows: first those that
-// were never read, the most important first, and then those read longest ago. It returns how many of each feed it has nothing of.
-func (s *selection) byDevice(call context.Context, feeds []*Feed, left [][]*device) (unread map[*Feed]int, failure error) {
-	unread = map[*Feed]int{}
+// were never read, the most important first, and then those read longest ago. It returns those that it has anything of.
+func (s *selection) byDevice(call context.Context, feeds []*Feed, left [][]*device) (covered map[*device]bool, failure error) {
+	covered = map[*device]bool{}
 	wanted := map[*device][]*Feed{}
 	for i, devices := range left {
-		if unread[feeds[i]] = len(devices); len(devices) <= mostDevices && !s.AtOnce {
+		if len(devices) <= mostDevices && !s.AtOnce {
 			for _, d := range devices {
 				wanted[d] = append(wanted[d], feeds[i])
 			}
@@ -48,7 +49,7 @@ func (s *selection) byDevice(call context.Context, feeds []*Feed, left [][]*devi
 	var visits []*visit
 	for d, own := range wanted {
 		v := &visit{device: d, feeds: own}
-		if visits = append(visits, v); len(wanted) > surelyRead {
+		if visits = append(visits, v); len(s.devices) > surelyRead {
 			v.last = s.lastPass(ask{feeds: own, device: d}, devicePassLife)
 		}
 	}
@@ -61,27 +62,28 @@ func (s *selection) byDevice(call context.Context, feeds []*Feed, left [][]*devi
 		defer stop()
 	}
 	var mu sync.Mutex
-	var read, failed int
+	var failed int
 	take := func(v *visit, r reading, age time.Duration) {
 		for i, f := range v.feeds {
 			s.finish(call, f, aged(s.seriesOf(f, []*device{v.device}, r.rows[i], r.spans), age))
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		v.done, read = true, read+1
-		for _, f := range v.feeds {
-			unread[f]--
-		}
+		covered[v.device] = true
 	}
 	task.Each(len(visits), task.Width(ctx), func(at int) {
 		v := visits[at]
 		mu.Lock()
-		hopeless := read == 0 && failed >= giveUpAfter
+		hopeless := len(covered) == 0 && failed >= giveUpAfter
 		mu.Unlock()
 		if hopeless || ctx.Err() != nil || !v.last.due(ctx, s.Now()) {
 			return
 		}
-		if r, err := s.readDevice(ctx, v.device, v.feeds); err == nil {
+		t := turn{ofDevice, v.Rank}
+		if v.last.found() {
+			t = turn{ofRefresh, at}
+		}
+		if r, err := s.readDevice(ctx, t, v.device, v.feeds); err == nil {
 			s.keepPass(v.last, r)
 			take(v, r, 0)
 		} else if ctx.Err() == nil {
@@ -90,33 +92,48 @@ func (s *selection) byDevice(call context.Context, feeds []*Feed, left [][]*devi
 			failed, failure = failed+1, err
 		}
 	})
-	var old []*visit
+	old := map[role.Kind][]*visit{}
 	for _, v := range visits {
 		var r reading
-		if !v.done && v.last.found() && v.last.Load(&r) {
-			take(v, r, v.last.age)
-			old = append(old, v)
+		if covered[v.device] || !v.last.found() || !v.last.Load(&r) {
+			continue
+		}
+		take(v, r, v.last.age)
+		for _, kind := range kindsOf(v.feeds) {
+			old[kind] = append(old[kind], v)
 		}
 	}
-	for _, f := range feeds {
-		if own := slices.DeleteFunc(slices.Clone(old), func(v *visit) bool { return !slices.Contains(v.feeds, f) }); len(own) > 0 {
-			s.noteAge(call, f, len(own), own[0].last)
+	for _, kind := range kindsOf(feeds) {
+		if old[kind] != nil {
+			s.noteAge(call, kind, len(old[kind]), old[kind][0].last)
 		}
 	}
-	return unread, failure
+	if failure == nil && len(covered) < len(visits) {
+		failure = fault.New(fault.Timeout, "Time ran out.")
+	}
+	return covered, failure
 }
 
-func (s *selection) readDevice(ctx context.Context, d *device, feeds []*Feed) (reading, error) {
+func kindsOf(feeds []*Feed) (kinds []role.Kind) {
+	for _, f := range feeds {
+		if !slices.Contains(kinds, f.Kind) {
+			kinds = append(kinds, f.Kind)
+		}
+	}
+	return kinds
+}
+
+func (s *selection) readDevice(ctx context.Context, t turn, d *device, feeds []*Feed) (reading, error) {
 	requests := s.deviceRequests(feeds)
-	r, err := s.deviceRows(ctx, d, feeds, requests)
+	r, err := s.deviceRows(ctx, t, d, feeds, requests)
 	if err == nil && d.Created.Before(s.Spans[0].From) && s.mayBeUnkept(requests[0], r.rows...) {
-		return s.deviceRows(ctx, d, feeds, byTheHour(s.Spans[0], mostParts, s.Now()))
+		return s.deviceRows(ctx, t, d, feeds, byTheHour(s.Spans[0], mostParts, s.Now()))
 	}
 	return r, err
 }
 
 // deviceRows gives each feed's rows, and the spans that were read.
-func (s *selection) deviceRows(ctx context.Context, d *device, feeds []*Feed, requests []metrics.Request) (all reading, _ error) {
+func (s *selection) deviceRows(ctx context.Context, t turn, d *device, feeds []*Feed, requests []metrics.Request) (all reading, _ error) {
 	var properties []string
 	for _, f := range feeds {
 		properties = append(properties, f.properties()...)
@@ -127,7 +144,7 @@ func (s *selection) deviceRows(ctx context.Context, d *device, feeds []*Feed, re
 		if len(feeds) == 1 || feeds[0].OfDevices() {
 			request.ItemType = feeds[0].itemType
 		}
-		r, err := s.fetch(ctx, turn{ofDevice, d.Rank}, ask{Request: request, feeds: feeds, device: d, orWider: s.OrWider && request.Interval == ""})
+		r, err := s.fetch(ctx, t, ask{Request: request, feeds: feeds, device: d, orWider: s.OrWider && request.Interval == ""})
 		if err != nil {
 			return reading{}, err
 		}

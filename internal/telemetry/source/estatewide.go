@@ -60,7 +60,7 @@ func (s *selection) estateWide(call context.Context, f *Feed, devices []*device)
 			left = slices.DeleteFunc(slices.Clone(devices), func(d *device) bool { return !restarted[d.ID] })
 		}
 		if unplaced := f.unplaced(found); unplaced > 0 {
-			s.note(call, f, note.Unplaced{Kind: f.Kind, Items: unplaced})
+			s.note(call, f.Kind, note.Unplaced{Kind: f.Kind, Items: unplaced})
 		}
 		s.finish(call, f, all)
 		return left, nil
@@ -109,7 +109,7 @@ func (s *selection) bySummaries(ctx context.Context, f *Feed) (rows, []when.Wind
 		err = errEmpty
 	}
 	if err == nil && len(read) < len(s.Spans) {
-		s.note(ctx, f, note.SpansUnread{Kind: f.Kind})
+		s.note(ctx, f.Kind, note.SpansUnread{Kind: f.Kind})
 	}
 	return found, read, err
 }
@@ -174,7 +174,7 @@ func (s *selection) byCompany(ctx context.Context, f *Feed) (rows, []when.Window
 	}
 	found, read, err := s.companySeries(ctx, f, requests)
 	if err == nil && len(read) < len(requests) {
-		s.note(ctx, f, note.SpansUnread{Kind: f.Kind})
+		s.note(ctx, f.Kind, note.SpansUnread{Kind: f.Kind})
 	}
 	return found, read, err
 }

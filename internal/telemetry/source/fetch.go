@@ -53,7 +53,9 @@ func (q *Querier) fetch(ctx context.Context, t turn, a ask) (reading, error) {
 	case a.step() > 0:
 		return q.fetchRest(ctx, t, a)
 	}
-	return keptWhole(q, a.key(a.DataPoints), a.Window, func() (reading, error) { return q.send(ctx, t, a) })
+	return keptWhole(q, a.key(a.DataPoints), a.Window, func() (reading, error) {
+		return sharedOr(ctx, a, func() (reading, error) { return q.send(ctx, t, a) })
+	})
 }
 
 // send takes a reply in within its turn, so that few are held at once.

@@ -180,3 +180,17 @@ func whatOf(feeds []*Feed) string {
 	}
 	return "this metric"
 }
+
+// Speedless reports whether neither a metric nor a record can give the speed of any of its links in scope.
+func (f *Feed) Speedless() bool {
+	if f.Kind != role.Links || f.size > mostItems || slices.Contains(f.Roles, role.Speed) {
+		return false
+	}
+	l, _ := f.list()
+	for _, items := range l.items {
+		if slices.ContainsFunc(items, func(item model.Item) bool { return item.Speed > 0 }) {
+			return false
+		}
+	}
+	return l.whole && len(l.items) > 0
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
@@ -69,12 +70,12 @@ func aged(all []*model.Series, age time.Duration) []*model.Series {
 }
 
 // noteAge leaves an answer whole if its oldest part lacks no more than the polls that may be late anyway.
-func (s *selection) noteAge(ctx context.Context, f *Feed, devices int, oldest lastPass) {
+func (s *selection) noteAge(ctx context.Context, kind role.Kind, devices int, oldest lastPass) {
 	code := caveat.Method
 	if s.Now().Sub(oldest.ReadAt) > lateBy {
 		code = caveat.Unread
 	}
 	if !s.Quiet {
-		caveat.Add(ctx, code.Of(string(f.Kind), note.ReadEarlier{Kind: f.Kind, Devices: devices, Age: s.Now().Sub(oldest.ReadAt)}))
+		caveat.Add(ctx, code.Of(string(kind), note.ReadEarlier{Kind: kind, Devices: devices, Age: s.Now().Sub(oldest.ReadAt)}))
 	}
 }

@@ -117,7 +117,7 @@ type Query struct {
 	OrWider bool
 	// OrEarlier takes, where there is no time to read them, series that were read for the same spans a while earlier. See Series.Age.
 	OrEarlier bool
-	// Quiet adds no caveat about what was not read, for a caller that looks at each series' Read.
+	// Quiet adds no caveat about what was not read, for a caller that looks at each series' Read. It gets no rates of counters.
 	Quiet bool
 }
 
@@ -177,11 +177,24 @@ func (s *selection) read(ctx context.Context, feeds []*Feed) {
 		}
 		left[i] = feeds[i].owners(left[i])
 	})
-	unread, failure := s.byDevice(ctx, feeds, left)
-	for i, feed := range feeds {
-		if unread[feed] > 0 {
-			owners := len(feed.owners(devices))
-			s.note(ctx, feed, note.Unread{Kind: feed.Kind, Read: owners - unread[feed], Of: owners, Cause: causeOf(cmp.Or(failure, failures[i]))})
+	covered, failure := s.byDevice(ctx, feeds, left)
+	for _, kind := range kindsOf(feeds) {
+		owners, unread, cause := map[*device]bool{}, map[*device]bool{}, failure
+		for i, feed := range feeds {
+			if feed.Kind != kind {
+				continue
+			}
+			for _, d := range feed.owners(devices) {
+				owners[d] = true
+			}
+			for _, d := range left[i] {
+				if !covered[d] || len(left[i]) > mostDevices {
+					unread[d], cause = true, cmp.Or(cause, failures[i])
+				}
+			}
+		}
+		if len(unread) > 0 {
+			s.note(ctx, kind, note.Unread{Kind: kind, Read: len(owners) - len(unread), Of: len(owners), Cause: causeOf(cause), Kept: s.OrEarlier && s.store() != nil})
 		}
 	}
 }
@@ -193,9 +206,9 @@ func causeOf(err error) fault.Code {
 	return fault.From(err).Code
 }
 
-func (s *selection) note(ctx context.Context, feed *Feed, n note.Note) {
+func (s *selection) note(ctx context.Context, kind role.Kind, n note.Note) {
 	if !s.Quiet {
-		caveat.Add(ctx, caveat.Unread.Of(string(feed.Kind), n).Advising(remedy.NarrowScope))
+		caveat.Add(ctx, caveat.Unread.Of(string(kind), n).Advising(remedy.NarrowScope))
 	}
 }
 

@@ -24,6 +24,8 @@ const (
 	ofDevice
 	// ofStart times the start of a trouble that is known.
 	ofStart
+	// ofRefresh reads again a device that an earlier pass covers.
+	ofRefresh
 )
 
 // turn is a request's place in the queue. rank orders those of one use, the lowest first.

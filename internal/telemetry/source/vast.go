@@ -39,7 +39,7 @@ func (s *selection) byVastSummary(ctx context.Context, f *Feed, devices []*devic
 	if !last.found() || !last.Load(&r) {
 		return devices
 	}
-	s.noteAge(ctx, f, len(f.owners(devices)), last)
+	s.noteAge(ctx, f.Kind, len(f.owners(devices)), last)
 	s.finish(ctx, f, aged(s.seriesOf(f, devices, r.rows[0], r.spans), last.age))
 	return nil
 }

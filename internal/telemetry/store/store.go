@@ -5,6 +5,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/gob"
@@ -31,9 +32,20 @@ type Store struct {
 	now           func() time.Time
 }
 
+// lastUsed names a file whose time is the clock's at the last Open.
+const lastUsed = "last-used"
+
+// Writable says why nothing can be kept in a folder, for a caller that reads only to keep.
+func Writable(folder string) error {
+	probe := filepath.Join(folder, version, "probe")
+	err := cmp.Or(os.MkdirAll(filepath.Dir(probe), 0o700), os.WriteFile(probe, []byte(version), 0o600))
+	_ = os.Remove(probe)
+	return err
+}
+
 // Open gives an owner's part of a folder that takes at most so many bytes for all owners.
 func Open(folder, owner string, limit int64, now func() time.Time) *Store {
-	s, mark := &Store{folder, owner, limit, now}, filepath.Join(folder, "last-used")
+	s, mark := &Store{folder, owner, limit, now}, filepath.Join(folder, lastUsed)
 	// What was kept while the clock was ahead must go before the clock catches up with it.
 	if last, err := os.Stat(mark); err == nil && last.ModTime().Sub(now()) > time.Minute {
 		s.prune(limit)

@@ -107,6 +107,9 @@ func TestAFolderThatCannotBeWrittenKeepsNothing(t *testing.T) {
 	if err := os.WriteFile(file, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
+	if Writable(file) == nil || Writable(t.TempDir()) != nil {
+		t.Error("Writable is wrong")
+	}
 	for _, s := range []*Store{Open(file, "ann", 1e6, at(noon)), nil} {
 		if s.Save("key", lasting(time.Hour), "lost"); valueOf(s, "key") != "" {
 			t.Error("it was kept")
