@@ -186,3 +186,16 @@ func TestAClosedWindowIsReadOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestAReplyWithNoSamplesIsSoonAskedForAgain(t *testing.T) {
+	t.Parallel()
+	k := startKeeping(t, demo.Options{Devices: 8, Healthy: true})
+	start := k.tenant.Start()
+	for _, device := range k.tenant.Records("devices") {
+		k.tenant.Script(deviceRef(device).ID, demo.Story{Gaps: []demo.Span{{To: start}}, Backfilled: start.Add(time.Minute)})
+	}
+	args := fromTo(start.Add(-4*day), start.Add(-3*day))
+	servertest.HasPaths(t, k.server(0, nil).JSON("get_overview", args), paths{"data.attention.0.issue": "silent"})
+	k.wait(time.Hour)
+	servertest.HasPaths(t, k.server(0, nil).JSON("get_overview", args), paths{"data.attention.#": "0"})
+}

@@ -53,7 +53,7 @@ func (q *Querier) fetch(ctx context.Context, t turn, a ask) (reading, error) {
 	case a.step() > 0:
 		return q.fetchRest(ctx, t, a)
 	}
-	return keptWhole(q, a.key(a.DataPoints), a.Window, func() (reading, error) {
+	return keptWhole(q, a.key(a.DataPoints), a.Window, reading.empty, func() (reading, error) {
 		return sharedOr(ctx, a, func() (reading, error) { return q.send(ctx, t, a) })
 	})
 }
@@ -101,7 +101,7 @@ func (q *Querier) readSeries(ctx context.Context, a ask) (r reading, err error) 
 }
 
 // keptWhole reads a value about a span only once, from when the span has settled.
-func keptWhole[T any](q *Querier, key string, span when.Window, read func() (T, error)) (value T, err error) {
+func keptWhole[T any](q *Querier, key string, span when.Window, empty func(T) bool, read func() (T, error)) (value T, err error) {
 	now := q.Now()
 	if now.Sub(span.To) < gapsSettle {
 		return read()
@@ -113,7 +113,7 @@ func keptWhole[T any](q *Querier, key string, span when.Window, read func() (T, 
 		}
 	}
 	if value, err = read(); err == nil {
-		q.store().Save(key, store.Chunk{Span: span, Settled: span.To, ReadAt: now, Until: now.Add(lifeOf(span, now))}, &value)
+		q.store().Save(key, store.Chunk{Span: span, Settled: span.To, ReadAt: now, Until: now.Add(lifeOf(span, now, empty(value)))}, &value)
 	}
 	return value, err
 }
@@ -142,6 +142,9 @@ func (q *Querier) fetchRest(ctx context.Context, t turn, a ask) (reading, error)
 	}
 	r.add(kept.within(when.Window{From: chunk.Span.From, To: chunk.Settled}))
 	if chunk.Settled = r.settledUntil(chunk.Span, step, now); chunk.Settled.After(a.Window.From) {
+		if r.empty() {
+			chunk.Until = when.Earlier(chunk.Until, now.Add(lifeOf(want, now, true)))
+		}
 		q.store().Save(key, chunk, &r, replaces...)
 	}
 	return r.within(want), nil
@@ -162,7 +165,7 @@ func (q *Querier) fetchWider(ctx context.Context, t turn, a ask) (r reading, err
 	}
 	a.Window.To = when.Later(want.To, when.Earlier(want.To.Add(day), now.Add(-lateBy)))
 	if r, err = q.send(ctx, t, a); err == nil && now.Sub(a.Window.To) >= lateBy {
-		q.store().Save(key, store.Chunk{Span: a.Window, Settled: a.Window.To, ReadAt: now, Until: now.Add(lifeOf(a.Window, now))}, &r, replaces...)
+		q.store().Save(key, store.Chunk{Span: a.Window, Settled: a.Window.To, ReadAt: now, Until: now.Add(lifeOf(a.Window, now, r.empty()))}, &r, replaces...)
 	}
 	return r, err
 }

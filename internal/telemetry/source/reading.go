@@ -19,6 +19,10 @@ type reading struct {
 	spans []when.Window
 }
 
+func (r reading) empty() bool {
+	return !slices.ContainsFunc(r.rows, func(found rows) bool { return len(found) > 0 })
+}
+
 // add takes over the rows of another reading of the same feeds.
 func (r *reading) add(other reading) {
 	for i, found := range other.rows {
@@ -130,7 +134,8 @@ func (b block) addTo(found rows) {
 		for i := range samples {
 			figures := make([]model.Figure, inputs)
 			for j := range figures {
-				figures[j], b.Figures = model.Figure{Mean: b.Figures[0], Min: b.Figures[1], Max: b.Figures[2]}, b.Figures[3:]
+				three := b.Figures[(n*inputs+j)*3:]
+				figures[j] = model.Figure{Mean: three[0], Min: three[1], Max: three[2]}
 			}
 			at += b.At[n]
 			samples[i] = model.Sample{At: time.Unix(0, at).UTC(), Width: time.Duration(b.Width[n]), Polls: b.Polls[n], Figures: figures, Word: b.Words[n]}

@@ -17,8 +17,13 @@ const (
 	longLife  = 30 * day
 )
 
-func lifeOf(span when.Window, readAt time.Time) time.Duration {
-	if readAt.Sub(span.To) < shortLife {
+// lifeOf is how long what was read about a span is kept.
+func lifeOf(span when.Window, readAt time.Time, empty bool) time.Duration {
+	switch {
+	case empty:
+		// Lumics also gives nothing when it fails.
+		return time.Hour
+	case readAt.Sub(span.To) < shortLife:
 		return shortLife
 	}
 	return longLife

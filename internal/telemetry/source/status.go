@@ -173,7 +173,7 @@ func (l *Lens) learnWords(ctx context.Context, t turn, raw []model.Sample) {
 // wordAt is the last that the item said of a status in a span, or zero.
 func (l *Lens) wordAt(ctx context.Context, t turn, status string, span when.Window) model.Word {
 	q, request := l.querier, metrics.Request{Module: l.feed.module, Properties: []string{"status." + status}, Window: span, LastMetric: new(true)}
-	word, _ := keptWhole(q, "word "+l.series.ID+" "+status, span, func() (model.Word, error) {
+	word, _ := keptWhole(q, "word "+l.series.ID+" "+status, span, func(word model.Word) bool { return word.Level == "" }, func() (model.Word, error) {
 		reply, err := q.queue.send(ctx, t, func() (record.Record, error) {
 			return metrics.DeviceReply(ctx, q.byID[l.series.Device.ID].owned, l.series.ID, request)
 		})
