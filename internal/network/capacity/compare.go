@@ -99,9 +99,6 @@ func Compare(ctx context.Context, company *estate.Company, subject Subject, agai
 		return Comparison{}, err
 	}
 	p := periods{subject.Window, earlier(subject.Window, against), against}
-	if company.Now().Sub(p.present.To).Abs() < time.Minute {
-		p.past = onTheHour(p.past)
-	}
 	awaitQuiet := task.Start(func() (map[string]bool, error) { return subject.quietAtEnd(ctx, measures), nil })
 	lines, widened, err := subject.survey(ctx, measures, p.windows)
 	quiet, _ := awaitQuiet()

@@ -174,14 +174,12 @@ func earlier(window when.Window, by time.Duration) when.Window {
 	return when.Window{From: window.From.Add(-by), To: window.To.Add(-by)}
 }
 
-func weekBefore(window when.Window) when.Window { return onTheHour(earlier(window, week)) }
-
-// onTheHour moves whole days back to where an hour begins, which hardly changes their figures, and lets those be kept.
-func onTheHour(window when.Window) when.Window {
+// weekBefore only says what is usual. So it moves whole days back to where an hour begins, which lets them be kept.
+func weekBefore(window when.Window) when.Window {
 	if window.Length()%day != 0 {
-		return window
+		return earlier(window, week)
 	}
-	return earlier(window, window.To.Sub(window.To.Truncate(time.Hour)))
+	return earlier(window, week+window.To.Sub(window.To.Truncate(time.Hour)))
 }
 
 func sortedOnce(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
