@@ -109,7 +109,7 @@ func expectStoredAsLive(t *testing.T, behaviour demo.Behaviour, seed uint64) {
 	k.tenant.Script(cutOff.ID, demo.Story{Gaps: []demo.Span{gap}, Backfilled: gap.To})
 	k.tenant.Script(cutOff.ID, demo.NoReply(demo.Span{From: gap.From, To: gap.From.Add(15 * time.Minute)}))
 	windows := []object{{"lookback": "1h"}, {"lookback": "24h"}, {"lookback": "7d"}, fromTo(start.Add(-3*time.Hour), start), fromTo(start.Add(-2*day), start.Add(-day))}
-	settings := config.Values{"STORE_MB": []string{"1024", "1"}[seed/4%2]}
+	settings := config.Values{"STORE_MB": []string{"1024", "1"}[min(seed/3, 1)]}
 	live := k.server(0, config.Values{"STORE_MB": "0"})
 	// What a first question learns of names and units is no part of the store.
 	live.JSON("get_overview", nil)

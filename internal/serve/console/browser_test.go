@@ -36,7 +36,7 @@ func TestPagesInChromium(t *testing.T) {
 	}
 	b.Look("device")
 	b.Open("/device?id=" + f.Tenant.Planted().Gap.ID + "&lookback=7d")
-	b.Shows("td .badge", "Gap")
+	b.Shows("td .badge", "Polling gap")
 	b.Look("events")
 	for name, path := range map[string]string{
 		"dead": "/device?id=lon-ups-01", "errors": "/device?id=chi-acc-sw-01", "subnet": "/subnet?id=10.2.112.0/26", "collector": "/collector?id=fra-collector-01",
