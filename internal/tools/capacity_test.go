@@ -252,3 +252,12 @@ func TestPeriodsMayOverlapThoseOfAWeekBefore(t *testing.T) {
 	c.Tenant.Script(c.polled[0].ID, demo.Story{Spikes: []demo.Spike{{Metric: demo.CPU, Value: 20}, {Metric: demo.CPU, From: c.ago(5 * wholeDay), Value: 70}}})
 	servertest.HasPaths(t, c.JSON("compare_periods", object{"property": "cpu", "lookback": "5d"}), paths{"data.movers.#": "1", "data.movers.0.before": "20", "data.movers.0.mean": "70"})
 }
+
+func TestALeakIsFoundJustAfterTheHour(t *testing.T) {
+	t.Parallel()
+	for _, start := range []string{"2027-01-02T11:08:00Z", "2027-01-04T00:08:00Z", "2027-01-05T07:07:00Z", "2027-01-17T07:30:00Z"} {
+		at, _ := time.Parse(time.RFC3339, start)
+		f := servertest.Start(t, servertest.Options{Start: at})
+		servertest.HasPaths(t, f.JSON("forecast_capacity", object{"property": "memory"}), paths{"data.heading.0.device": f.Tenant.Planted().NewLeak.Name})
+	}
+}

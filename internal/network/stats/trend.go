@@ -28,6 +28,10 @@ type Trend struct {
 
 // TrendOf fits samples in time order with a cycle, steps and changes of slope, and gives the last slope.
 func TrendOf(samples []Sample) Trend {
+	// A bucket that is still filling is noisier than the rest, and may pass for a bend.
+	if n := len(samples); n > 1 && 4*max(samples[n-1].Count, 1) < 3*samples[n-2].Count {
+		samples = samples[:n-1]
+	}
 	if len(samples) < LeastToJudge {
 		return Trend{}
 	}

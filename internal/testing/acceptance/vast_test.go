@@ -20,7 +20,7 @@ func TestAVastEstatesLinksAreJudgedAsOfTheLastPass(t *testing.T) {
 		return gjson.Parse(callText(t, connect(t, m.with("LUMICS_OUTPUT_FORMAT=json").command(binary), servertest.Modern), "get_overview", nil))
 	}
 	before := ask()
-	servertest.HasPaths(t, before, servertest.Paths{"complete": "false", "data.counts.linkDown": ""})
+	servertest.HasPaths(t, before, servertest.Paths{"complete": "false", "data.counts.linkDown": "<absent>"})
 	servertest.Contains(t, before.Get("notes").Raw, "Not judged: links")
 
 	m.lumics(0, "sync", "--full")
