@@ -82,9 +82,7 @@ func (k *keeping) chunks() (paths []string) {
 	return paths
 }
 
-func fromTo(from, to time.Time) object {
-	return object{"from": from.Format(time.RFC3339), "to": to.Format(time.RFC3339)}
-}
+func fromTo(from, to time.Time) object { return between(demo.Span{From: from, To: to}, "") }
 
 func TestStoredAnswersEqualLiveOnes(t *testing.T) {
 	t.Parallel()

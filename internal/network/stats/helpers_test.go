@@ -36,14 +36,20 @@ func (s shape) sampled(seed int, window when.Window) []Sample {
 			continue
 		}
 		bucket := window.From.Add(at.Sub(window.From).Truncate(width))
-		if len(samples) == 0 || !samples[len(samples)-1].At.Equal(bucket) {
-			samples = append(samples, Sample{At: bucket, Min: value, Max: value})
-		}
-		last := &samples[len(samples)-1]
-		last.Count++
-		last.Mean += (value - last.Mean) / float64(last.Count)
-		last.Min, last.Max = min(last.Min, value), max(last.Max, value)
+		samples = withReading(samples, bucket, value)
 	}
+	return samples
+}
+
+// withReading adds a reading to the last sample, or to a new one if its bucket is another.
+func withReading(samples []Sample, bucket time.Time, value float64) []Sample {
+	if len(samples) == 0 || !samples[len(samples)-1].At.Equal(bucket) {
+		samples = append(samples, Sample{At: bucket, Min: value, Max: value})
+	}
+	last := &samples[len(samples)-1]
+	last.Count++
+	last.Mean += (value - last.Mean) / float64(last.Count)
+	last.Min, last.Max = min(last.Min, value), max(last.Max, value)
 	return samples
 }
 

@@ -53,13 +53,7 @@ func (l labelled) window() when.Window {
 func (l labelled) rolledUp(start time.Time, width time.Duration) (samples []Sample) {
 	for _, point := range l.Points {
 		bucket, value := start.Add(epoch(point[0]).Sub(start).Truncate(width)), point[1]
-		if len(samples) == 0 || !samples[len(samples)-1].At.Equal(bucket) {
-			samples = append(samples, Sample{At: bucket, Min: value, Max: value})
-		}
-		last := &samples[len(samples)-1]
-		last.Count++
-		last.Mean += (value - last.Mean) / float64(last.Count)
-		last.Min, last.Max = min(last.Min, value), max(last.Max, value)
+		samples = withReading(samples, bucket, value)
 	}
 	return samples
 }

@@ -162,9 +162,9 @@ func (s *selection) deviceRows(ctx context.Context, t turn, d *device, feeds []*
 // deviceRequests asks once for all the spans, unless they are short for how far apart they lie.
 func (s *selection) deviceRequests(feeds []*Feed) (requests []metrics.Request) {
 	f := feeds[0]
-	all, shortest := when.Window{}, s.Spans[0].Length()
+	all, shortest := s.whole(), s.Spans[0].Length()
 	for _, span := range s.Spans {
-		all, shortest = all.Joined(span), min(shortest, span.Length())
+		shortest = min(shortest, span.Length())
 	}
 	switch parts := int(all.Length() * partsOfASpan / max(shortest, time.Second)); {
 	case f.onlyLatest():

@@ -99,8 +99,11 @@ func (s *selection) finish(ctx context.Context, f *Feed, all []*model.Series) {
 	s.deliver(ctx, f, all)
 }
 
+// summarized reports whether a summary can give all that the feed reads.
+func (f *Feed) summarized() bool { return metrics.Summarizes(f.module) && !f.needsWords() }
+
 func (s *selection) bySummaries(ctx context.Context, f *Feed) (rows, []when.Window, error) {
-	if !metrics.Summarizes(f.module) || f.needsWords() {
+	if !f.summarized() {
 		return nil, nil, nil
 	}
 	found, read, err := s.summaries(ctx, f, s.Spans)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
 )
 
@@ -23,7 +22,7 @@ func hurried(ctx context.Context) bool { return pace.Of(ctx) == nil }
 
 // byVastSummary returns the devices that it has nothing of.
 func (s *selection) byVastSummary(ctx context.Context, f *Feed, devices []*device) (left []*device) {
-	if f.counted() || !metrics.Summarizes(f.module) || f.needsWords() {
+	if f.counted() || !f.summarized() {
 		return devices
 	}
 	last := s.lastPass(ask{feeds: []*Feed{f}}, vastPassLife)
