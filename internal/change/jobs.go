@@ -41,7 +41,7 @@ type Jobs struct {
 	// closing ends first, and ctx when the requests in flight have had their time.
 	ctx, closing  context.Context
 	cancel, close context.CancelFunc
-	running       sync.WaitGroup
+	running       task.Crew
 	// tending means that this process starts and ends maintenance windows, and woken tells it of a new one.
 	tending atomic.Bool
 	woken   chan struct{}
@@ -60,21 +60,22 @@ func NewJobs() *Jobs {
 func (j *Jobs) Close() {
 	j.close()
 	defer time.AfterFunc(closingTime, j.cancel).Stop()
-	j.running.Wait()
+	j.running.Close()
 	j.cancel()
 }
 
 // start returns a channel that is closed when the job has ended.
 func (j *Jobs) start(job *apply.Job, cfg config.Config) <-chan struct{} {
 	ended := make(chan struct{})
-	j.running.Add(1)
-	// A job that panics reads as interrupted, and takes no other down.
-	task.Start(func() (struct{}, error) {
-		defer j.running.Done()
+	run := func() {
 		defer close(ended)
+		// A job that panics reads as interrupted, and takes no other down.
+		defer func() { _ = recover() }()
 		job.Run(task.WithWidth(j.ctx, cfg.MaxConcurrency), j.closing, cfg.LateWriteWait)
-		return struct{}{}, nil
-	})
+	}
+	if !j.running.Go(run) {
+		run() // It finds that the process is closing, and records that it was interrupted.
+	}
 	return ended
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate/history"
 )
@@ -38,7 +39,7 @@ type Keeper struct {
 
 	ctx  context.Context
 	stop context.CancelFunc
-	work sync.WaitGroup
+	work task.Crew
 	// writing lets one recording run at a time, so that they take little from calls.
 	writing sync.Mutex
 	// recordings is held for reading by each that has yet to end.
@@ -64,7 +65,7 @@ func NewKeeper() *Keeper {
 // Close stops reading, and waits until what was read is recorded.
 func (k *Keeper) Close() {
 	k.stop()
-	k.work.Wait()
+	k.work.Close()
 }
 
 func (k *Keeper) awaitRecordings() {
@@ -212,7 +213,7 @@ func (s Set) key() string {
 // keep records, behind the call, a list that was read anyway. With too many waiting, it leaves that to a later read.
 func (c *Company) keep(call context.Context, set Set, list List, began time.Time) {
 	k := c.estate.keeper
-	if !c.estate.keepsCopies() || set.Kind == Component || k.ctx.Err() != nil {
+	if !c.estate.keepsCopies() || set.Kind == Component {
 		return
 	}
 	release, room := k.reserve(list)
@@ -221,9 +222,12 @@ func (c *Company) keep(call context.Context, set Set, list List, began time.Time
 	}
 	ended := c.Now()
 	k.recordings.RLock()
-	k.work.Go(func() {
-		defer k.recordings.RUnlock()
-		defer release()
+	done := func() {
+		release()
+		k.recordings.RUnlock()
+	}
+	begun := k.work.Go(func() {
+		defer done()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(call), keepWait)
 		defer cancel()
 		store, err := c.store(ctx)
@@ -243,6 +247,9 @@ func (c *Company) keep(call context.Context, set Set, list List, began time.Time
 		}
 		k.report(store, err)
 	})
+	if !begun {
+		done()
+	}
 }
 
 // copyError is a failure of the copy, and not of Lumics.

@@ -26,7 +26,7 @@ type Backlog struct {
 	log    *slog.Logger
 	ctx    context.Context
 	stop   context.CancelFunc
-	work   sync.WaitGroup
+	work   task.Crew
 
 	mu     sync.Mutex
 	queued map[any]bool
@@ -58,7 +58,7 @@ func (b *Backlog) Add(key any, ask func(context.Context) error) bool {
 	}
 	before, done := b.last, make(chan struct{})
 	b.queued[key], b.last = true, done
-	b.work.Go(func() {
+	return b.work.Go(func() {
 		defer close(done)
 		<-before
 		err := b.read(ask)
@@ -71,7 +71,6 @@ func (b *Backlog) Add(key any, ask func(context.Context) error) bool {
 			b.log.Info("background reading stopped", "cause", err)
 		}
 	})
-	return true
 }
 
 func (b *Backlog) read(ask func(context.Context) error) error {
@@ -100,8 +99,6 @@ func (b *Backlog) Close() {
 	if b == nil {
 		return
 	}
-	b.mu.Lock()
 	b.stop()
-	b.mu.Unlock()
-	b.work.Wait()
+	b.work.Close()
 }

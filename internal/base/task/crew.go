@@ -1,0 +1,29 @@
+package task
+
+import "sync"
+
+// Crew is the work that goes on behind calls, which a process waits for before it ends. A call may leave a read
+// running that hands over work as late as that, which a bare WaitGroup forbids. The zero value is ready for use.
+type Crew struct {
+	mu      sync.Mutex
+	closed  bool
+	working sync.WaitGroup
+}
+
+// Go runs work in the background and reports true, unless the crew is closed.
+func (c *Crew) Go(work func()) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.closed {
+		c.working.Go(work)
+	}
+	return !c.closed
+}
+
+// Close takes no more work, and waits for what has begun.
+func (c *Crew) Close() {
+	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+	c.working.Wait()
+}
