@@ -59,7 +59,7 @@ func (a *App) Diagnose(ctx context.Context, withClients bool) []doctor.Check {
 	checks := append(doctor.Journals(cfg), doctor.Server(ctx, cfg, a.source, a.env.Estate)...)
 	machine, err := clients.ThisMachine()
 	if !cfg.Demo && !slices.ContainsFunc(checks, failed) {
-		checks = append(checks, doctor.Sync(ctx, cfg, a.env.Estate, err == nil && schedule.Installed(ctx, machine, cfg)))
+		checks = append(checks, doctor.Sync(ctx, cfg, a.env.Estate, err == nil && schedule.Installed(ctx, machine, cfg)), doctor.Store(cfg, a.env.Estate))
 	}
 	if err == nil && withClients {
 		cfg.ConfigDir = a.folder

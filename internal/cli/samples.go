@@ -22,7 +22,7 @@ func (a *App) KeepReading() { a.env.Backlog = watch.NewBacklog(a.env.Config, a.e
 
 func (a *App) readsAhead(pass watch.Pass) bool {
 	cfg := a.env.Config
-	return watch.Keeps(cfg) && !cfg.Demo && (cfg.BackgroundMB > 0 || pass.Full)
+	return a.env.Estate.KeepsSamples() && !cfg.Demo && (cfg.BackgroundMB > 0 || pass.Full)
 }
 
 // readAhead fills the store. Only a Full pass fails the sync, since answers do without the store.

@@ -88,7 +88,7 @@ func (a *App) sync(cmd *cobra.Command, pass watch.Pass) setup.Outcome {
 	tended, err := a.env.Changes.Tend(cmd.Context(), a.env.Config)
 	outcome, reached := a.refreshCopy(cmd)
 	outcome = slices.Concat(tendingOutcome(tended.Done, err), outcome)
-	if pass.Full && !watch.Keeps(a.env.Config) {
+	if pass.Full && !a.env.Estate.KeepsSamples() {
 		outcome.Add(setup.Warning, "No samples were read ahead, since LUMICS_STORE_MB or LUMICS_HISTORY_DAYS is 0.")
 	}
 	if !reached || !a.readsAhead(pass) {

@@ -11,10 +11,13 @@ type SampleRoom struct {
 	Bytes         int64
 }
 
+// KeepsSamples reports whether the settings have what is read kept.
+func (e *Estate) KeepsSamples() bool { return e.keepsCopies() && e.cfg.StoreMB > 0 }
+
 // SampleRoom asks Lumics who the user is, unless that is known.
 func (c *Company) SampleRoom(ctx context.Context) SampleRoom {
 	cfg := c.estate.cfg
-	if !c.estate.keepsCopies() || cfg.StoreMB == 0 {
+	if !c.estate.KeepsSamples() {
 		return SampleRoom{}
 	}
 	user, err := c.estate.User(ctx)

@@ -21,12 +21,10 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/report"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
+	"github.com/lumics-mcp/lumics-mcp/internal/watch"
 )
 
 const (
-	reportWindow = 7 * 24 * time.Hour
-	// forecastWindow is the least that a report's forecast looks back.
-	forecastWindow = 2 * reportWindow
 	// healthShare is the part of a call's time that the health check may take. It goes first, since the other sections reuse what it reads.
 	healthShare = 0.65
 	// restShare leaves a little of what remains for writing the page.
@@ -43,7 +41,7 @@ type reportArgs struct {
 
 func createReport(call context.Context, env Env, company *estate.Company, args reportArgs) (*document.Document, error) {
 	ctx, collected := caveat.Collect(call)
-	subject, err := subjectArgs{scopeArgs: args.scopeArgs, Lookback: args.Lookback, From: args.From, To: args.To}.subject(ctx, company, reportWindow)
+	subject, err := subjectArgs{scopeArgs: args.scopeArgs, Lookback: args.Lookback, From: args.From, To: args.To}.subject(ctx, company, watch.ReportLookback)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +110,7 @@ func readSections(ctx context.Context, env Env, company *estate.Company, scope e
 	found.CollectorName = collectorNames(ctx, company)
 	awaitOutlook := startPart(ctx, restShare, "the forecast", func(ctx context.Context) (capacity.Outlook, error) {
 		longer, end := subject, subject.Window.To
-		longer.Window = when.Window{From: end.Add(-max(subject.Window.Length(), forecastWindow)), To: end}
+		longer.Window = when.Window{From: end.Add(-max(subject.Window.Length(), watch.ForecastLookback)), To: end}
 		return capacity.Forecast(ctx, company, longer, capacity.UsualThreshold)
 	})
 	found.Comparison = startPart(ctx, restShare, "the comparison with the period before", func(ctx context.Context) (capacity.Comparison, error) {

@@ -1,6 +1,9 @@
 package tools_test
 
 import (
+	"flag"
+	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -9,9 +12,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/cli"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
+	"github.com/lumics-mcp/lumics-mcp/internal/watch"
 )
 
 // askBriefly asks a new server, which Lumics answers only so many requests of devices' own routes before its deadline.
@@ -36,8 +43,10 @@ func (k *keeping) askBriefly(most int, tool string, args object) (result gjson.R
 	return result, answered
 }
 
-func startWithoutEstateRoutes(t *testing.T) *keeping {
-	k := startKeeping(t, demo.Options{Devices: 60, Healthy: true})
+var askedDevices = flag.Int("asked-devices", 60, "the size of the estate that the tests of asking again cover")
+
+func startWithoutEstateRoutes(t *testing.T, devices int) *keeping {
+	k := startKeeping(t, demo.Options{Devices: devices, Healthy: true})
 	k.tenant.Inject(demo.Fault{Path: "summar|" + companyRoutes, Status: 500})
 	// Names are learned once, and are no part of the store.
 	k.server(0, config.Values{"STORE_MB": "0"}).JSON("get_overview", nil)
@@ -46,7 +55,7 @@ func startWithoutEstateRoutes(t *testing.T) *keeping {
 
 func TestAskingAgainReachesAWholeAnswerAndReadsNothingTwice(t *testing.T) {
 	t.Parallel()
-	k := startWithoutEstateRoutes(t)
+	k := startWithoutEstateRoutes(t, *askedDevices)
 	sabotage(k.tenant, 5*time.Minute, 3)
 	args := fromTo(k.tenant.Start().Add(-2*day), k.tenant.Start().Add(-7*time.Hour))
 	want, read := k.server(0, config.Values{"STORE_MB": "0"}).JSON("get_overview", args), map[string]int{}
@@ -59,8 +68,9 @@ func TestAskingAgainReachesAWholeAnswerAndReadsNothingTwice(t *testing.T) {
 			if asked == 1 || result.Get("data").Raw != want.Get("data").Raw {
 				t.Errorf("at try %d:\n%s\nwant\n%s", asked, result.Raw, want.Raw)
 			}
+			t.Logf("whole at try %d", asked)
 			break
-		} else if asked == 12 {
+		} else if asked == *askedDevices/5 {
 			t.Fatalf("still not whole: %s", result.Raw)
 		}
 	}
@@ -69,14 +79,15 @@ func TestAskingAgainReachesAWholeAnswerAndReadsNothingTwice(t *testing.T) {
 	for _, times := range read {
 		twice += times - 1
 	}
+	t.Logf("%d of %d requests were made again", twice, len(read))
 	if twice > len(read)/10 {
-		t.Errorf("%d of %d requests were made again", twice, len(read))
+		t.Fail()
 	}
 }
 
 func TestAskingAgainAboutNowCoversEveryKindAndLosesNone(t *testing.T) {
 	t.Parallel()
-	k := startWithoutEstateRoutes(t)
+	k := startWithoutEstateRoutes(t, *askedDevices)
 	unread := func() string {
 		k.wait(time.Minute)
 		result, _ := k.askBriefly(90, "get_overview", nil)
@@ -87,7 +98,7 @@ func TestAskingAgainAboutNowCoversEveryKindAndLosesNone(t *testing.T) {
 	}
 	servertest.Contains(t, unread(), "Asking again covers more.")
 	for asked := 2; unread() != ""; asked++ {
-		if asked == 12 {
+		if asked == *askedDevices/5 {
 			t.Fatalf("still not covered: %s", unread())
 		}
 	}
@@ -98,7 +109,7 @@ func TestAskingAgainAboutNowCoversEveryKindAndLosesNone(t *testing.T) {
 
 func TestAnEarlierPassSaysItsAgeAndItsProblemsAreBroughtUpToDate(t *testing.T) {
 	t.Parallel()
-	k := startWithoutEstateRoutes(t)
+	k := startWithoutEstateRoutes(t, 60)
 	start, args := k.tenant.Start(), object{"area": "reachability", "limit": 2}
 	var routers []demo.Ref
 	for _, device := range k.tenant.Records("devices") {
@@ -133,4 +144,25 @@ func TestAnEarlierPassSaysItsAgeAndItsProblemsAreBroughtUpToDate(t *testing.T) {
 		"complete": "false", "data.0.device": routers[0].Name, "data.0.issue": "unreachable", "data.1.device": routers[1].Name, "data.1.issue": "wasUnreachable",
 	})
 	servertest.Contains(t, result.Get("notes").Raw, "As read up to 1 h 2")
+}
+
+// BenchmarkAMonthOnDisk makes a schedule's two passes a day, on a clock that jumps. It needs -benchtime 1x -timeout 0.
+func BenchmarkAMonthOnDisk(b *testing.B) {
+	for b.Loop() {
+		k, most := startKeeping(b, demo.Options{Devices: 2000}), int64(0)
+		cfg, err := config.Parse(config.Values{"BASE_URL": k.url, "TOKEN": k.tenant.Token(), "CONFIG_DIR": k.folder})
+		for pass := 0; pass < 60 && err == nil; pass++ {
+			app, _ := cli.Open(cfg, io.Discard, k.tenant.Now)
+			_, err = watch.Pass{Full: true, Progress: func(watch.Passed) {}}.Run(b.Context(), cfg, app.Env().Estate)
+			app.Close()
+			size := store.Size(cfg.ConfigDir.Path(estate.SamplesFolder))
+			fmt.Printf("day %.1f: %.0f MB\n", float64(pass)/2, float64(size)/1e6)
+			most = max(most, size)
+			k.wait(12 * time.Hour)
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.ReportMetric(float64(most)/1e6, "MB")
+	}
 }

@@ -27,7 +27,7 @@ var storeSeeds = flag.Int("store-seeds", 4, "how many seeds TestStoredAnswersEqu
 
 // keeping is a tenant whose clock moves only when told, and a config folder that outlasts its servers.
 type keeping struct {
-	t           *testing.T
+	t           testing.TB
 	tenant      *demo.Tenant
 	url, folder string
 	passed      atomic.Int64
@@ -35,7 +35,7 @@ type keeping struct {
 	onMetrics atomic.Pointer[func(*http.Request)]
 }
 
-func startKeeping(t *testing.T, options demo.Options) *keeping {
+func startKeeping(t testing.TB, options demo.Options) *keeping {
 	k := &keeping{t: t, folder: t.TempDir()}
 	options.Now = func() time.Time { return servertest.UsualStart().Add(time.Duration(k.passed.Load())) }
 	k.tenant = demo.New(options)

@@ -36,7 +36,7 @@ type Backlog struct {
 
 // NewBacklog returns nil if the settings keep no samples, or allow no background reads.
 func NewBacklog(cfg config.Config, records *estate.Estate, log *slog.Logger) *Backlog {
-	if !Keeps(cfg) || cfg.BackgroundMB == 0 {
+	if !records.KeepsSamples() || cfg.BackgroundMB == 0 {
 		return nil
 	}
 	b := &Backlog{limits: limitsOf(cfg, records), log: log, queued: map[any]bool{}, last: make(chan struct{})}

@@ -16,6 +16,7 @@ import (
 const (
 	ForecastLookback = 14 * 24 * time.Hour
 	CompareLookback  = 24 * time.Hour
+	ReportLookback   = 7 * 24 * time.Hour
 )
 
 // usualQuestions has the one about the newest samples first.
@@ -33,6 +34,7 @@ var usualQuestions = []struct {
 		_, err := capacity.Compare(ctx, company, all, 0)
 		return err
 	}},
+	{ReportLookback, assess},
 }
 
 func assess(ctx context.Context, company *estate.Company, all capacity.Subject) error {

@@ -14,11 +14,6 @@ const (
 	width = 2
 )
 
-// Keeps reports whether what is read is kept.
-func Keeps(cfg config.Config) bool {
-	return cfg.StoreMB > 0 && cfg.HistoryDays > 0 && cfg.ConfigDir.Path(estate.SamplesFolder) != ""
-}
-
 func limitsOf(cfg config.Config, records *estate.Estate) pace.Limits {
 	return pace.Limits{
 		Folder: cfg.ConfigDir.Path(estate.SamplesFolder), Rate: cfg.BackgroundRate, Width: min(width, cfg.MaxConcurrency),

@@ -18,6 +18,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/pending"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/relocate"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/schedule"
@@ -25,7 +26,7 @@ import (
 )
 
 // records are the folders of what was kept about Lumics.
-var records = []string{"journal", "history", "learned", "samples"}
+var records = []string{"journal", "history", "learned", estate.SamplesFolder}
 
 // consoleFiles are the console's settings. The first names its providers' keys.
 var consoleFiles = []string{"chat.json", "chat.json.lock", "console.json"}

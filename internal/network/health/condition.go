@@ -183,7 +183,7 @@ func (a *Assessment) measure(c *Condition) {
 	}
 	if last.Figures != nil && c.Of(last, role.Status).Known() {
 		if c.Status = "ok"; c.Of(last, role.Status).Mean != model.Sound {
-			c.Status = cmp.Or(last.Word.Level, "not ok")
+			c.Status = cmp.Or(cmp.Or(last.Word, &model.Word{}).Level, "not ok")
 		}
 	}
 }

@@ -27,8 +27,8 @@ type Episode struct {
 	// Mean and Peak are in the rule's unit. Direction is that of a link's traffic.
 	Mean, Peak float64
 	Direction  string
-	// Word is what a component last said of its fault.
-	Word model.Word
+	// Word is what a component last said of its fault, or nil.
+	Word *model.Word
 	// Brief is shorter than its limit asks, and Lapsed went on until it ceased to count.
 	Brief, Lapsed bool
 	// Planned lies in maintenance, and Inferred has the times of another device that looked the same.

@@ -55,7 +55,7 @@ func (r Reader) what(e rules.Episode) string {
 		return "no readings"
 	case check.Rule == rules.Silent:
 		return "no " + map[role.Kind]string{role.Devices: "SNMP", role.Pings: "ping", role.Web: "HTTP"}[e.Device.Main] + " samples"
-	case e.Word.Metric != "":
+	case e.Word != nil:
 		return r.either(e.Word.Metric, "its status") + " is " + cmp.Or(e.Word.Text, e.Word.Level)
 	case check.Rise > 0:
 		return check.Measure + ", up to " + amount(e.Peak, check)

@@ -44,8 +44,8 @@ type Sample struct {
 	Missed time.Duration
 	// Figures are in the order of the series' Roles.
 	Figures []Figure
-	// Word is what a component said of a status that is not sound.
-	Word Word
+	// Word is what a component said of a status that is not sound, or nil.
+	Word *Word
 }
 
 // Word is a status as Lumics gives it, such as {fanState, critical, failed}.

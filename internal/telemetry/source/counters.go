@@ -37,12 +37,7 @@ func toRates(s *model.Series, input int) {
 
 // estimateRates uses that a counter's last value is above its mean by the growth from the mean time of the polls
 // to the last one, which uptime tells. It returns the ids of the devices on which a restart spoils that.
-// A quiet query gets no rates. It asks only how items stood, and over its weeks many devices restart.
 func (s *selection) estimateRates(ctx context.Context, all []*model.Series, units []role.Unit) (restarted map[string]bool, _ error) {
-	if s.Quiet {
-		forgetCounters(all, units)
-		return nil, nil
-	}
 	clock := &Feed{module: metrics.SNMP, itemType: estate.DeviceItem}
 	clock.add(role.Uptime, deviceMetric(metrics.Uptime))
 	uptimes, _, err := s.summaries(ctx, clock, s.Spans)
@@ -78,18 +73,6 @@ func (s *selection) estimateRates(ctx context.Context, all []*model.Series, unit
 		}
 	}
 	return restarted, nil
-}
-
-func forgetCounters(all []*model.Series, units []role.Unit) {
-	for _, series := range all {
-		for _, sample := range series.Samples {
-			for i := range sample.Figures {
-				if units[i].Counter() {
-					sample.Figures[i] = model.Unknown
-				}
-			}
-		}
-	}
 }
 
 // counted reports whether any of a feed's inputs is a counter.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -124,11 +125,12 @@ func (q *Querier) fetchRest(ctx context.Context, t turn, a ask) (reading, error)
 	chunk := store.Chunk{Span: want, Settled: want.From, ReadAt: now, Until: now.Add(shortLife)}
 	var kept reading
 	var replaces []store.Chunk
-	for _, old := range q.store().Chunks(key) {
-		var r reading
-		if !old.Span.From.After(want.From) && old.Settled.After(chunk.Settled) && old.Load(&r) {
-			kept, replaces = r, []store.Chunk{old}
-			chunk.Span.From, chunk.Settled, chunk.Until = old.Span.From, old.Settled, old.Until
+	chunks := q.store().Chunks(key)
+	slices.SortStableFunc(chunks, func(a, b store.Chunk) int { return b.Settled.Compare(a.Settled) })
+	for _, old := range chunks {
+		if !old.Span.From.After(want.From) && old.Settled.After(want.From) && old.Load(&kept) {
+			replaces, chunk.Span.From, chunk.Settled, chunk.Until = []store.Chunk{old}, old.Span.From, old.Settled, old.Until
+			break
 		}
 	}
 	if !chunk.Settled.Before(want.To) {

@@ -117,7 +117,7 @@ type Query struct {
 	OrWider bool
 	// OrEarlier takes, where there is no time to read them, series that were read for the same spans a while earlier. See Series.Age.
 	OrEarlier bool
-	// Quiet adds no caveat about what was not read, for a caller that looks at each series' Read. It gets no rates of counters.
+	// Quiet adds no caveat about what was not read, for a caller that looks at each series' Read.
 	Quiet bool
 }
 

@@ -67,7 +67,7 @@ type block struct {
 	// By sample, with At as the step from the one before:
 	At, Width []int64
 	Polls     []int
-	Words     map[int]model.Word
+	Words     map[int]*model.Word
 	// Figures has each one's mean, least and most.
 	Figures []float64
 }
@@ -89,12 +89,12 @@ func (r *reading) EncodeParts(encoder *gob.Encoder) error {
 }
 
 func blockOf(found rows, ids []string) block {
-	b, last := block{IDs: ids, Words: map[int]model.Word{}}, int64(0)
+	b, last := block{IDs: ids, Words: map[int]*model.Word{}}, int64(0)
 	for _, id := range ids {
 		row := found[id]
 		b.Names, b.Owners, b.Samples = append(b.Names, row.name), append(b.Owners, row.owner), append(b.Samples, len(row.samples))
 		for _, sample := range row.samples {
-			if sample.Word != (model.Word{}) {
+			if sample.Word != nil {
 				b.Words[len(b.At)] = sample.Word
 			}
 			b.At, b.Width, b.Polls = append(b.At, sample.At.UnixNano()-last), append(b.Width, int64(sample.Width)), append(b.Polls, sample.Polls)

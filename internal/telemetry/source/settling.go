@@ -14,7 +14,8 @@ const (
 	gapsSettle = 6 * time.Hour
 	// shortLife is that of single series, and of roll-ups that were recent when read. What came later still is seen after it.
 	shortLife = 2 * day
-	longLife  = 30 * day
+	// longLife lets last week's question be asked again. Most spans move with the clock, and are never asked for twice.
+	longLife = 8 * day
 )
 
 // lifeOf is how long what was read about a span is kept.

@@ -75,7 +75,7 @@ func readWord(sample *model.Sample, at int, in *input, value record.Value) {
 	case word.Level == "":
 	case in.as == role.Status:
 		if sample.Figures[at] = model.Exactly(level); level != model.Sound {
-			sample.Word = model.Word{Metric: word.Metric, Level: unique.Make(word.Level).Value(), Text: unique.Make(word.Text).Value()}
+			sample.Word = &model.Word{Metric: word.Metric, Level: unique.Make(word.Level).Value(), Text: unique.Make(word.Text).Value()}
 		}
 	case absentWord.MatchString(word.Text):
 		sample.Figures[at] = model.Exactly(model.NotPresent)
@@ -120,8 +120,8 @@ func (f *Feed) settleStatus(sample *model.Sample) {
 			worse(&byNumber, model.Figure{Mean: model.Warning / 2.0, Min: model.Sound, Max: model.Failed})
 		default:
 			level, word := f.meaningOf(in, figure.Max)
-			if worse(&byNumber, model.Exactly(level)); level != model.Sound && sample.Word == (model.Word{}) {
-				sample.Word = word
+			if worse(&byNumber, model.Exactly(level)); level != model.Sound && sample.Word == nil {
+				sample.Word = &word
 			}
 		}
 	}

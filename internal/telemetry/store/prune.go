@@ -43,17 +43,13 @@ func (s *Store) prune(most int64) (total int64) {
 		size int64
 	}
 	var all []sized
-	_ = filepath.Walk(s.folder, func(path string, info fs.FileInfo, _ error) error {
-		if info == nil || info.IsDir() || !strings.Contains(info.Name(), ".chunk") {
-			return nil
-		}
+	eachChunkFile(s.folder, func(path string, info fs.FileInfo) {
 		// What is no chunk is being written, or was left by a process that was killed.
 		if chunk, is := chunkAt(path); is && chunk.lives(s.now()) {
 			all, total = append(all, sized{chunk, onDisk(info.Size())}), total+onDisk(info.Size())
 		} else if is || time.Since(info.ModTime()) > time.Minute {
 			_ = os.Remove(path)
 		}
-		return nil
 	})
 	slices.SortFunc(all, func(a, b sized) int { return a.Until.Compare(b.Until) })
 	for _, chunk := range all {
@@ -62,4 +58,19 @@ func (s *Store) prune(most int64) (total int64) {
 		}
 	}
 	return total
+}
+
+// Size is how many bytes a folder's chunks take on disk.
+func Size(folder string) (total int64) {
+	eachChunkFile(folder, func(_ string, info fs.FileInfo) { total += onDisk(info.Size()) })
+	return total
+}
+
+func eachChunkFile(folder string, visit func(path string, info fs.FileInfo)) {
+	_ = filepath.Walk(folder, func(path string, info fs.FileInfo, _ error) error {
+		if info != nil && !info.IsDir() && strings.Contains(info.Name(), ".chunk") {
+			visit(path, info)
+		}
+		return nil
+	})
 }
