@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -19,6 +20,7 @@ import (
 func newCall(flags *globalFlags) *cobra.Command {
 	var output outputFlags
 	var image string
+	var check bool
 	cmd := &cobra.Command{
 		Use:   "call TOOL [name=value ...]",
 		Short: "Run one tool and print its result",
@@ -31,11 +33,12 @@ func newCall(flags *globalFlags) *cobra.Command {
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeCall,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return toolCall{tool: args[0], output: output, canAsk: isTerminal(os.Stdin), image: image}.printWith(cmd, *flags, args[1:])
+			return toolCall{tool: args[0], output: output, canAsk: isTerminal(os.Stdin), image: image, check: check}.printWith(cmd, *flags, args[1:])
 		},
 	}
 	output.register(cmd)
 	cmd.Flags().StringVar(&image, "image", "", "save the result's chart in this PNG file")
+	cmd.Flags().BoolVar(&check, "check", false, "exit 3 if the answer has a problem, or else 4 if it is incomplete")
 	return cmd
 }
 
@@ -50,6 +53,8 @@ type toolCall struct {
 	canAsk bool
 	// image is the file for a chart, if one is wanted.
 	image string
+	// check has the exit status tell of the answer.
+	check bool
 }
 
 // printWith takes the arguments as they were typed.
@@ -84,7 +89,7 @@ func (c toolCall) print(cmd *cobra.Command, flags globalFlags) error {
 	app.env.Files = app.env.Files.AndAnyNamed()
 	as := c.output.chosen(cfg)
 	reply := c.invoke(cmd, app.Invoker(), as == asTable || as == asCSV || as == asJSON && c.output.all)
-	if reply.Failure == fault.NotFound && cfg.Demo && c.arguments["changeId"] != nil {
+	if reply.Failure == fault.NotFound && cfg.Demo && slices.ContainsFunc([]string{"changeId", "problemId", "problemIds", "ruleId"}, func(name string) bool { return c.arguments[name] != nil }) {
 		reply.Text += " The demo starts afresh with each command: `lumics-mcp demo api` keeps one running."
 	}
 	if reply.Failure != "" {
@@ -102,12 +107,20 @@ func (c toolCall) print(cmd *cobra.Command, flags globalFlags) error {
 		return err
 	case reply.Unapplied:
 		return errReported
-	case c.image == "":
-		return nil
-	case reply.PNG != nil:
-		return os.WriteFile(c.image, reply.PNG, 0o644)
+	case c.image != "" && reply.PNG == nil:
+		return fmt.Errorf("this result has no chart, so %s was not written; analyze_metric draws one", c.image)
+	case c.image != "":
+		if err := os.WriteFile(c.image, reply.PNG, 0o644); err != nil {
+			return err
+		}
 	}
-	return fmt.Errorf("this result has no chart, so %s was not written; analyze_metric draws one", c.image)
+	switch {
+	case c.check && reply.Document.Troubled:
+		return foundProblem
+	case c.check && !reply.Document.Complete():
+		return foundIncomplete
+	}
+	return nil
 }
 
 // invoke runs the call, and puts its questions to the person.

@@ -25,6 +25,16 @@ const gcPercent = 50
 // errReported ends a command that has already said what went wrong.
 var errReported = errors.New("already reported")
 
+// verdict ends a command that did its work with an exit status that tells of the answer.
+type verdict int
+
+const (
+	foundProblem    verdict = 3
+	foundIncomplete verdict = 4
+)
+
+func (v verdict) Error() string { return fmt.Sprint("exit status ", int(v)) }
+
 // Main runs lumics-mcp and returns its exit status.
 func Main() int { return Run(newRoot()) }
 
@@ -40,8 +50,8 @@ func Run(root *cobra.Command) int {
 	context.AfterFunc(ctx, stop)
 	GatherFolders(ctx, os.Stderr)
 	err := root.ExecuteContext(ctx)
-	if err == nil {
-		return 0
+	if status, told := errors.AsType[verdict](err); told || err == nil {
+		return int(status)
 	}
 	if !errors.Is(err, errReported) {
 		fmt.Fprintln(os.Stderr, root.Name()+":", credential.Redact(err.Error()))

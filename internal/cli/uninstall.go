@@ -22,7 +22,7 @@ func newUninstall(global *globalFlags) *cobra.Command {
 		Use:   "uninstall",
 		Short: "Remove every profile's client entries, schedules and credentials",
 		Long: "Show, and then remove, every profile's client entries, scheduled syncs and credentials. It ends open maintenance first, " +
-			"and asks about the journal and the local copy. It ends by saying how to remove the program itself.",
+			"and asks about the journal, the local copy and your rules and notes. It ends by saying how to remove the program itself.",
 		Example: "  lumics-mcp uninstall\n  lumics-mcp uninstall --dry-run\n  lumics-mcp uninstall --yes --remove-data",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -30,9 +30,9 @@ func newUninstall(global *globalFlags) *cobra.Command {
 			return finish(cmd, outcome, err)
 		},
 	}
-	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "ask nothing, and keep the journal and the local copy unless --remove-data is given")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "ask nothing, and keep all that is recorded unless --remove-data is given")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show what would be removed, and remove nothing")
-	cmd.Flags().BoolVar(&flags.removeData, "remove-data", false, "also remove the journal of changes, and the local copy with its history")
+	cmd.Flags().BoolVar(&flags.removeData, "remove-data", false, "also remove the journal of changes, the local copy with its history, and your rules and notes")
 	cmd.Flags().BoolVar(&flags.keepData, "keep-data", false, "keep those, without asking")
 	cmd.Flags().BoolVar(&flags.accessible, "accessible", false, "ask line by line, for a screen reader (or set ACCESSIBLE=1)")
 	registerLeaveMaintenance(cmd, &flags.leaveMaintenance)

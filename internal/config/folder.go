@@ -24,7 +24,11 @@ func DefaultFolder() Folder {
 	return Folder(filepath.Join(base, name))
 }
 
+// Path is empty without a folder, lest it lead into the working one.
 func (f Folder) Path(elements ...string) string {
+	if f == "" {
+		return ""
+	}
 	return filepath.Join(append([]string{string(f)}, elements...)...)
 }
 

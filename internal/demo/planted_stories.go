@@ -149,7 +149,7 @@ func (p planter) plantComponents(out *Planted) {
 	out.DownPool = plant("chi-fw-01", poolType, 1, p.since(90*time.Minute), down)
 }
 
-// plantOutage silences the first site, whose every second device loses power.
+// plantOutage silences the first site, where three devices in four lose power.
 func (p planter) plantOutage(out *Planted) {
 	o := Outage{Site: p.sites[0].city, Span: p.lasting(30*time.Hour, 45*time.Minute)}
 	for _, d := range p.devices {
@@ -157,7 +157,7 @@ func (p planter) plantOutage(out *Planted) {
 			continue
 		}
 		story := Story{Gaps: []Span{o.Span}}
-		if len(o.Devices)%2 == 1 && slices.Contains(d.modules, "snmp") {
+		if len(o.Devices)%4 != 0 && slices.Contains(d.modules, "snmp") {
 			story.Reboots = []time.Time{o.To.Add(-2 * time.Minute)}
 			o.Rebooted = append(o.Rebooted, d.ref())
 		}

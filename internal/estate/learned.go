@@ -16,7 +16,7 @@ func (c *Company) learnedPath(topic string) string {
 
 // Learned returns what was kept about this tenant under a topic, or nil.
 func (c *Company) Learned(topic string) []byte {
-	if kept, found := c.estate.learned.Load(c.learnedPath(topic)); found {
+	if kept, found := c.estate.learned.Load([2]string{c.id, topic}); found {
 		return kept.([]byte)
 	}
 	kept, _ := os.ReadFile(c.learnedPath(topic)) // What cannot be read is learned again.
@@ -25,8 +25,10 @@ func (c *Company) Learned(topic string) []byte {
 
 // Learn keeps something about this tenant. If the config folder cannot be written, it lasts as long as this process.
 func (c *Company) Learn(topic string, content []byte) {
-	c.estate.learned.Store(c.learnedPath(topic), content)
-	_ = disk.WritePrivate(c.learnedPath(topic), content)
+	c.estate.learned.Store([2]string{c.id, topic}, content)
+	if path := c.learnedPath(topic); path != "" {
+		_ = disk.WritePrivate(path, content)
+	}
 }
 
 // MetricRoles are the user's own meanings of metric names.

@@ -3,9 +3,7 @@ package estate
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -156,13 +154,12 @@ func (c *Company) locate(ctx context.Context) (history.Store, error) {
 	if !c.estate.keepsCopies() {
 		return history.Store{}, ErrNoCopy
 	}
-	user, err := c.estate.User(ctx)
+	key, err := c.userKey(ctx)
 	if err != nil {
 		return history.Store{}, err
 	}
 	cfg := c.estate.cfg
-	key := sha256.Sum256([]byte(cfg.BaseURL + " " + c.id + " " + user.ID()))
-	return history.Store{Path: cfg.ConfigDir.Path(copiesFolder, fmt.Sprintf("%x.db", key[:12])), Keep: time.Duration(cfg.HistoryDays) * 24 * time.Hour, Chosen: cfg.HistoryDaysChosen, Now: c.Now}, nil
+	return history.Store{Path: cfg.ConfigDir.Path(copiesFolder, key+".db"), Keep: time.Duration(cfg.HistoryDays) * 24 * time.Hour, Chosen: cfg.HistoryDaysChosen, Now: c.Now}, nil
 }
 
 // store is locate, with the keeper's Past in a copy that is new.

@@ -58,6 +58,15 @@ func (c *Company) DevicesIn(ctx context.Context, scope Scope) (devices []Owned, 
 	return devices, nil
 }
 
+// Importance is 1 for an ordinary device, 2 for a switch and 3 for a firewall or router. Each step of priority, up to ten, adds a half of that.
+func Importance(device record.Record) float64 {
+	return float64(min(kindRank(device), 2)+1) * (1 + min(max(device.Get("priority").Float(), 0), 10)/2)
+}
+
+func kindRank(device record.Record) int {
+	return 1 + slices.Index([]string{"switch", "firewall", "router"}, strings.ToLower(device.Text("deviceType")))
+}
+
 // ByImportance puts routers, firewalls and switches before the rest, and among like ones the highest priority first.
 func ByImportance(devices []Owned) []Owned {
 	type ranked struct {
@@ -67,7 +76,7 @@ func ByImportance(devices []Owned) []Owned {
 	}
 	all := make([]ranked, len(devices))
 	for i, device := range devices {
-		all[i] = ranked{device, slices.Index([]string{"switch", "firewall", "router"}, strings.ToLower(device.Text("deviceType"))), device.Get("priority").Float()}
+		all[i] = ranked{device, kindRank(device.Record), device.Get("priority").Float()}
 	}
 	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(b.kind-a.kind, cmp.Compare(b.priority, a.priority)) })
 	sorted := make([]Owned, len(all))

@@ -64,7 +64,7 @@ func auditIPAM(ctx context.Context, company *estate.Company, args auditIPAMArgs)
 		table.Hints = []string{"By kind: " + ipam.Tally(findings) + "."}
 	}
 	table.Hints = append(table.Hints, ipam.Thresholds())
-	return document.List("in "+cmp.Or(words.Clip(args.SubnetID, 60), "all subnets"), table), nil
+	return findingsList("in "+cmp.Or(words.Clip(args.SubnetID, 60), "all subnets"), table), nil
 }
 
 func auditInventory(ctx context.Context, env Env, company *estate.Company, args auditInventoryArgs) (*document.Document, error) {
@@ -86,5 +86,9 @@ func auditInventory(ctx context.Context, env Env, company *estate.Company, args 
 	table := document.TableOf("", report.Rows)
 	table.Page = &document.Page{Noun: "finding", Offset: args.Offset, Limit: inventoryFindingsPerPage, Of: report.Total}
 	table.Hints = report.Hints
-	return document.List("among "+words.Count(report.Devices, "device"), table), nil
+	return findingsList("among "+words.Count(report.Devices, "device"), table), nil
+}
+
+func findingsList(summary string, page document.Table) *document.Document {
+	return &document.Document{Summary: summary, Tables: []document.Table{page}, Troubled: page.Page.Of > 0}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -74,8 +75,9 @@ func forecastCapacity(ctx context.Context, company *estate.Company, args forecas
 	threshold := cmp.Or(args.Threshold, capacity.UsualThreshold)
 	outlook, err := capacity.Forecast(ctx, company, subject, threshold)
 	return &document.Document{
-		Summary: fmt.Sprintf("%d heading for %v and %d already over, from %s", len(outlook.Crossings), threshold, len(outlook.Over), subject.Window),
-		Tables:  []document.Table{args.part(ctx, document.TableOf("heading", outlook.Crossings)), args.part(ctx, document.TableOf("over", outlook.Over))},
+		Troubled: len(outlook.Crossings)+len(outlook.Over) > 0,
+		Summary:  fmt.Sprintf("%d heading for %v and %d already over, from %s", len(outlook.Crossings), threshold, len(outlook.Over), subject.Window),
+		Tables:   []document.Table{args.part(ctx, rowsPerTable, document.TableOf("heading", outlook.Crossings)), args.part(ctx, rowsPerTable, document.TableOf("over", outlook.Over))},
 	}, err
 }
 
@@ -115,17 +117,17 @@ func comparePeriods(ctx context.Context, company *estate.Company, args compareAr
 	found, err := capacity.Compare(ctx, company, subject, against)
 	return &document.Document{
 		Summary: fmt.Sprintf("%d moved and %d began or ceased to report, in %s against %s", len(found.Movers), len(found.Reporters), subject.Window, found.Earlier),
-		Tables:  []document.Table{args.part(ctx, document.TableOf("movers", found.Movers)), args.part(ctx, document.TableOf("reporting", found.Reporters))},
+		Tables:  []document.Table{args.part(ctx, rowsPerTable, document.TableOf("movers", found.Movers)), args.part(ctx, rowsPerTable, document.TableOf("reporting", found.Reporters))},
 	}, err
 }
 
 // part keeps the rows that were asked for, of one table among several.
-func (a pageArgs) part(ctx context.Context, table document.Table) document.Table {
+func (a pageArgs) part(ctx context.Context, usual int, table document.Table) document.Table {
 	total := len(table.Rows)
 	start := min(max(a.Offset, 0), total)
-	end := min(start+task.Most(ctx, cmp.Or(a.Limit, rowsPerTable)), total)
+	end := min(start+task.Most(ctx, cmp.Or(a.Limit, usual)), total)
 	if table.Rows = table.Rows[start:end]; end < total {
-		caveat.Add(ctx, caveat.Cut.About(table.Name, "%s has %d rows; offset %d gives the next.", table.Name, total, end))
+		caveat.Add(ctx, caveat.Cut.Of(table.Name, note.PartOf{Table: table.Name, Rows: total, Next: end}))
 	}
 	return table
 }

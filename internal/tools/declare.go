@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools/argument"
@@ -77,4 +79,29 @@ type readCall[A any] struct {
 
 func (r *readCall[A]) targets() []any {
 	return slices.Concat([]any{&r.own}, r.beside(r.own), []any{&r.companyArg})
+}
+
+// local declares a Local tool. With preview, its handler must keep nothing.
+func local[A any](name, description string, handle func(ctx context.Context, env Env, company *estate.Company, args A, preview bool) (*document.Document, error)) Tool {
+	run := func(ctx context.Context, env Env, raw []byte) (*document.Document, error) {
+		var call readCall[A]
+		var terms dryRunArg
+		if err := argument.Decode(raw, append(call.targets(), &terms)...); err != nil {
+			return nil, err
+		}
+		company, err := env.Estate.Company(ctx, call.CompanyID)
+		if err != nil {
+			return nil, err
+		}
+		preview := terms.DryRun || env.Config.DryRun
+		caveat.Add(ctx, caveat.Consequence.Of("local", note.OnlyHere{}))
+		doc, err := call.within(ctx, func(ctx context.Context) (*document.Document, error) {
+			return handle(ctx, env, company, call.own, preview)
+		})
+		if err == nil && preview {
+			doc.Summary = "Dry run, so nothing was kept. " + doc.Summary
+		}
+		return doc, err
+	}
+	return Tool{Name: name, Description: description, Class: Local, arguments: typesOf(append(new(readCall[A]).targets(), new(dryRunArg))...), run: run}
 }

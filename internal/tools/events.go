@@ -77,7 +77,9 @@ func findEvents(ctx context.Context, env Env, company *estate.Company, args even
 	if slices.Contains(kinds, events.Changed) {
 		changes = changesIn(ctx, env, company, window, "")
 	}
-	timeline := events.Of(health.Assess(ctx, source.New(ctx, company, devices), q), changes, args.scope().Whole())
+	found := health.Assess(ctx, source.New(ctx, company, devices), q)
+	noteSetAside(ctx, found.SetAside(found.Incidents), false)
+	timeline := events.Of(found, changes, args.scope().Whole())
 	zone, known, _ := company.Zone(ctx)
 	if !known || zone.String() == "UTC" {
 		zone = nil
@@ -86,13 +88,15 @@ func findEvents(ctx context.Context, env Env, company *estate.Company, args even
 	if timeline.Paused > 0 {
 		summary += ", with " + words.Count(timeline.Paused, "device") + " in maintenance all through"
 	}
-	return args.page(summary, "event", troublesPerPage, document.TableOf("", eventRows(ctx, company, timeline, zone))), nil
+	list := args.page(summary, "event", troublesPerPage, document.TableOf("", eventRows(ctx, company, timeline, zone)))
+	list.Troubled = anyActive(found.Incidents)
+	return list, nil
 }
 
 func eventRows(ctx context.Context, company *estate.Company, timeline events.Timeline, zone *time.Location) (rows []wording.Event) {
 	collector := collectorNames(ctx, company)
 	for _, e := range timeline.Events {
-		rows = append(rows, assistant.Event(e, zone, collector))
+		rows = append(rows, assistant(ctx).Event(e, zone, collector))
 	}
 	return rows
 }

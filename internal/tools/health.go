@@ -44,6 +44,28 @@ type scopeArgs struct {
 
 func (a scopeArgs) scope() estate.Scope { return estate.Scope{Devices: a.DeviceIDs, Where: a.Where} }
 
+type showArg struct {
+	Show string `json:"show" arg:"enum=active|all"`
+}
+
+func (a showArg) all() bool { return a.Show == "all" }
+
+// shown leaves out what is set aside, unless all is asked for.
+func (a showArg) shown(incidents []rules.Incident) []rules.Incident {
+	return slices.DeleteFunc(slices.Clone(incidents), func(in rules.Incident) bool { return !a.all() && in.Aside() != "" })
+}
+
+// noteSetAside keeps anything from vanishing in silence.
+func noteSetAside(ctx context.Context, s health.SetAside, hidden bool) {
+	if s != (health.SetAside{}) {
+		caveat.Add(ctx, caveat.Method.Of("set aside", note.SetAside{Acknowledged: s.Acknowledged, Muted: s.Muted, Planned: s.Planned, UnderOwnLimit: s.UnderOwnLimit, Hidden: hidden}))
+	}
+}
+
+func anyActive(incidents []rules.Incident) bool {
+	return slices.ContainsFunc(incidents, rules.Incident.Active)
+}
+
 type pageArgs struct {
 	Limit  int `json:"limit" arg:"min=1,max=1000"`
 	Offset int `json:"offset"`
@@ -61,6 +83,7 @@ type healthArgs struct {
 	scopeArgs
 	windowArgs
 	SortBy string `json:"sortBy" doc:"A column, such as utilisation or errors"`
+	showArg
 	pageArgs
 }
 
@@ -84,11 +107,11 @@ func (a *healthArgs) ordering() (*health.Ordering, error) {
 }
 
 // assistant words what tools give.
-var assistant wording.Reader
+func assistant(ctx context.Context) wording.Reader { return wording.Reader{All: task.WantsAll(ctx)} }
 
 // question asks about a window, with the maintenance that the journal and the local copy know of.
 func question(ctx context.Context, env Env, company *estate.Company, window when.Window) health.Question {
-	return health.Question{Window: window, Switches: func(since time.Time) map[string][]rules.Switch {
+	return health.Question{Window: window, Memory: health.Recall(ctx, company), Switches: func(since time.Time) map[string][]rules.Switch {
 		return events.Switches(changesIn(ctx, env, company, when.Window{From: since, To: company.Now()}, ""))
 	}}
 }
@@ -102,7 +125,7 @@ func collectorNames(ctx context.Context, company *estate.Company) func(id string
 func problemRows(ctx context.Context, company *estate.Company, problems []rules.Incident) (rows []wording.Problem) {
 	collector := collectorNames(ctx, company)
 	for _, in := range problems {
-		rows = append(rows, assistant.Problem(in, collector))
+		rows = append(rows, assistant(ctx).Problem(in, collector))
 	}
 	return rows
 }
@@ -149,15 +172,21 @@ func checkHealth(ctx context.Context, env Env, company *estate.Company, args hea
 				return inArea[e.Device] && (e.Open || e.Check.Kind != "" || area == health.Device)
 			})
 		})
-		return args.page("from "+window.String(), "problem", troublesPerPage, document.TableOf("", problemRows(ctx, company, problems))), nil
+		noteSetAside(ctx, found.SetAside(problems), !args.all())
+		list := args.page("from "+window.String(), "problem", troublesPerPage, document.TableOf("", problemRows(ctx, company, args.shown(problems))))
+		list.Troubled = anyActive(problems)
+		return list, nil
 	}
 	troubled, over, silent := 0, 0, map[*model.Device]bool{}
+	noteSetAside(ctx, found.SetAside(found.Problems()), false)
+	active := false
 	for _, c := range conditions {
 		if c.Troubled() {
 			if troubled++; !c.Troubles[0].Open {
 				over++
 			}
 		} else if c.Silence != nil && c.Silence.Problem() {
+			active = active || c.Silence.Active()
 			silent[c.Device] = true
 		}
 	}
@@ -177,9 +206,9 @@ func checkHealth(ctx context.Context, env Env, company *estate.Company, args hea
 	noteLimits(ctx, found, q.Checks)
 	// Only the page becomes rows, since a ranking may have tens of thousands.
 	limit, rest := task.Most(ctx, cmp.Or(args.Limit, min(max(troubled+len(silent), leastRanked), troublesPerPage))), conditions[min(args.Offset, len(conditions)):]
-	table := conditionsTable("", rest[:min(limit, len(rest))], func(column string) bool { return column != "area" || area == "" })
+	table := conditionsTable(ctx, "", rest[:min(limit, len(rest))], func(column string) bool { return column != "area" || area == "" })
 	ranking := args.page(summary, cmp.Or(nouns[area], "component"), limit, table)
-	ranking.Tables[0].Page.Of = len(conditions)
+	ranking.Tables[0].Page.Of, ranking.Troubled = len(conditions), active || troubled > 0
 	return ranking, nil
 }
 
@@ -196,10 +225,10 @@ func noteLimits(ctx context.Context, found *health.Assessment, checks []rules.Ch
 	}
 }
 
-func conditionsTable(name string, conditions []health.Condition, keep func(column string) bool) document.Table {
+func conditionsTable(ctx context.Context, name string, conditions []health.Condition, keep func(column string) bool) document.Table {
 	rows := make([]wording.Condition, len(conditions))
 	for i, c := range conditions {
-		rows[i] = assistant.Condition(c)
+		rows[i] = assistant(ctx).Condition(c)
 	}
 	return withColumns(document.TableOf(name, rows), keep)
 }

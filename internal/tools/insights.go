@@ -33,7 +33,7 @@ type inspectArgs struct {
 func insightTools() []Tool {
 	return []Tool{
 		read("search", "Find a name, IP, range, MAC or port alias in devices, interfaces, collectors, subnets, groups and addresses. An address comes with its subnet and device.", searchRecords),
-		readWithEnv("get_overview", "Answer \"how is the network?\": silent, rebooted and overloaded devices, the worst links, volumes and hardware, collector problems, full subnets, top CPU and memory, counts by type and site.", getOverview),
+		readWithEnv("get_overview", "Answer \"how is the network?\": problems, most harm first, top CPU and memory, counts. With a scope and from, also what moved then (\"slow since 2pm\").", getOverview),
 		readWithEnv("check_health", "Find links that are saturated, down or erroring, silent or lossy devices, full volumes, failed hardware and web checks, worst first. With area or item, rank all.", checkHealth),
 		readWithEnv("find_events", "Answer \"what happened?\": when each outage, reboot, spike, link fault or other problem began and ended, and changes.", findEvents),
 		readWithEnv("diff_inventory", "Answer \"what changed?\": records added, removed or edited, field by field, and whether through this server.", diffInventory),
@@ -68,10 +68,12 @@ func inspectDevice(ctx context.Context, env Env, company *estate.Company, args i
 	if timeline.Events != nil {
 		tables = append(tables, withColumns(document.TableOf("events", eventRows(ctx, company, timeline, nil)), outside("device", "site")))
 	}
+	noteSetAside(ctx, in.SetAside(in.Problems()), false)
 	return &document.Document{
-		Summary: "device " + estate.Device.Label(in.Device) + ", " + window.String(),
-		Facts:   facts.With(record.Set("collector", in.Collector.Select("id", "name", "version", "needsRestart"))),
-		Tables:  slices.Concat(tables, ifRead("figures", in.Figures), ifRead("components", in.Components), ifRead("ipam", in.IPAM), always("modules", in.Modules)),
+		Troubled: anyActive(in.Incidents),
+		Summary:  "device " + estate.Device.Label(in.Device) + ", " + window.String(),
+		Facts:    facts.With(record.Set("collector", in.Collector.Select("id", "name", "version", "needsRestart"))),
+		Tables:   slices.Concat(tables, ifRead("figures", in.Figures), ifRead("components", in.Components), ifRead("ipam", in.IPAM), always("modules", in.Modules)),
 	}, nil
 }
 
@@ -102,8 +104,8 @@ func partsTable(ctx context.Context, parts []health.Condition) []document.Table 
 	if len(shown) < len(parts) {
 		caveat.Add(ctx, caveat.Method.Of("health", note.SoundPartsCut{All: len(parts)}).Advising(remedy.RankComponents))
 	}
-	columns := strings.Fields("area issue item alias detail since until state utilisation bitsPerSecond loss roundTripMs usedPercent responseMs")
-	return []document.Table{conditionsTable("health", shown, func(column string) bool { return slices.Contains(columns, column) })}
+	columns := strings.Fields("area issue item alias detail since until rule setAside state utilisation bitsPerSecond loss roundTripMs usedPercent responseMs")
+	return []document.Table{conditionsTable(ctx, "health", shown, func(column string) bool { return slices.Contains(columns, column) })}
 }
 
 func pastFacts(in *health.Inspection) []record.Field {

@@ -25,6 +25,7 @@ var leanNames = strings.Fields(`search get_overview inspect_device check_health 
 
 // signatures are the calls that a runner's description spells out, so that the usual ones need no look-up.
 var signatures = []string{
+	"get_problem{problemId}", "acknowledge{problemIds,note}", "set_rule{problemId,threshold|mute}",
 	"audit_ipam", "audit_inventory", "list_ipsubnets{where}", "list_ipaddresses{ipSubnetId}", "find_free_subnets{within,prefixLength,count}",
 	"reconcile_ipam{file|text}", "create_report{where,lookback}", "export_data{tool,arguments,format}", "list_changes",
 	"update_device{deviceId,location…}", "allocate_ips{ipSubnetId,count}", "schedule_maintenance{deviceIds|where,from,duration}",
@@ -45,7 +46,7 @@ func leanTools() []Tool {
 	}
 	return []Tool{
 		gated(leanGate, unscoped("find_tools", "Get the names and arguments of tools that are not listed.", findTools)),
-		gated(leanGate, Tool{Name: runRead, Description: "Run an unlisted read tool.", Class: Read, addsAgain: true, arguments: typesOf(new(runArgs)), run: unwrapped}),
+		gated(leanGate, Tool{Name: runRead, Description: "Run an unlisted tool that changes nothing in Lumics.", Class: Read, addsAgain: true, arguments: typesOf(new(runArgs)), run: unwrapped}),
 		gated(leanGate, Tool{
 			Name: runWrite, Description: "Run a tool that creates, changes or deletes.", Class: Destructive, Journal: true, addsAgain: true,
 			arguments: typesOf(new(runArgs), new(dryRunArg), new(confirmArg)), run: unwrapped,
@@ -74,7 +75,7 @@ func Offered(cfg config.Config) []Tool {
 }
 
 func (t Tool) runner() string {
-	if t.Class == Read {
+	if t.Class == Read || t.Class == Local {
 		return runRead
 	}
 	return runWrite

@@ -19,6 +19,8 @@ var advice = [remedy.Count]string{
 	remedy.FindModule:           "lumics_list_metrics shows the modules that this tenant has.",
 	remedy.FindInterfaces:       "lumics_list_components takes where, such as ifAlias~TEXT.",
 	remedy.FindOwnUser:          "lumics_get_me shows your own.",
+	remedy.FindProblem:          "lumics_get_overview and lumics_find_events give ids.",
+	remedy.FindRule:             "lumics_list_rules shows them.",
 	remedy.InspectDevice:        "lumics_inspect_device tells.",
 	remedy.ListAddresses:        "lumics_list_ipaddresses lists a subnet's.",
 	remedy.ListItems:            "Give itemId; lumics_get_device_metrics shows them.",

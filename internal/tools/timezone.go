@@ -15,7 +15,7 @@ import (
 )
 
 // timeArguments may hold a time. A tool that has one of them gets timezone.
-var timeArguments = []string{"from", "lookback", "date", "where"}
+var timeArguments = []string{"from", "until", "lookback", "date", "where"}
 
 // zoneArg has no description, since the server's instructions give it once for all tools.
 type zoneArg struct {

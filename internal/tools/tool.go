@@ -19,7 +19,9 @@ const Prefix = "lumics_"
 type Class string
 
 const (
-	Read        Class = "read"
+	Read Class = "read"
+	// Local changes only what this program keeps, and never Lumics.
+	Local       Class = "local"
 	Create      Class = "create"
 	Update      Class = "update"
 	Destructive Class = "destructive"
@@ -76,7 +78,7 @@ func (t Tool) ReadOnly() bool { return t.Class == Read && !t.addsAgain }
 func (t Tool) Idempotent() bool { return t.Class != Create && !t.addsAgain }
 
 // Overwrites reports whether the tool may do more than add, which the protocol calls destructive.
-func (t Tool) Overwrites() bool { return t.Class != Read && t.Class != Create }
+func (t Tool) Overwrites() bool { return t.Class != Read && t.Class != Local && t.Class != Create }
 
 func addingAgain(tool Tool) Tool {
 	tool.addsAgain = true
@@ -89,7 +91,7 @@ func (t Tool) NeedsWrites() bool { return t.Class != Read || t.Journal }
 // HiddenBy names the setting that keeps the tool from existing, or is empty.
 func (t Tool) HiddenBy(cfg config.Config) string {
 	switch {
-	case cfg.ReadOnly && t.NeedsWrites():
+	case cfg.ReadOnly && t.NeedsWrites() && t.Class != Local:
 		return config.Prefix + "READ_ONLY"
 	case cfg.NoDelete && t.Class.NeedsConfirm() && !t.Journal:
 		return config.Prefix + "NO_DELETE"
@@ -114,7 +116,7 @@ func init() {
 	catalogue = sync.OnceValue(func() []Tool {
 		return slices.Concat(
 			identityTools(),
-			in(config.Insights, insightTools()),
+			in(config.Insights, slices.Concat(insightTools(), problemTools())),
 			in(config.Devices, deviceTools()),
 			in(config.Collectors, collectorTools()),
 			in(config.Components, componentTools()),

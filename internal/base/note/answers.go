@@ -10,10 +10,11 @@ type BestMatches struct {
 	ByKind       []string
 }
 
-// AttentionCut says that an overview names at most so many findings of each issue.
-type AttentionCut struct {
+// PartOf says that a table has more rows, which begin at Next.
+type PartOf struct {
 	is
-	Most int
+	Table      string
+	Rows, Next int
 }
 
 // SoundPartsCut says that of All components, only the troubled and the busiest are shown.

@@ -24,6 +24,8 @@ const (
 	FindModule
 	FindInterfaces
 	FindOwnUser
+	FindProblem
+	FindRule
 	InspectDevice
 	ListAddresses
 	ListItems

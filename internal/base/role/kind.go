@@ -25,3 +25,6 @@ const (
 	// Status is a component's own word on its state.
 	Status Role = "status"
 )
+
+// OfComponents are the kinds whose items are not whole devices.
+var OfComponents = []Kind{Links, Volumes, Hardware, Web}

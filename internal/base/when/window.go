@@ -2,6 +2,7 @@ package when
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,9 +11,8 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 )
 
-const (
-	maxWindow = 366 * day
-)
+// Longest is the length of the longest window.
+const Longest = 366 * day
 
 // Window is the time from From up to, but without, To.
 type Window struct{ From, To time.Time }
@@ -72,7 +72,7 @@ func NewWindow(lookback, from, to string, usual time.Duration, clock Clock) (Win
 		return w, fault.Invalid("The window %s is more than 24 hours ahead; it is now %s. Check the year, or use lookback.", w, record.Stamp(now))
 	case !w.From.Before(w.To):
 		return w, fault.Invalid("from (%s) is not before to (%s). Swap or widen them; a bare date is its midnight, so a whole day ends on the next date.", record.Stamp(w.From), record.Stamp(w.To))
-	case w.Length() > maxWindow:
+	case w.Length() > Longest:
 		return w, fault.Invalid("The window %s is over 366 days. Ask for it in parts.", w)
 	}
 	return w, nil
@@ -127,4 +127,16 @@ func wholeOf(stretch Moment, now time.Time) Window {
 		return Window{stretch.Start, now}
 	}
 	return Window{stretch.Start, stretch.End}
+}
+
+// Union gives the time in any of some windows, as windows that are in order and do not touch.
+func Union(all []Window) (joined []Window) {
+	for _, w := range slices.SortedFunc(slices.Values(all), func(a, b Window) int { return a.From.Compare(b.From) }) {
+		if last := len(joined) - 1; last >= 0 && !w.From.After(joined[last].To) {
+			joined[last] = joined[last].Joined(w)
+		} else {
+			joined = append(joined, w)
+		}
+	}
+	return joined
 }

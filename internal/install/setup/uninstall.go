@@ -26,7 +26,7 @@ import (
 )
 
 // records are the folders of what was kept about Lumics.
-var records = []string{"journal", "history", "learned", estate.SamplesFolder}
+var records = []string{"journal", "history", "learned", estate.SamplesFolder, estate.ProblemsFolder, estate.RulesFolder}
 
 // consoleFiles are the console's settings. The first names its providers' keys.
 var consoleFiles = []string{"chat.json", "chat.json.lock", "console.json"}
@@ -101,7 +101,7 @@ func (r Removal) ownsKeyring() bool {
 	return r.run.Config.ConfigDir == config.DefaultFolder() && r.otherFolders == nil
 }
 
-// HasRecords reports whether there is a journal or a local copy to ask about.
+// HasRecords reports whether there is a journal, a local copy or a rule to ask about.
 func (r Removal) HasRecords() bool {
 	return slices.ContainsFunc(records, func(name string) bool {
 		files, _ := os.ReadDir(r.run.Config.ConfigDir.Path(name))
@@ -135,9 +135,9 @@ func (r Removal) Describe() string {
 // Preview ends a dry run, which fails if the real one would.
 func (r Removal) Preview(withRecords bool) (outcome Outcome) {
 	if r.HasRecords() && withRecords {
-		outcome.Add(Plain, "The journal and the local copy would be removed too.")
+		outcome.Add(Plain, "The journal, the local copy and your rules and notes would be removed too.")
 	} else if r.HasRecords() {
-		outcome.Add(Plain, "The journal and the local copy would be kept.")
+		outcome.Add(Plain, "The journal, the local copy and your rules and notes would be kept.")
 	}
 	return append(outcome, DryRunOutcome(r.entries)...)
 }
@@ -220,7 +220,7 @@ func consoleKeys(folder config.Folder) map[string]config.Credential {
 func (r Removal) settleRecords(remove bool) (outcome Outcome) {
 	folder, had := r.run.Config.ConfigDir, r.HasRecords()
 	if had && !remove {
-		outcome.Add(Plain, "The journal and the local copy are kept in %s. To remove them: %s --remove-data", r.run.Short(string(folder)), folderCommand(folder, "uninstall"))
+		outcome.Add(Plain, "The journal, the local copy and your rules and notes are kept in %s. To remove them: %s --remove-data", r.run.Short(string(folder)), folderCommand(folder, "uninstall"))
 		return outcome
 	}
 	database.CloseUnder(string(folder))
@@ -229,9 +229,9 @@ func (r Removal) settleRecords(remove bool) (outcome Outcome) {
 		err = cmp.Or(err, os.RemoveAll(folder.Path(name)))
 	}
 	if err != nil {
-		outcome.Add(Failed, "The journal and the local copy were not wholly removed (%v). Quit the clients that use them, and run this again.", err)
+		outcome.Add(Failed, "The journal, the local copy and your rules and notes were not wholly removed (%v). Quit the clients that use them, and run this again.", err)
 	} else if had {
-		outcome.Add(Done, "The journal and the local copy are removed")
+		outcome.Add(Done, "The journal, the local copy and your rules and notes are removed")
 	}
 	return outcome
 }

@@ -118,14 +118,14 @@ func ConfirmUninstall(ctx context.Context, removal setup.Removal, withRecords, a
 	ctx, terminal := open(ctx, "lumics-mcp uninstall", false, accessible)
 	defer terminal.close()
 	if askAboutRecords && removal.HasRecords() {
-		question := choose("Remove the journal and the local copy too?", &withRecords, huh.NewOption("No, keep them", false), huh.NewOption("Yes, remove them", true))
+		question := choose("Remove the journal, the local copy and your rules and notes too?", &withRecords, huh.NewOption("No, keep them", false), huh.NewOption("Yes, remove them", true))
 		if terminal.ask(ctx, question.withText("The journal lets changes be undone, and the local copy holds the history of your inventory. Neither can be read from Lumics again.")) != nil {
 			return false, ErrCancelled
 		}
 	}
 	text, cancel := removal.Describe(), true
 	if withRecords && removal.HasRecords() {
-		text += "\n- the journal and the local copy"
+		text += "\n- the journal, the local copy and your rules and notes"
 	}
 	if terminal.ask(ctx, yesOrNo("Remove all this?", &cancel, "No, change nothing", "Yes, remove it").withText(text)) != nil || cancel {
 		return false, ErrCancelled

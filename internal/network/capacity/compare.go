@@ -73,11 +73,16 @@ type periods struct {
 // weekly reports whether the same two periods a week before say what is usual.
 func (p periods) weekly() bool { return p.against%week != 0 && p.present.Length() < week }
 
-func (p periods) windows(feed *source.Feed) []when.Window {
-	windows := []when.Window{p.present, p.past}
+// needed are the windows without which a move cannot be told from what is usual.
+func (p periods) needed() []when.Window {
 	if p.weekly() {
-		windows = append(windows, weekBefore(p.present), weekBefore(p.past))
+		return []when.Window{p.present, p.past, weekBefore(p.present), weekBefore(p.past)}
 	}
+	return []when.Window{p.present, p.past}
+}
+
+func (p periods) windows(feed *source.Feed) []when.Window {
+	windows := p.needed()
 	// These only refine the score. Links are too many to read for that, and pings and web checks have no summary.
 	if !slices.Contains([]role.Kind{role.Links, role.Pings, role.Web}, feed.Kind) && p.against <= mostAgainst/3 {
 		windows = append(windows, earlier(p.past, p.against), earlier(p.past, 2*p.against))

@@ -55,9 +55,9 @@ type Timeline struct {
 // Of arranges an assessment's incidents with the changes to its devices, or with whole to any record.
 func Of(a *health.Assessment, changes []Change, whole bool) (t Timeline) {
 	for i, in := range a.Incidents {
-		switch {
-		case in.Planned && in.Device.Disabled:
-		case in.Planned && in.Open && !in.From.After(a.Window.From):
+		switch paused := in.Planned && !in.Check.Muted; {
+		case paused && in.Device.Disabled:
+		case paused && in.Open && !in.From.After(a.Window.From):
 			t.Paused += len(in.Devices(nil))
 		default:
 			t.Events = append(t.Events, Event{Incident: &a.Incidents[i]})
@@ -79,7 +79,8 @@ func Of(a *health.Assessment, changes []Change, whole bool) (t Timeline) {
 		}
 	}
 	class := func(e Event) int {
-		return slices.Index([]bool{e.Change == nil && !e.Planned && len(e.Devices(nil)) > 1, e.Change != nil || !e.Planned, true}, true)
+		meant := e.Change == nil && (e.Planned || e.Check.Muted)
+		return slices.Index([]bool{e.Change == nil && !meant && len(e.Devices(nil)) > 1, !meant, true}, true)
 	}
 	slices.SortStableFunc(t.Events, func(a, b Event) int { return cmp.Or(class(a)-class(b), b.start().Compare(a.start())) })
 	return t

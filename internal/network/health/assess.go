@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/problems"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
@@ -33,6 +32,7 @@ type Question struct {
 	Switches func(since time.Time) map[string][]rules.Switch
 	// LastPoll has each device's latest poll read singly.
 	LastPoll bool
+	Memory
 }
 
 // Assessment is what every answer about troubles is arranged from.
@@ -57,6 +57,8 @@ type Item struct {
 	like *model.Series
 	// unsettled means that it needed a closer look that it did not get.
 	unsettled bool
+	// spared are the ids of the rules whose higher limit it keeps to, and not to the built-in one.
+	spared []string
 }
 
 // Problems are the incidents that nobody meant, each item's latest.
@@ -70,7 +72,9 @@ func (a *Assessment) Uptime(pings *Item) rules.Uptime {
 type assessor struct {
 	Question
 	querier *source.Querier
-	matches func(*model.Item) bool
+	matches func(name, alias string) bool
+	// own has the rules that may be about each device.
+	own map[*model.Device]problems.Rulebook
 
 	mu    sync.Mutex
 	items []*Item
@@ -83,18 +87,24 @@ func Assess(ctx context.Context, querier *source.Querier, q Question) *Assessmen
 	if q.Checks == nil {
 		q.Checks = ChecksOf(append(slices.Clone(OfComponents), Reachability, Device)...)
 	}
-	a := &assessor{Question: q, querier: querier, matches: matcher(q.Item)}
+	a := &assessor{Question: q, querier: querier, matches: naming.ItemMatcher(q.Item), own: map[*model.Device]problems.Rulebook{}}
+	for _, d := range querier.Devices() {
+		a.own[d] = q.Rules.OnDevice(d)
+	}
 	// Devices and pings wait for no component's names, and components share each device's reply.
 	groups := [][]role.Kind{{role.Devices}, {role.Pings}, {role.Web}, {role.Links, role.Volumes, role.Hardware}}
 	task.Each(len(groups), len(groups), func(i int) { a.screen(ctx, groups[i]) })
 
 	found := &Assessment{Window: q.Window, Devices: querier.Devices(), Items: a.items, Judged: map[*rules.Rule]bool{}}
 	found.plan(q.Switches, now)
-	var all []rules.Episode
+	sight := a.sightOf(ctx, found)
+	episodes := a.asTheyWere(found, sight)
+	found.planByRules(a.own)
 	for _, item := range found.Items {
-		all = append(all, item.Episodes...)
+		episodes = append(episodes, item.Episodes...)
 	}
-	found.Incidents = rules.Group(all)
+	found.Incidents = rules.Group(episodes, found.Devices)
+	a.identify(ctx, found, sight)
 	found.noteShortfalls(ctx, q.Checks)
 	return found
 }
@@ -122,7 +132,7 @@ func (a *assessor) screen(ctx context.Context, kinds []role.Kind) {
 func (a *assessor) judge(ctx context.Context, feed *source.Feed, all []*model.Series) {
 	var items, suspects []*Item
 	for _, s := range all {
-		if item := (&Item{Series: s}); feed.OfDevices() || a.matches(&s.Item) {
+		if item := (&Item{Series: s}); feed.OfDevices() || a.matches(s.Name, s.Alias) {
 			if items = append(items, item); !a.evaluate(item).IsZero() {
 				suspects = append(suspects, item)
 			}
@@ -152,17 +162,21 @@ func (a *assessor) judge(ctx context.Context, feed *source.Feed, all []*model.Se
 // evaluate sets an item's episodes, and gives what its series lacks for them to be exact.
 func (a *assessor) evaluate(item *Item) source.Need {
 	need := source.Need{Known: true, Rank: math.MaxInt}
-	item.Episodes, item.unsettled = nil, false
+	item.Episodes, item.unsettled, item.spared = nil, false, nil
 	window := item.AsOf(a.Window)
-	for severity, check := range a.Checks {
-		if !check.Applies(item.Series) {
+	for severity, usual := range a.Checks {
+		if !usual.Applies(item.Series) {
 			continue
 		}
+		check := a.own[item.Device].Check(usual, &item.Item, a.Window.To)
 		series, inferred := item.Series, item.like != nil && check.Reach >= rules.Shared
 		if inferred {
 			series = item.like
 		}
 		verdict := check.Judge(series, window)
+		if check.Level > usual.Level && !holds(verdict) && holds(usual.Judge(series, window)) {
+			item.spared = append(item.spared, check.SetBy)
+		}
 		for _, e := range verdict.Episodes {
 			// What was meant is told only in the window in which it was done.
 			if e.Item, e.Inferred = &item.Item, inferred; (check.Standing != rules.Deliberate || e.From.After(a.Window.From)) && (e.Open || e.Overlaps(a.Window)) {
@@ -186,6 +200,11 @@ func (a *assessor) evaluate(item *Item) source.Need {
 		need.Spans = append(need.Spans, item.Samples[n-1].Span())
 	}
 	return need
+}
+
+// holds reports whether a verdict ends in trouble, by more than a roll-up's peak.
+func holds(v rules.Verdict) bool {
+	return slices.ContainsFunc(v.Episodes, func(e rules.Episode) bool { return e.Open && !e.Brief && e.Lasted > e.Cadence })
 }
 
 // paused reports whether a device that is resting now has no sample to look closer at, and none that is worth seeking.
@@ -234,43 +253,5 @@ func (a *assessor) withPast(ctx context.Context, feed *source.Feed, items []*Ite
 // lookCloser reads an item's own series until its rules are content, or nothing more can be had.
 func (a *assessor) lookCloser(ctx context.Context, feed *source.Feed, item *Item) {
 	for lens := a.querier.Lens(feed, item.Series); lens.Closer(ctx, a.evaluate(item)); {
-	}
-}
-
-// plan marks the episodes that lie in maintenance.
-func (a *Assessment) plan(switchesSince func(time.Time) map[string][]rules.Switch, now time.Time) {
-	since, ofDevice := a.Window.From, map[*model.Device][]rules.Episode{}
-	for _, item := range a.Items {
-		for _, e := range item.Episodes {
-			if ofDevice[item.Device] = append(ofDevice[item.Device], e); e.Check.Reach == rules.Outage {
-				since = when.Earlier(since, e.From)
-			}
-		}
-	}
-	var switches map[string][]rules.Switch
-	if switchesSince != nil && len(ofDevice) > 0 {
-		switches = switchesSince(since)
-	}
-	a.Planned = map[*model.Device][]when.Window{}
-	for _, d := range a.Devices {
-		if spans := rules.PlannedSpans(d, switches[d.ID], ofDevice[d], a.Window, now); spans != nil {
-			a.Planned[d] = spans
-		}
-	}
-	for _, item := range a.Items {
-		if spans := a.Planned[item.Device]; spans != nil {
-			item.Episodes = rules.WithPlanned(item.Episodes, spans, a.Window)
-		}
-	}
-}
-
-// matcher reads a name or an alias, in any case, with * for anything. An interface's name may be abbreviated.
-func matcher(pattern string) func(*model.Item) bool {
-	if pattern = strings.TrimSpace(pattern); pattern == "" {
-		return func(*model.Item) bool { return true }
-	}
-	whole := regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(naming.Fold(pattern)), `\*`, ".*") + "$")
-	return func(item *model.Item) bool {
-		return whole.MatchString(naming.Fold(item.Name)) || item.Alias != "" && whole.MatchString(naming.Fold(item.Alias)) || naming.SameInterface(item.Name, pattern)
 	}
 }

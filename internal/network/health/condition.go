@@ -76,8 +76,8 @@ type Figures struct {
 	Status      string   `json:"status,omitzero"`
 }
 
-// Troubled reports whether it has a problem of its own.
-func (c Condition) Troubled() bool { return c.Troubles != nil && c.Troubles[0].Problem() }
+// Troubled reports whether it has a problem of its own that nobody has set aside.
+func (c Condition) Troubled() bool { return c.Troubles != nil && c.Troubles[0].Active() }
 
 // Conditions gives those of the items of some areas: the troubled first, then those of silent devices, then the busiest.
 // It leaves out what was paused all through the window.

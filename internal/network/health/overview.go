@@ -12,7 +12,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
 
@@ -29,32 +28,26 @@ type Load struct {
 type Overview struct {
 	*Assessment
 	TopCPU, TopMemory []Load
-	Inventory
+	*Inventory
 }
 
 // ReadOverview fails only if nothing can be read.
 func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Scope, q Question) (*Overview, error) {
-	awaitCollectors, awaitSubnets := company.StartList(ctx, estate.Collectors), company.StartList(ctx, estate.Subnets)
+	inventory, judgeRecords := startInventory(ctx, company, q.Memory)
 	devices, devicesErr := gather.Part(ctx, "the devices", func() ([]estate.Owned, error) { return company.DevicesIn(ctx, scope) })()
 	if devicesErr != nil && !scope.Whole() {
 		return nil, devicesErr
 	}
-	o := &Overview{Assessment: Assess(ctx, source.New(ctx, company, devices), q), Inventory: Inventory{Checked: map[rules.Issue]bool{}}}
+	o := &Overview{Assessment: Assess(ctx, source.New(ctx, company, devices), q), Inventory: inventory}
 	o.TopCPU, o.TopMemory = o.busiest(rules.HighCPU), o.busiest(rules.HighMemory)
 	if devicesErr == nil {
 		o.judgeDevices(devices)
 	}
-	collectors, collectorsErr := awaitCollectors()
-	if collectorsErr == nil {
-		o.judgeCollectors(collectors, func(id string) bool {
-			return scope.Whole() || slices.ContainsFunc(o.Devices, func(d *model.Device) bool { return d.Collector == id })
-		})
+	inScope := o.Devices
+	if scope.Whole() {
+		inScope = nil
 	}
-	subnets, subnetsErr := awaitSubnets()
-	if subnetsErr == nil && scope.Whole() {
-		o.judgeSubnets(subnets)
-	}
-	if devicesErr != nil && subnetsErr != nil && collectorsErr != nil {
+	if !judgeRecords(inScope) && devicesErr != nil {
 		return nil, devicesErr
 	}
 	if company.Now().Sub(q.Window.To) > time.Hour {
@@ -63,8 +56,19 @@ func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Sco
 	return o, nil
 }
 
-// Counts gives how many devices, components or records have each issue. A device in an outage counts once, under the outage's issue.
-func (o *Overview) Counts() map[rules.Issue]int {
+// SetAside counts those among some incidents and findings, and what is under a limit of its own.
+func (o *Overview) SetAside(incidents []rules.Incident, findings []Finding) SetAside {
+	s := o.Assessment.SetAside(incidents)
+	for _, f := range findings {
+		s.Add(f.Aside())
+	}
+	s.UnderOwnLimit += o.spared
+	return s
+}
+
+// Counts gives how many devices, components or records have each issue, with or without those that are set aside.
+// A device in an outage counts once, under the outage's issue.
+func (o *Overview) Counts(withAside bool) map[rules.Issue]int {
 	counts, seen := map[rules.Issue]int{}, map[[2]string]bool{}
 	for _, in := range o.Incidents {
 		for _, e := range in.Members {
@@ -72,13 +76,15 @@ func (o *Overview) Counts() map[rules.Issue]int {
 			if e.Check.Reach == rules.Outage {
 				issue = in.Issue()
 			}
-			if key := [2]string{string(issue), e.ID}; !e.Planned && !seen[key] {
+			if key := [2]string{string(issue), e.ID}; (!e.Planned || e.Check.Muted) && (withAside || e.Aside() == "") && !seen[key] {
 				counts[issue], seen[key] = counts[issue]+1, true
 			}
 		}
 	}
 	for _, f := range o.Findings {
-		counts[f.Issue]++
+		if withAside || f.Aside() == "" {
+			counts[f.Issue]++
+		}
 	}
 	return counts
 }

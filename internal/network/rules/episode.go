@@ -33,13 +33,76 @@ type Episode struct {
 	Brief, Lapsed bool
 	// Planned lies in maintenance, and Inferred has the times of another device that looked the same.
 	Planned, Inferred bool
+	// LastSeen is set for one that is Open only because nothing could be read of it after that time.
+	LastSeen time.Time
+	// Carried is a link's traffic in bits a second, over the episode or, if it is down, the hour before. It is NaN if unknown.
+	Carried float64
+	Known   Known
 
 	// certain counts however short it is.
 	certain bool
 	// before is the start of the last sample before it, or zero if it may have begun before the series.
 	before time.Time
+	// after is the start of the first sample that was out of trouble, or zero.
+	after time.Time
+	// unended means that its samples stop while it is in trouble.
+	unended bool
 	// edges are the roll-ups in which it begins and ends.
 	edges []when.Window
+}
+
+// Known is what is remembered of the problem that an episode is a part of.
+type Known struct {
+	// ID is empty for what is no problem.
+	ID string
+	// Ack is nil unless someone has acknowledged it.
+	Ack *Ack
+}
+
+// Ack is a person's word that they know of a problem.
+type Ack struct {
+	By, Note string
+	// Until is zero if it has no end.
+	At, Until time.Time
+	Standing  AckStanding
+}
+
+// AckStanding says whether an Ack holds, or why not.
+type AckStanding int
+
+const (
+	Holds AckStanding = iota
+	Expired
+	Cleared
+	Worsened
+)
+
+// Aside is why a problem is set aside, or empty.
+type Aside string
+
+const (
+	Acknowledged Aside = "acknowledged"
+	Muted        Aside = "muted"
+	PlannedAside Aside = "planned"
+)
+
+// Aside is Acknowledged while an Ack holds.
+func (k Known) Aside() Aside {
+	if k.Ack != nil && k.Ack.Standing == Holds {
+		return Acknowledged
+	}
+	return ""
+}
+
+// Aside says why a person has set it aside, if one has.
+func (e Episode) Aside() Aside {
+	switch {
+	case e.Check.Muted && e.Planned:
+		return PlannedAside
+	case e.Check.Muted:
+		return Muted
+	}
+	return e.Known.Aside()
 }
 
 // Key is what an episode is about. No name, window or time is part of it.
@@ -49,11 +112,6 @@ type Key struct {
 }
 
 func (e Episode) Key() Key { return Key{e.Device.Company, e.Device.ID, e.ID, e.Check.Issue} }
-
-// Is reports whether two sightings are of one episode, however closely each was timed.
-func (e Episode) Is(other Episode) bool {
-	return e.Key() == other.Key() && e.Widened(e.Precision+other.Precision+jitter).Overlaps(other.Window)
-}
 
 // Issue is what results call it.
 func (e Episode) Issue() Issue {
@@ -66,8 +124,23 @@ func (e Episode) Issue() Issue {
 	return cmp.Or(e.Check.Cleared, e.Check.Issue)
 }
 
-// Problem reports whether nobody meant it.
-func (e Episode) Problem() bool { return !e.Planned && e.Check.Standing <= Failure }
+// Problem reports whether nobody meant it. One that a person's rule calls planned still is one, which is set aside.
+func (e Episode) Problem() bool { return (!e.Planned || e.Check.Muted) && e.Check.Standing <= Failure }
+
+// Active reports whether it is a problem that nobody has set aside.
+func (e Episode) Active() bool { return e.Problem() && e.Aside() == "" }
+
+// Lasts reports whether a trouble that ended at some time, or has not, is not yet over. One that flaps may return.
+func Lasts(open bool, repeats int, ended, now time.Time) bool {
+	return open || repeats > 0 && now.Sub(ended) < ReturnsWithin
+}
+
+// LeaveOpen keeps an episode open if its samples stop in trouble, for a device that has gone silent.
+func (e *Episode) LeaveOpen(now time.Time) {
+	if e.unended && !e.Lapsed {
+		e.LastSeen, e.To, e.Open = e.To, now, true
+	}
+}
 
 // Rough reports whether its times are less exact than two polls.
 func (e Episode) Rough() bool { return e.Precision > 2*max(e.Cadence, briefDip) }
@@ -76,7 +149,7 @@ func (e Episode) Rough() bool { return e.Precision > 2*max(e.Cadence, briefDip) 
 func WorstFirst(a, b Episode) int {
 	rank := func(e Episode) int {
 		rank := Severity(e.Check.Rule)
-		for _, lesser := range []bool{!e.Problem(), !e.Problem(), e.Brief, !e.Open} {
+		for _, lesser := range []bool{!e.Problem(), !e.Problem(), !e.Active(), !e.Active(), e.Brief, !e.Open} {
 			if lesser {
 				rank += len(All)
 			}

@@ -15,6 +15,8 @@ type Incident struct {
 	Episode
 	// Members has them all, that one too.
 	Members []Episode
+	// Lead is the member, a WAN link, that fell just before its site did, or nil.
+	Lead *Episode
 	// Before counts the other incidents of its item and rule that it stands for in a list of problems.
 	Before int
 }
@@ -49,8 +51,18 @@ func together(a, b Episode) time.Duration {
 	return max(a.Cadence, b.Cadence, briefDip) + jitter + min(a.Precision, stale) + min(b.Precision, stale)
 }
 
-// Group puts each episode into one incident, the worst first.
-func Group(episodes []Episode) []Incident {
+// Group puts each episode into one incident, the worst first. What is muted joins nothing that is not. devices are all that were judged.
+func Group(episodes []Episode, devices []*model.Device) []Incident {
+	byMuted := map[bool][]Episode{}
+	for _, e := range episodes {
+		byMuted[e.Check.Muted] = append(byMuted[e.Check.Muted], e)
+	}
+	all := slices.Concat(group(byMuted[false], devices), group(byMuted[true], devices))
+	byHarm(all)
+	return all
+}
+
+func group(episodes []Episode, devices []*model.Device) []Incident {
 	slices.SortFunc(episodes, func(a, b Episode) int {
 		return cmp.Or(a.From.Compare(b.From), a.Device.Rank-b.Device.Rank, WorstFirst(a, b))
 	})
@@ -78,21 +90,18 @@ func Group(episodes []Episode) []Incident {
 	}
 	others = slices.DeleteFunc(others, func(other Incident) bool {
 		for _, i := range slices.Concat(atPlace[other.Device.ID], atPlace[naming.Fold(other.Device.Site)]) {
-			if outages[i].explains(other.Episode) {
+			leads := outages[i].ledBy(other.Episode, devices)
+			if leads {
+				outages[i].Lead = cmp.Or(outages[i].Lead, &other.Episode)
+			}
+			if leads || outages[i].explains(other.Episode) {
 				outages[i].Members = append(outages[i].Members, other.Episode)
 				return true
 			}
 		}
 		return false
 	})
-	all := slices.Concat(outages, spread(others))
-	slices.SortFunc(all, func(a, b Incident) int {
-		if a.Check.Rule == b.Check.Rule && a.Issue() == b.Issue() && a.Open == b.Open && a.Problem() == b.Problem() && len(a.Members) != len(b.Members) {
-			return len(b.Members) - len(a.Members)
-		}
-		return WorstFirst(a.Episode, b.Episode)
-	})
-	return all
+	return slices.Concat(outages, spread(others))
 }
 
 // sameOutage reports whether two episodes of one device, such as its silence and its lost pings, are one outage.
@@ -192,20 +201,54 @@ func typical(all []Episode) Episode {
 	})
 }
 
-// Problems keeps the incidents that nobody meant, and of those of one item and rule only the first, which Group makes the worst or the latest.
+// Problems keeps the incidents that nobody meant. Of those of one item and rule that are alike set aside, it keeps the worst or the latest.
 func Problems(all []Incident) (problems []Incident) {
-	latest := map[Key]int{}
+	type like struct {
+		Key
+		Aside
+	}
+	latest := map[like]int{}
 	for _, in := range all {
-		at, seen := latest[in.Key()]
+		key := like{in.Key(), in.Aside()}
+		at, seen := latest[key]
 		switch {
 		case !in.Problem():
 		case len(in.Devices(nil)) > 1:
 			problems = append(problems, in)
 		case seen:
-			problems[at].Before++
+			before := problems[at].Before + 1
+			if WorstFirst(in.Episode, problems[at].Episode) < 0 {
+				problems[at] = in
+			}
+			problems[at].Before = before
 		default:
-			latest[in.Key()], problems = len(problems), append(problems, in)
+			latest[key], problems = len(problems), append(problems, in)
 		}
 	}
 	return problems
+}
+
+// InOrderOfFailure gives a WAN link that led it, and then each device's first episode of the incident's own sort, or else of any.
+// Where the trouble is of components, each has its own.
+func (in Incident) InOrderOfFailure() (order []Episode) {
+	lesser := func(e Episode) int {
+		return map[bool]int{false: 1}[e.Check.Rule == in.Check.Rule || isOutage(e) && isOutage(in.Episode)]
+	}
+	members, seen := slices.Clone(in.Members), map[string]bool{}
+	slices.SortFunc(members, func(a, b Episode) int { return cmp.Or(lesser(a)-lesser(b), a.From.Compare(b.From), WorstFirst(a, b)) })
+	for _, e := range members {
+		if !seen[e.ID] && (lesser(e) == 0 || !seen[e.Device.ID]) || in.Lead != nil && e.Key() == in.Lead.Key() {
+			order, seen[e.ID], seen[e.Device.ID] = append(order, e), true, true
+		}
+	}
+	slices.SortFunc(order, func(a, b Episode) int {
+		return cmp.Or(a.From.Compare(b.From), a.Device.Rank-b.Device.Rank, naming.Compare(a.Name, b.Name))
+	})
+	return order
+}
+
+// ChangedSince reports whether any of an incident began at a time or later, or all of it has cleared since.
+func (in Incident) ChangedSince(since, now time.Time) bool {
+	return slices.ContainsFunc(in.Members, func(e Episode) bool { return !e.Earlier && !e.From.Before(since) }) ||
+		!Lasts(in.Open, in.Repeats, in.To, now) && !in.To.Before(since)
 }

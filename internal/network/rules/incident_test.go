@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
@@ -18,7 +19,7 @@ func episode(d *model.Device, issue rules.Issue, from, to float64, open bool) ru
 
 func devicesAt(site, collector string, first, count int) (all []*model.Device) {
 	for i := first; i < first+count; i++ {
-		all = append(all, &model.Device{ID: fmt.Sprint(i), Name: fmt.Sprint("sw", i), Site: site, Collector: collector, Rank: i})
+		all = append(all, &model.Device{ID: fmt.Sprint(i), Name: fmt.Sprint("sw", i), Site: site, Collector: collector, Rank: i, Importance: 1, Main: role.Devices})
 	}
 	return all
 }
@@ -37,25 +38,12 @@ func TestEpisodesWithOneCauseAreOneIncident(t *testing.T) {
 		episode(york[1], "silent", 300, 600, true), episode(york[1], "unreachable", 560, 600, true),
 	)
 	var got []string
-	for _, in := range rules.Group(all) {
+	for _, in := range rules.Group(all, slices.Concat(leeds, york)) {
 		got = append(got, fmt.Sprint(in.Issue(), " ", in.Device.Name, " ", len(in.Devices(nil)), "/", len(in.Members)))
 	}
 	want := []string{"unreachable sw5 1/2", "silent sw3 1/1", "wasUnreachable sw0 3/7", "pollingGap sw4 1/1", "highCpu sw0 1/1"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestAnEpisodeKeepsItsIdentityWhenItIsTimedMoreClosely(t *testing.T) {
-	d := devicesAt("", "", 0, 2)
-	rough := episode(d[0], "highCpu", 60, 120, false)
-	for other, same := range map[*rules.Episode]bool{
-		new(episode(d[0], "highCpu", 95, 110, false)): true, new(episode(d[0], "highCpu", 300, 320, false)): false,
-		new(episode(d[0], "highMemory", 95, 110, false)): false, new(episode(d[1], "highCpu", 95, 110, false)): false,
-	} {
-		if rough.Is(*other) != same {
-			t.Errorf("%v of %s from %s: want %v", other.Issue(), other.Device.Name, other.From, same)
-		}
 	}
 }
 

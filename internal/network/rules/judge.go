@@ -44,12 +44,12 @@ func (c Check) Judge(s *model.Series, window when.Window) (v Verdict) {
 	// One that is too short so far may be the end of a longer one.
 	bearing, edges := window, []when.Window(nil)
 	for _, e := range slices.Concat(v.Episodes, slices.DeleteFunc(short, outside)) {
-		lately := e.From.Add(-returnsWithin)
+		lately := e.From.Add(-ReturnsWithin)
 		v.Earlier = v.Earlier || e.before.IsZero() || lately.Before(s.Read[0].From) && lately.After(s.Device.Created)
 		bearing.From, edges = when.Earlier(bearing.From, when.Earlier(lately, cmp.Or(e.before, lately))), append(edges, e.edges...)
 	}
 	for i, e := range v.Episodes {
-		v.Episodes[i].Earlier = e.before.IsZero() && e.Length() > 0
+		v.Episodes[i].Earlier, v.Episodes[i].Carried = e.before.IsZero() && e.Length() > 0, carried(s, e)
 	}
 	for _, doubt := range found.Doubts {
 		if doubt.Overlaps(bearing) {
@@ -66,7 +66,7 @@ func (c Check) Judge(s *model.Series, window when.Window) (v Verdict) {
 func joinReturns(all []Episode) (joined []Episode) {
 	for len(all) > 0 {
 		n := 1
-		for n < len(all) && all[n].From.Sub(all[n-1].To) <= returnsWithin {
+		for n < len(all) && all[n].From.Sub(all[n-1].To) <= ReturnsWithin {
 			n++
 		}
 		if n < leastReturns {
@@ -89,6 +89,7 @@ func (e *Episode) absorb(later Episode) {
 	if total := e.Lasted + later.Lasted; total > 0 {
 		e.Mean += (later.Mean - e.Mean) * float64(later.Lasted) / float64(total)
 	}
+	e.after, e.unended = later.after, later.unended
 	e.To, e.Open, e.Lasted, e.Word = later.To, later.Open, e.Lasted+later.Lasted, cmp.Or(later.Word, e.Word)
 	e.Precision, e.edges = max(e.Precision, later.Precision), append(e.edges, later.edges...)
 	if later.Peak > e.Peak {

@@ -34,11 +34,13 @@ const (
 	missedPings = 3
 	// unusedAfter is how long a link is down before it is taken as unused.
 	unusedAfter = 30 * 24 * time.Hour
-	// leastReturns episodes of one item, each within returnsWithin of the last, are one that flaps.
+	// leastReturns episodes of one item, each within ReturnsWithin of the last, are one that flaps.
 	leastReturns  = 3
-	returnsWithin = time.Hour
+	ReturnsWithin = time.Hour
 	// briefDip below a level does not end an episode.
 	briefDip = 5 * time.Minute
+	// nearLimit is the share of a level above which a dip may last for ReturnsWithin, and the episode stays open meanwhile.
+	nearLimit = 0.95
 	// stale is the age from which a last sample says nothing of now.
 	stale = 15 * time.Minute
 	// jitter is how far a poll may stray from its time.

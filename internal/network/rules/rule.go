@@ -74,6 +74,9 @@ type Limit struct {
 	// For is how long it must last, and Polls for how many polls.
 	For   time.Duration
 	Polls int
+	// SetBy is the id of the person's rule that chose it, if one did. What a Muted limit finds is set aside.
+	SetBy string
+	Muted bool
 }
 
 // Check is a rule with its limit.

@@ -29,6 +29,8 @@ type reading struct {
 	// Figure is in the rule's unit.
 	model.Figure
 	direction string
+	// near is one that is good, but not by much.
+	near bool
 }
 
 // against sets a figure against a level, from which it is in trouble.
@@ -39,7 +41,7 @@ func against(f model.Figure, level float64) reading {
 	case !f.Known():
 		return reading{}
 	case f.Max < level || math.IsNaN(f.Max) && f.Mean < level:
-		return reading{state: good}
+		return reading{state: good, near: f.Mean >= nearLimit*level}
 	case f.Min >= level || f.Steady():
 		return reading{state: bad, Figure: f}
 	case f.Mean >= level:
@@ -54,7 +56,7 @@ func beyond(level float64) float64 { return math.Nextafter(level, math.Inf(1)) }
 // worse picks one of two readings of a sample.
 func worse(a, b reading) reading {
 	order := [...]int{untold: 0, good: 1, hidden: 2, partlyBad: 3, mostlyBad: 4, bad: 5}
-	if order[b.state] > order[a.state] || b.state == a.state && b.Mean > a.Mean {
+	if order[b.state] > order[a.state] || b.state == a.state && (b.Mean > a.Mean || b.near) {
 		return b
 	}
 	return a
@@ -80,11 +82,13 @@ func above(roles ...role.Role) func(*model.Series, Limit, time.Time) Finding {
 }
 
 // runs finds the stretches in which samples are in trouble. Only good samples end one, and only if they last longer
-// than dip: missing ones do not. A roll-up that is partly in trouble is the rough start or end of the stretch
+// than dip: missing ones do not. With a dip, those near the limit end it only after ReturnsWithin. A roll-up that is partly in trouble is the rough start or end of the stretch
 // beside it, or else an episode by itself.
 func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sample) reading) (found Finding) {
 	var before time.Time
-	var calm time.Duration
+	// calm is the time since the run's last sample that was read as good, and away the part of it that was not near the limit.
+	var calm, away time.Duration
+	var last time.Time
 	var run *Episode
 	// partly is whether the run's latest sample is such a roll-up.
 	var partly bool
@@ -114,10 +118,18 @@ func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sam
 		case untold, hidden:
 			continue
 		case good:
-			if calm += sample.Width; calm > dip || partly {
+			if run != nil && calm == 0 {
+				run.after = sample.At
+			}
+			if calm += sample.Width; !r.near || dip == 0 {
+				away += sample.Width
+			} else if run != nil && !sample.Single(s.Cadence) {
+				found.Breaks = append(found.Breaks, sample.Span())
+			}
+			if away > dip || calm > ReturnsWithin || partly {
 				end()
 			}
-			before = sample.At
+			before, last = sample.At, span.To
 			continue
 		case partlyBad:
 			if partly {
@@ -135,7 +147,7 @@ func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sam
 			// All that is sure is one poll, at its peak.
 			spell.Lasted, spell.Mean = s.Cadence, r.Max
 		}
-		if calm, before = 0, sample.At; run == nil {
+		if calm, away, before, last = 0, 0, sample.At, span.To; run == nil {
 			spell.edges, run = roughEnd, &spell
 		} else {
 			run.absorb(spell)
@@ -143,8 +155,10 @@ func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sam
 		partly = r.state == partlyBad
 	}
 	// A roll-up that is partly in trouble stays open only if it reaches now.
-	if run != nil && calm == 0 && (!partly || !run.To.Before(now)) && now.Sub(run.To) < max(stale, s.Cadence+jitter) {
-		run.To, run.Open = now, true
+	if run != nil && away == 0 && (!partly || !run.To.Before(now)) {
+		if run.unended = now.Sub(last) >= max(stale, s.Cadence+jitter); !run.unended {
+			run.To, run.Open = now, true
+		}
 	}
 	end()
 	return found

@@ -20,6 +20,8 @@ type Document struct {
 	// Tables come most important first. A list is one table with no name, and no facts.
 	Tables  []Table
 	Caveats []caveat.Caveat
+	// Troubled means that it has a problem, for a script to act on.
+	Troubled bool
 	// ChangeID names a write in the journal.
 	ChangeID string
 	// Chart adds a picture. The rest must stand without it, since some hosts show only text.

@@ -34,7 +34,7 @@ func (c *composer) attention() section {
 		Columns: []column{{"Problem", 27, false}, {"Count", 8, true}, {"Where", 65, false}},
 	}
 	var issues []rules.Issue
-	found, total := map[rules.Issue][]item{}, 0
+	found, total, muted := map[rules.Issue][]item{}, 0, 0
 	add := func(issue rules.Issue, one item) {
 		if found[issue] == nil {
 			issues = append(issues, issue)
@@ -42,14 +42,18 @@ func (c *composer) attention() section {
 		found[issue], total = append(found[issue], one), total+1
 	}
 	for _, in := range c.Health.Value.Problems() {
-		if in.Open {
+		if in.Open && in.Check.Muted {
+			muted++
+		} else if in.Open {
 			p := c.reader.Problem(in, c.CollectorName)
 			add(p.Issue, item{p.Name(), p.DetailWithAlias()})
 		}
 	}
 	paused := 0
 	for _, f := range c.Health.Value.Findings {
-		if f.Problem() {
+		if f.Limit.Muted {
+			muted++
+		} else if f.Problem() {
 			add(f.Issue, item{f.Name, c.reader.Finding(f)})
 		} else {
 			paused++
@@ -67,6 +71,9 @@ func (c *composer) attention() section {
 	}
 	if paused > 0 {
 		s.Notes = []string{"Not counted above: " + count(paused, "device") + " in maintenance or not being monitored."}
+	}
+	if muted += c.Health.Value.SetAside(nil, nil).UnderOwnLimit; muted > 0 {
+		s.Notes = append(s.Notes, "Not counted above: "+count(muted, "problem")+" that the team's own rules accept.")
 	}
 	c.Headline.Attention = c.countTile(s, "Need attention", "at the period's end", total, bad)
 	return s

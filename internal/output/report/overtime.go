@@ -26,6 +26,10 @@ func (c *composer) incidents() section {
 		Columns: []column{{"Began", 15, false}, {"Where", 33, false}, {"What happened", 52, false}},
 	}
 	all := slices.DeleteFunc(slices.Clone(c.Health.Value.Incidents), func(in rules.Incident) bool { return !in.Problem() })
+	found := len(all)
+	if all = slices.DeleteFunc(all, func(in rules.Incident) bool { return in.Check.Muted }); len(all) < found {
+		s.Notes = []string{"Not counted: " + count(found-len(all), "incident") + " that the team's own rules accept, or call planned."}
+	}
 	c.Headline.Incidents = c.countTile(s, "Incidents", "in the period", len(all), warning)
 	if len(all) == 0 {
 		return s

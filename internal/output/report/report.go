@@ -138,7 +138,7 @@ func Compose(findings Findings) *Page {
 	c := &composer{Findings: findings}
 	c.reader = wording.Reader{Person: true, Time: c.short}
 	if c.Health.Failed {
-		c.Health.Value = &health.Overview{Assessment: &health.Assessment{}}
+		c.Health.Value = &health.Overview{Assessment: &health.Assessment{}, Inventory: &health.Inventory{}}
 	}
 	c.Headline.Devices = c.Devices
 	c.view = view{Company: c.Company, Scope: c.Scope, Period: c.period(c.Window) + " (" + c.Zone.String() + ")", Made: c.Made.In(c.Zone).Format(longTime), Demo: c.Demo}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +35,8 @@ func lasting(length time.Duration) string {
 func (r Reader) Episode(e rules.Episode) string {
 	text := r.what(e)
 	switch {
+	case !e.LastSeen.IsZero():
+		return text + " when last read, at " + r.time(e.LastSeen.Round(time.Minute))
 	case e.Lapsed:
 		return text + " for over " + words.Span(e.Length()) + ", and then taken as unused"
 	case e.Repeats > 0:
@@ -49,6 +52,8 @@ func (r Reader) Episode(e rules.Episode) string {
 func (r Reader) what(e rules.Episode) string {
 	check := e.Check
 	switch {
+	case e.Planned && check.Muted:
+		return check.Measure + " in planned time"
 	case e.Planned:
 		return check.Measure + " in maintenance"
 	case check.Rule == rules.Silent && r.Person:
@@ -62,14 +67,14 @@ func (r Reader) what(e rules.Episode) string {
 	case check.Level == 0:
 		return check.Measure
 	}
-	level := amount(e.Mean, check)
+	figure := amount(e.Mean, check)
 	if !e.Open || e.Brief || check.Kind == role.Volumes {
-		level = "up to " + amount(e.Peak, check)
+		figure = "up to " + amount(e.Peak, check)
 	}
 	if e.Direction != "" {
-		level += " of " + words.Rate(e.Speed) + " " + e.Direction
+		figure += " of " + words.Rate(e.Speed) + " " + e.Direction
 	}
-	return fmt.Sprintf("%s %s (limit %s)", check.Measure, level, amount(check.Level, check))
+	return fmt.Sprintf("%s %s (limit %s)", check.Measure, figure, level(check))
 }
 
 // Incident says what happened, and for several devices where. collector gives a collector's name by its id.
@@ -83,20 +88,25 @@ func (r Reader) Incident(in rules.Incident, collector func(id string) string) st
 	} else if len(devices) > 1 {
 		phrases[0] = fmt.Sprintf("%d devices on %s: %s", len(devices), cmp.Or(collector(id), "one collector"), phrases[0])
 	}
+	if in.Lead != nil {
+		phrases = slices.Insert(phrases, 0, "the WAN link "+linkName(in.Lead)+" fell first, at "+r.time(in.Lead.From.Round(time.Minute)))
+	}
 	count := func(what string, keep func(rules.Episode) bool) {
 		switch some := in.Devices(keep); {
 		case some == nil:
 		case len(devices) == 1:
 			phrases = append(phrases, what)
 		case len(some) <= 2:
-			phrases = append(phrases, fmt.Sprintf("%d %s (%s)", len(some), what, names(some, 2)))
+			phrases = append(phrases, fmt.Sprintf("%d %s (%s)", len(some), what, r.names(some, 2)))
 		default:
 			phrases = append(phrases, fmt.Sprintf("%d %s", len(some), what))
 		}
 	}
 	for _, check := range rules.All {
 		if check.Rule != in.Check.Rule {
-			count(cmp.Or(besides[check.Rule], "also "+check.Measure), func(e rules.Episode) bool { return e.Check.Rule == check.Rule })
+			count(cmp.Or(besides[check.Rule], "also "+check.Measure), func(e rules.Episode) bool {
+				return e.Check.Rule == check.Rule && (in.Lead == nil || e.Key() != in.Lead.Key())
+			})
 		}
 	}
 	count("took longer", func(e rules.Episode) bool {
@@ -110,7 +120,7 @@ func (r Reader) Incident(in rules.Incident, collector func(id string) string) st
 		for _, e := range in.Members {
 			items = append(items, e.Label())
 		}
-		phrases = append(phrases, words.Some(items, 4))
+		phrases = append(phrases, r.some(items, 4))
 	}
 	return strings.Join(phrases, "; ")
 }
@@ -121,16 +131,19 @@ var besides = map[*rules.Rule]string{
 	rules.Silent: "sent no SNMP samples",
 }
 
-func names(devices []*model.Device, most int) string {
+func (r Reader) names(devices []*model.Device, most int) string {
 	all := make([]string, len(devices))
 	for i, d := range devices {
 		all[i] = d.Name
 	}
-	return words.Some(all, most)
+	return r.some(all, most)
 }
 
 // Finding says what a record shows, other than since when.
 func (r Reader) Finding(f health.Finding) string {
+	if !f.Until.IsZero() {
+		return "no longer so"
+	}
 	switch f.Issue {
 	case health.CollectorNeedsRestart:
 		return "Lumics asks for a restart"

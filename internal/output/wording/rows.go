@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/network/events"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
 // Times are those of a problem. Until is zero while it lasts, and both are its moment for a reboot.
@@ -31,8 +33,35 @@ func timesOf(e rules.Episode) Times {
 	return times
 }
 
+// FindingTimes are those of a finding about a record.
+func FindingTimes(f health.Finding) Times {
+	times := Times{Since: f.Since.Truncate(time.Second), Until: f.Until.Truncate(time.Second)}
+	if f.Within > time.Minute {
+		times.Within = words.Span(f.Within)
+	}
+	return times
+}
+
+// Handling is what people have done about a problem.
+type Handling struct {
+	// Rule is the id of the one that judged it, unless that was built in.
+	Rule     string      `json:"rule,omitzero"`
+	SetAside rules.Aside `json:"setAside,omitzero"`
+	Note     string      `json:"note,omitzero"`
+}
+
+func (r Reader) handling(e rules.Episode) Handling {
+	return Handling{e.Check.SetBy, e.Aside(), r.Ack(e.Known.Ack)}
+}
+
+// FindingHandling is that of a finding about a record.
+func (r Reader) FindingHandling(f health.Finding) Handling {
+	return Handling{f.Limit.SetBy, f.Aside(), r.Ack(f.Known.Ack)}
+}
+
 // Problem is an incident, or the worst trouble of an item, as a row.
 type Problem struct {
+	ID     string      `json:"id,omitzero"`
 	Area   health.Area `json:"area"`
 	Issue  rules.Issue `json:"issue"`
 	Device string      `json:"device"`
@@ -43,6 +72,7 @@ type Problem struct {
 	Site    string `json:"site,omitzero"`
 	Detail  string `json:"detail,omitzero"`
 	Times
+	Handling
 }
 
 // OK is the issue of an item that is in no trouble.
@@ -50,14 +80,25 @@ const OK rules.Issue = "ok"
 
 // Problem makes a row of an incident.
 func (r Reader) Problem(in rules.Incident, collector func(id string) string) Problem {
-	row := Problem{Area: health.AreaOf(in.Check.Kind), Issue: in.Issue(), Device: in.Device.Name, Item: in.Name, Alias: in.Alias, Detail: r.Incident(in, collector), Times: timesOf(in.Episode)}
-	if row.Site, _ = in.Place(); in.Planned {
-		row.Issue = health.InMaintenance
+	row := Problem{
+		ID: in.Known.ID, Area: health.AreaOf(in.Check.Kind), Issue: issueOf(in.Episode), Device: in.Device.Name, Item: in.Name, Alias: in.Alias,
+		Detail: r.Incident(in, collector), Times: timesOf(in.Episode), Handling: r.handling(in.Episode),
 	}
+	row.Site, _ = in.Place()
 	if devices := in.Devices(nil); len(devices) > 1 {
-		row.Device, row.Devices, row.Item, row.Alias = names(devices, 3), len(devices), "", ""
+		if in.Lead != nil {
+			devices = slices.Insert(slices.DeleteFunc(devices, func(d *model.Device) bool { return d == in.Lead.Device }), 0, in.Lead.Device)
+		}
+		row.Device, row.Devices, row.Item, row.Alias = r.names(devices, 3), len(devices), "", ""
 	}
 	return row
+}
+
+func issueOf(e rules.Episode) rules.Issue {
+	if e.Planned && !e.Check.Muted {
+		return health.InMaintenance
+	}
+	return e.Issue()
 }
 
 // Name is the device's, and after it the item's.
@@ -91,23 +132,22 @@ func (r Reader) Condition(c health.Condition) Condition {
 	var worst *rules.Episode
 	if c.Silence != nil {
 		worst, details = c.Silence, append(details, "its device has "+r.either("", "sent ")+r.Episode(*c.Silence))
-		if c.Silence.Planned {
+		if issueOf(*c.Silence) == health.InMaintenance {
 			details[len(details)-1] = "its device is in maintenance"
 		}
 	}
 	if c.Troubles != nil {
 		worst = &c.Troubles[0]
 	}
-	if row.Detail = strings.Join(details, "; "); worst != nil {
-		if row.Issue, row.Times = worst.Issue(), timesOf(*worst); worst.Planned {
-			row.Issue = health.InMaintenance
-		}
+	if row.Detail, row.Rule = strings.Join(details, "; "), c.SparedBy(); worst != nil {
+		row.ID, row.Issue, row.Times, row.Handling = worst.Known.ID, issueOf(*worst), timesOf(*worst), r.handling(*worst)
 	}
 	return row
 }
 
 // Event is a row of a timeline.
 type Event struct {
+	ID    string      `json:"id,omitzero"`
 	Kind  rules.Event `json:"kind"`
 	Issue rules.Issue `json:"issue,omitzero"`
 	Start time.Time   `json:"start"`
@@ -120,6 +160,7 @@ type Event struct {
 	Item    string    `json:"item,omitzero"`
 	Site    string    `json:"site,omitzero"`
 	Detail  string    `json:"detail"`
+	Handling
 }
 
 // Event makes a row of an event. Unless zone is nil, it also has its times there.
@@ -134,8 +175,8 @@ func (r Reader) Event(e events.Event, zone *time.Location, collector func(id str
 		}
 	} else {
 		p := r.Problem(*e.Incident, collector)
-		row = Event{Kind: e.Check.Event, Issue: p.Issue, Start: p.Since, End: p.Until, Within: p.Within, Device: p.Device, Devices: p.Devices, Item: p.Item, Site: p.Site, Detail: p.DetailWithAlias()}
-		if e.Open {
+		row = Event{ID: p.ID, Handling: p.Handling, Kind: e.Check.Event, Issue: p.Issue, Start: p.Since, End: p.Until, Within: p.Within, Device: p.Device, Devices: p.Devices, Item: p.Item, Site: p.Site, Detail: p.DetailWithAlias()}
+		if e.Open && e.LastSeen.IsZero() {
 			row.Detail += "; ongoing"
 		}
 	}

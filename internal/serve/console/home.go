@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
@@ -57,10 +58,13 @@ type bar struct {
 	Value, Of                        float64
 }
 
+// mostAttention is how many problems Home lists.
+const mostAttention = 200
+
 func (c *Console) overview(r *http.Request) (template.HTML, error) {
 	within := scopeOf(r)
 	in := c.reading(r)
-	doc, err := in.read("get_overview", arguments{"lookback": within.Lookback, "where": within.where()})
+	doc, err := in.read("get_overview", arguments{"lookback": within.over(), "where": within.where(), "limit": mostAttention})
 	if err != nil {
 		return "", err
 	}
@@ -81,6 +85,7 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 			{Title: "Collectors", Value: doc.Facts.Get("collectors")},
 		},
 		Attention: gridOf(withWhen(attention), []string{"issue", "name", "detail", "when"}, within.findingLink),
+		Moved:     gridOf(rowsIn(doc, "moved"), strings.Fields("metric name before mean unit"), nil),
 		Loads:     []ranking{rank("Top CPU, average", tableIn(doc, "topCpu"), within.loadBar), rank("Top memory, average", tableIn(doc, "topMemory"), within.loadBar)},
 		Counts: []ranking{
 			rank("Devices by type", tableIn(doc, "byType"), countBar("deviceType", devices.Num, func(to string) scope { return scope{within.Site, to, within.Lookback} })),
@@ -102,20 +107,20 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 }
 
 type overviewView struct {
-	Summary       string
-	Notes         notes
-	Tiles         []tile
-	Attention     grid
-	Loads, Counts []ranking
+	Summary          string
+	Notes            notes
+	Tiles            []tile
+	Attention, Moved grid
+	Loads, Counts    []ranking
 }
 
 // standIn matches the name of a row that stands for several.
-var standIn = regexp.MustCompile(`^\(\d+ (more|others)\)$`)
+var standIn = regexp.MustCompile(`^\(\d+ others\)$`)
 
 func (s scope) findingLink(row record.Record, column string) string {
 	name := row.Text("name")
 	switch issue := rules.Issue(row.Text("issue")); {
-	case column != "name" || standIn.MatchString(name):
+	case column != "name":
 		return ""
 	case issue == health.MaintenanceOverdue:
 		return "/changes"

@@ -19,6 +19,8 @@ type Device struct {
 	Disabled, Maintenance bool
 	// Rank is its place by importance among the devices in scope, the first lowest.
 	Rank int
+	// Importance is 1 for an ordinary device, and more by its type and priority.
+	Importance float64
 	// Main is the kind of sample whose absence makes it silent, or empty if nothing polls it.
 	Main role.Kind
 }

@@ -139,16 +139,7 @@ func (s *Series) Covers(span when.Window) bool {
 
 // MarkRead adds a span to those that were read.
 func (s *Series) MarkRead(span when.Window) {
-	var others []when.Window
-	for _, read := range s.Read {
-		if read.From.After(span.To) || read.To.Before(span.From) {
-			others = append(others, read)
-		} else {
-			span = span.Joined(read)
-		}
-	}
-	s.Read = slices.Concat(others, []when.Window{span})
-	slices.SortFunc(s.Read, func(a, b when.Window) int { return a.From.Compare(b.From) })
+	s.Read = when.Union(append(slices.Clone(s.Read), span))
 }
 
 // BeyondSpeed is the share of its speed that no link carries, allowing for the jitter of polls.

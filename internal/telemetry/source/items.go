@@ -206,3 +206,26 @@ func (s *selection) seriesOf(f *Feed, devices []*device, found rows, read []when
 	}
 	return all
 }
+
+// Listed gives the items of a kind in scope, by their records and without any sample. Those of no kind are the devices that anything polls.
+func (q *Querier) Listed(ctx context.Context, kind role.Kind) (all []model.Item) {
+	if kind == "" || kind == role.Devices || kind == role.Pings {
+		for _, d := range q.devices {
+			if kind == "" && d.Main != "" || kind != "" && d.has(moduleOf(kind)) {
+				all = append(all, model.Item{ID: d.ID, Device: &d.Device})
+			}
+		}
+		return all
+	}
+	for _, f := range q.Feeds(ctx, kind) {
+		if !f.OfDevices() {
+			if l, err := f.list(); err == nil && l.items == nil {
+				caveat.Add(ctx, caveat.Unread.Of(string(kind), note.RecordsUnread{Kind: kind, Cause: fault.Timeout}))
+			}
+		}
+		for _, series := range (&selection{Querier: q}).seriesOf(f, q.polledBy(f.module), nil, nil) {
+			all = append(all, series.Item)
+		}
+	}
+	return all
+}

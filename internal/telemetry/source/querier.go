@@ -67,7 +67,7 @@ func New(ctx context.Context, company *estate.Company, devices []estate.Owned) *
 	})
 	for rank, owned := range estate.ByImportance(devices) {
 		d := &device{owned: owned, Device: model.Device{
-			Rank:    rank,
+			Rank: rank, Importance: estate.Importance(owned.Record),
 			Company: company.ID(), ID: owned.ID(), Name: cmp.Or(owned.Text("name"), owned.ID()), Type: owned.Text("deviceType"),
 			Site: strings.TrimSpace(owned.Text("location")), Collector: owned.Ref("collector"), Address: owned.Text("ipAddress"),
 			Disabled: estate.Disabled(owned.Record), Maintenance: owned.Get("maintenanceMode").Bool(),
