@@ -116,7 +116,7 @@ func TestCatalogueRules(t *testing.T) {
 			"title":           listed.Get("title").Str != "",
 			"description":     listed.Get("description").Str != "",
 			"readOnlyHint":    hint("readOnly") == (!writes && tool.Name != "export_data" && tool.Name != "create_report"),
-			"destructiveHint": !writes || listed.Get("annotations.destructiveHint").Exists() && hint("destructive") == (tool.Class != tools.Create),
+			"destructiveHint": !writes || listed.Get("annotations.destructiveHint").Exists() && hint("destructive") == (tool.Class != tools.Create && tool.Class != tools.Local),
 			"idempotentHint":  tool.Class != tools.Create || !hint("idempotent"),
 			"delete's class":  !strings.HasPrefix(tool.Name, "delete_") || tool.Class == tools.Destructive,
 			"dryRun":          has("dryRun") == writes,

@@ -37,7 +37,7 @@ func TestHealthFindsEveryPlantedFaultAndNoOther(t *testing.T) {
 			want = slices.Delete(want, 5, 6)
 		}
 		result := f.JSON("check_health", nil)
-		if got := troubles(result); !slices.Equal(got, want) || result.Get("complete").Bool() == speedless {
+		if got := troubles(result); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) || result.Get("complete").Bool() == speedless {
 			t.Errorf("got %q, want %q: %s", got, want, result.Get("notes").Raw)
 		}
 		busiest := f.JSON("check_health", object{"sortBy": "traffic", "limit": 1})

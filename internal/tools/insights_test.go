@@ -100,8 +100,8 @@ func TestOverviewPutsWhatNeedsAttentionFirst(t *testing.T) {
 	f.Tenant.Put("collectors", object{"name": "never-connected"})
 	p := f.Tenant.Planted()
 	result := f.JSON("get_overview", nil)
-	expectListed(t, result, "data.attention.#.issue", "unreachable silent linkDown componentNotOk componentNotOk saturated volumeFull highCpu "+
-		"packetLoss linkErrors linkDiscards slow linkWasDown rebooted collectorNeedsRestart collectorOutdated subnetNearlyFull")
+	expectListed(t, result, "data.attention.#.issue", "linkDown saturated componentNotOk silent componentNotOk unreachable volumeFull highCpu "+
+		"linkDiscards linkErrors packetLoss slow collectorNeedsRestart collectorOutdated subnetNearlyFull linkWasDown rebooted")
 	for issue, name := range map[string]string{
 		"silent": p.Silent.Name, "rebooted": p.Rebooted.Name, "highCpu": p.HighCPU.Name, "collectorNeedsRestart": p.NeedsRestart.Name, "collectorOutdated": p.OldCollector.Name,
 		"subnetNearlyFull": p.NearlyFull.Name, "saturated": p.SaturatedLink.Device.Name + " " + p.SaturatedLink.Name,

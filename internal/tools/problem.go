@@ -163,7 +163,7 @@ func (a problemArgs) explained(ctx context.Context, env Env, company *estate.Com
 		doc.Summary += ", " + words.Count(facts.Devices, "device")
 		doc.Tables = []document.Table{a.part(ctx, 1000, document.TableOf("devices", reader.Failures(in)))}
 	}
-	doc.Tables = append(doc.Tables, withColumns(document.TableOf("changesBefore", changeRows(ctx, env, company, x)), outside("kind", "site")))
+	doc.Tables = append(doc.Tables, fewOf(ctx, withColumns(document.TableOf("changesBefore", changeRows(ctx, env, company, x)), outside("kind", "site"))))
 	if x.Beside != nil {
 		doc.Tables = append(doc.Tables, fewOf(ctx, document.TableOf("beganAboutThen", attentionRows(ctx, company, x.Beside, nil))))
 	}
@@ -185,5 +185,18 @@ func fewOf(ctx context.Context, table document.Table) document.Table {
 func changeRows(ctx context.Context, env Env, company *estate.Company, x *health.Explanation) []wording.Event {
 	window := when.Window{From: x.Incident.From.Add(-changesBefore), To: x.Incident.From}
 	concerned := &health.Assessment{Window: window, Devices: x.Incident.Devices(nil)}
-	return eventRows(ctx, company, events.Of(concerned, changesIn(ctx, env, company, window, ""), false), nil)
+	changes := changesIn(ctx, env, company, window, "")
+	var known time.Time
+	if recall, err := company.Recall(ctx); err == nil {
+		known = recall.KnownSince(estate.Device)
+	}
+	if known.IsZero() || known.After(window.From) {
+		caveat.Add(ctx, caveat.Method.Of("changesBefore", note.NoEarlierLook{Kinds: []string{"devices"}, First: known}).Advising(remedy.Sync))
+		for _, d := range concerned.Devices {
+			if !slices.ContainsFunc(changes, func(c events.Change) bool { return slices.Contains(c.Devices, d.ID) }) {
+				changes = append(changes, events.Change{At: d.Updated, Text: "its record was last edited, by updatedAt", Devices: []string{d.ID}})
+			}
+		}
+	}
+	return eventRows(ctx, company, events.Of(concerned, changes, false), nil)
 }

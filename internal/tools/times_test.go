@@ -88,7 +88,7 @@ func TestEveryToolThatTakesATimeTakesAZone(t *testing.T) {
 		for _, p := range tool.Parameters() {
 			has[p.Name] = true
 		}
-		if has["timezone"] != (has["from"] || has["to"] || has["lookback"] || has["until"] || has["date"] || has["where"] && has["companyId"]) {
+		if has["timezone"] != (has["from"] || has["to"] || has["lookback"] || has["until"] || has["date"] || has["where"] && has["companyId"] || tool.Name == "get_problem") {
 			t.Errorf("%s: timezone is %v", tool.Name, has["timezone"])
 		}
 	}

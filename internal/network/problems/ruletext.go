@@ -47,7 +47,9 @@ type piece struct {
 var (
 	ruleStart    = regexp.MustCompile(`^\s*-(\s*(#.*)?$|\s*(\{|["']?\w+["']?\s*:(\s|$)))`)
 	settingStart = regexp.MustCompile(`^\s*["']?(version|rules)["']?\s*:`)
-	noContent    = regexp.MustCompile(`^\s*(#.*)?$|^(---|\.\.\.)\s*$`)
+	// stray is too far left to go on with a rule, and is no field of one either, as git's marks of a conflict are.
+	stray     = regexp.MustCompile(`^ {0,2}[^\s:\]}"'][^:]*$`)
+	noContent = regexp.MustCompile(`^\s*(#.*)?$|^(---|\.\.\.)\s*$`)
 )
 
 func linesOf(text string) []string {
@@ -56,16 +58,21 @@ func linesOf(text string) []string {
 
 // piecesOf leaves out the comments and blank lines between pieces.
 func piecesOf(lines []string) (all []piece) {
-	for i, line := range lines {
-		switch {
-		case noContent.MatchString(line):
-		case all == nil || ruleStart.MatchString(line) || settingStart.MatchString(line):
-			all = append(all, piece{i, lines[i : i+1], ruleStart.MatchString(line)})
-		default:
-			last := &all[len(all)-1]
-			last.lines = lines[last.first : i+1]
+	// end is after the last line of the piece that is being gathered, from its end up, or 0.
+	end := 0
+	for i, line := range slices.Backward(lines) {
+		if noContent.MatchString(line) {
+			continue
+		}
+		isRule, alone := ruleStart.MatchString(line), end == 0 && stray.MatchString(line)
+		if end = cmp.Or(end, i+1); isRule || alone || settingStart.MatchString(line) {
+			all, end = append(all, piece{i, lines[i:end], isRule}), 0
 		}
 	}
+	if end > 0 {
+		all = append(all, piece{0, lines[:end], false})
+	}
+	slices.Reverse(all)
 	return all
 }
 
@@ -91,12 +98,18 @@ func (p piece) mistake(at *token.Token, format string, args ...any) *Mistake {
 	return &Mistake{p.first + min(max(at.Position.Line, 1), len(p.lines)), fmt.Sprintf(format, args...)}
 }
 
+// errNoValue keeps a field that was left blank from widening its rule.
+var errNoValue = errors.New("has no value")
+
 // textOf gives a scalar as it was typed, so that a port called 1.10 stays that.
 func textOf(node ast.Node) (string, error) {
 	switch node := node.(type) {
 	case *ast.NullNode:
-		return "", errors.New("has no value")
+		return "", errNoValue
 	case *ast.StringNode:
+		if strings.TrimSpace(node.Value) == "" {
+			return "", errNoValue
+		}
 		return node.Value, nil
 	case *ast.LiteralNode:
 		return strings.TrimSpace(node.Value.Value), nil

@@ -17,9 +17,9 @@ func (in Incident) Harm() (harm float64) {
 	}
 	switch {
 	case in.Check.Reach == Outage || in.Check.Rule == LinkDown:
-		harm *= 4
+		harm *= 8
 	case in.Check.Standing == Failure && !in.Brief:
-		harm *= 2
+		harm *= 4
 	}
 	if in.Check.Kind == role.Links {
 		var total float64
@@ -31,13 +31,13 @@ func (in Incident) Harm() (harm float64) {
 	return harm
 }
 
-// load is 1 for 10 Mbit/s or an unknown rate, and gains a half for each tenfold. An idle port still counts for a little.
+// load is a half for 10 Mbit/s or an unknown rate, and gains a half for each tenfold. An idle port still counts for a little.
 func load(bits float64) float64 {
 	if math.IsNaN(bits) {
-		return 1
+		return 0.5
 	}
 	// In steps, so that the order does not change with every poll.
-	return max(math.Round(math.Log10(bits/1e5))/2, 0.25)
+	return max(math.Round(math.Log10(bits/1e6))/2, 0.125)
 }
 
 func carried(s *model.Series, e Episode) float64 {

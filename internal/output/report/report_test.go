@@ -18,7 +18,7 @@ func TestALargeEstateInTroubleStaysShortAndKeepsItsTotals(t *testing.T) {
 	const devices = 20_000
 	end := time.Date(2026, 3, 31, 0, 0, 0, 0, time.UTC)
 	window := when.Window{From: end.AddDate(0, 0, -30), To: end}
-	o := &health.Overview{Assessment: &health.Assessment{Window: window, Judged: map[*rules.Rule]bool{rules.Unreachable: true}}}
+	o := &health.Overview{Inventory: &health.Inventory{}, Assessment: &health.Assessment{Window: window, Judged: map[*rules.Rule]bool{rules.Unreachable: true}}}
 	found := report.Findings{Devices: devices, Zone: time.UTC, Window: window}
 	for i := range devices {
 		d := &model.Device{ID: fmt.Sprint(i), Name: fmt.Sprint("sw-", i), Site: fmt.Sprint("Site ", i%500)}

@@ -138,3 +138,28 @@ func TestTwoHundredCallers(t *testing.T) {
 		t.Errorf("%d calls were made", calls)
 	}
 }
+
+func TestCallersSeeNoneOfEachOthersProblemsOrRules(t *testing.T) {
+	t.Parallel()
+	s := start(t, options{settings: ownTokens})
+	as := func(name string) *servertest.Fixture {
+		return dial{URL: s.base + "/mcp", LumicsToken: s.join(name, demo.RoleAdmin)}.Connect(t)
+	}
+	ann, bob := as("ann"), as("bob")
+	device := s.tenant.Records("devices")[0]["id"].(string)
+	s.tenant.Script(device, demo.NoReply(demo.Span{From: s.tenant.Start().Add(-time.Hour)}))
+	scope := args{"deviceIds": device, "show": "all"}
+	id := ann.JSON("get_overview", scope).Get("data.attention.0.id").Str
+	ann.Text("acknowledge", args{"problemIds": id, "note": "private"})
+	rule := ann.JSON("set_rule", args{"issue": "slow", "mute": true, "reason": "private"}).Get("data.id").Str
+
+	bob.Fails("get_problem", args{"problemId": id}, fault.NotFound)
+	bob.Fails("acknowledge", args{"problemIds": id, "remove": true}, fault.NotFound)
+	bob.Fails("set_rule", args{"ruleId": rule, "remove": true}, fault.NotFound)
+	if seen := bob.Text("get_overview", scope) + bob.Text("list_rules", nil) + bob.Text("get_problem", args{"problemId": id}); strings.Contains(seen, "private") || strings.Contains(seen, "ann@") {
+		t.Errorf("another's words are in: %s", seen)
+	}
+	renewed := as("ann")
+	servertest.Contains(t, renewed.Text("get_overview", scope), "private")
+	servertest.Contains(t, renewed.Text("list_rules", nil), "private")
+}

@@ -30,7 +30,6 @@ type trouble struct {
 	device, item demo.Ref
 }
 
-// plantedTroubles has the worst first.
 func plantedTroubles(p demo.Planted) []trouble {
 	on := func(area, issue string, e demo.ComponentEvent) trouble { return trouble{area, issue, e.Device, e.Ref} }
 	whole := func(area, issue string, device demo.Ref) trouble {
@@ -45,11 +44,12 @@ func plantedTroubles(p demo.Planted) []trouble {
 	}
 }
 
-// listing is the answer that has exactly these troubles, in this order.
+// listing is the answer that has exactly these troubles. Their order turns on the traffic at the hour of the run.
 func listing(troubles []trouble) answer {
 	want := answer{`#(issue!="ok")#|#`: len(troubles)}
-	for i, t := range troubles {
-		want[fmt.Sprint(i, ".issue")], want[fmt.Sprint(i, ".device")], want[fmt.Sprint(i, ".item")] = t.issue, t.device.Name, t.item.Name
+	for _, t := range troubles {
+		row := fmt.Sprintf("#(issue==%q)#|#(device==%q)", t.issue, t.device.Name)
+		want[row+".device"], want[row+".item"] = t.device.Name, t.item.Name
 	}
 	return want
 }
