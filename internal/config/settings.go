@@ -61,7 +61,7 @@ var commonSettings = []Setting{
 	setting("DEMO", "off", "Use the built-in simulated tenant instead of Lumics. Flag: `--demo`.",
 		ParseBool, func(c *Config) *bool { return &c.Demo }),
 
-	setting("READ_ONLY", "off", "Only Read tools exist.",
+	setting("READ_ONLY", "off", "Only the tools that change nothing in Lumics exist.",
 		ParseBool, func(c *Config) *bool { return &c.ReadOnly }),
 	setting("NO_DELETE", "off", "No Destructive or Admin tools exist, except `undo_change`, which then refuses to delete.",
 		ParseBool, func(c *Config) *bool { return &c.NoDelete }),

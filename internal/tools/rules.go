@@ -208,14 +208,17 @@ func effectsOf(ctx context.Context, company *estate.Company, rule *problems.Entr
 	open, _ := memory.Ledger.Open() // The rule holds without it.
 	for _, e := range open {
 		item := e.ItemOn(&model.Device{ID: e.Device})
-		if rule.Planned() || rule.Issue != "" && rule.Issue != e.Rule || !rule.Selects(item) && (e.Device != "" || !rule.SelectsRecord(e.Label, e.Alias)) ||
-			len(rows) == task.Most(ctx, 10) || slices.ContainsFunc(rows, func(row effectRow) bool { return row.ID == e.Problem }) {
+		about := rule.Issue == e.Rule && rule.SelectsRecord(e.Label, e.Alias)
+		if e.Device != "" {
+			about = cmp.Or(rule.Issue, e.Rule) == e.Rule && rule.Selects(item) && !rule.Planned()
+		}
+		if !about || len(rows) == task.Most(ctx, 10) || slices.ContainsFunc(rows, func(row effectRow) bool { return row.ID == e.Problem }) {
 			continue
 		}
 		row := effectRow{e.Problem, e.Label, "muted"}
 		winner := memory.Rules.Winner(e.Rule, item, company.Now())
 		switch {
-		case winner != nil && rule.YieldsTo(winner):
+		case e.Device != "" && winner != nil && rule.YieldsTo(winner):
 			row.Effect = "still judged by the more specific rule " + winner.ID
 		case rule.Mute:
 		case rule.Threshold == nil:

@@ -59,7 +59,7 @@ func Recall(ctx context.Context, company *estate.Company) Memory {
 		for _, mistake := range mistakes {
 			n.Lines, n.Whys = append(n.Lines, mistake.Line), append(n.Whys, mistake.Why)
 		}
-		caveat.Add(ctx, caveat.State.Of("rules", n))
+		caveat.Add(ctx, caveat.Unjudged.Of("rules", n))
 	}
 	return m
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"database/sql"
 	"encoding/json"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 )
@@ -23,6 +25,7 @@ var versions = []string{`
 		began INTEGER NOT NULL, ended INTEGER NOT NULL, open INTEGER NOT NULL, seen INTEGER NOT NULL, state TEXT NOT NULL, row INTEGER PRIMARY KEY);
 	CREATE INDEX episodes_by_end ON episodes(open, ended);
 	CREATE INDEX episodes_by_problem ON episodes(problem);
+	CREATE INDEX episodes_by_item ON episodes(item, ended);
 	CREATE TABLE acknowledgements(problem TEXT PRIMARY KEY, who TEXT NOT NULL, note TEXT NOT NULL, at INTEGER NOT NULL, until INTEGER, gravity TEXT NOT NULL);
 	CREATE TABLE sweeps(at INTEGER NOT NULL)`,
 }
@@ -85,11 +88,11 @@ func (e *Episode) save(tx *sql.Tx) error {
 }
 
 // Open gives the episodes that lasted when they were last seen.
-func (l Ledger) Open() ([]*Episode, error) { return l.read("open") }
+func (l Ledger) Open() ([]*Episode, error) { return l.read("open=1") }
 
 // ClearedRecords gives the troubles of records that were found to have cleared since a time.
 func (l Ledger) ClearedRecords(since time.Time) ([]*Episode, error) {
-	return l.read("NOT open AND device='' AND seen>=?", since.UnixMilli())
+	return l.read("open=0 AND device='' AND seen>=?", since.UnixMilli())
 }
 
 // ofProblem also takes an id that a problem had before it joined another.
@@ -98,18 +101,21 @@ const ofProblem = "problem=COALESCE((SELECT problem FROM episodes WHERE problem=
 // Problem gives the episodes of the problem that has or had an id, or none.
 func (l Ledger) Problem(id string) ([]*Episode, error) { return l.read(ofProblem, naming.Fold(id)) }
 
+// bearing selects what is open, and the whole of each problem that an item had since a time. It takes a JSON object of those times by item.
+const bearing = "open=1 OR problem IN (SELECT problem FROM json_each(?) AS sighted CROSS JOIN episodes ON item=sighted.key AND ended>=sighted.value)"
+
 // Record gives each of a look's incidents its id and acknowledgement. With an error, they still get what could be read, or else new ids.
 func (l Ledger) Record(look Look) (known []rules.Known, err error) {
-	since := look.At
+	since := map[string]int64{}
 	for _, s := range slices.Concat(look.Incidents...) {
-		since = when.Earlier(since, s.reach().From)
+		since[s.Item] = min(cmp.Or(since[s.Item], math.MaxInt64), s.reach().From.UnixMilli())
 	}
 	err = l.write(func(tx *sql.Tx) (err error) {
 		m := matching{Look: look, taken: func(id string) (taken bool) {
 			err = cmp.Or(err, tx.QueryRow("SELECT EXISTS(SELECT 1 FROM episodes WHERE own=?1 OR problem=?1)", id).Scan(&taken))
 			return taken
 		}}
-		if m.known, err = episodesWhere(tx, "open=1 OR open=0 AND ended>=?", since.Add(-rules.ReturnsWithin).UnixMilli()); err != nil {
+		if m.known, err = episodesWhere(tx, bearing, record.JSON(since)); err != nil {
 			return err
 		}
 		for i, id := range m.identify() {

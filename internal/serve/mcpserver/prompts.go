@@ -32,10 +32,10 @@ var prompts = []struct {
 	{
 		mcp.Prompt{Name: "morning_check", Title: "Morning check", Description: "What needs attention since yesterday.",
 			Arguments: []*mcp.PromptArgument{{Name: "lookback", Description: "How far back to look, such as 12h or 3d. Default: 24h."}}},
-		[]string{"get_overview", "find_events"},
-		"Do my morning network check. Call lumics_get_overview for how it is now, and lumics_find_events with a lookback of 24h, or the one given below, for what happened. " +
-			"Where it shows links, pings, volumes or hardware in trouble, lumics_check_health with that area has the figures. " +
-			"Tell me first what needs attention, worst first, with a next step for each; then the rest in two or three lines.",
+		[]string{"get_overview", "get_problem"},
+		"Do my morning network check. Call lumics_get_overview with a newSince of 24h, or of the lookback given below, and lumics_get_problem for each outage of several devices. " +
+			"If older is not 0, call lumics_get_overview again without newSince, for what still lasts. " +
+			"Tell me first what is new, worst first, with a next step for each; then what is older or set aside, in two or three lines.",
 	},
 	{
 		mcp.Prompt{Name: "troubleshoot_device", Title: "Troubleshoot a device", Description: "Find out what is wrong with one device.",
