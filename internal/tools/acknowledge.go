@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
-	"github.com/lumics-mcp/lumics-mcp/internal/network/problems"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
@@ -75,10 +73,14 @@ func acknowledge(ctx context.Context, env Env, company *estate.Company, args ack
 	if err != nil {
 		return nil, err
 	}
-	noted, err := health.LedgerOf(ctx, company).Acknowledge(args.ProblemIDs, ack, preview)
-	if id, unknown := errors.AsType[problems.Unknown](err); unknown {
-		return nil, fault.From(unknownProblem(string(id))).Adding("Nothing was changed.")
-	} else if err != nil {
+	ledger := health.LedgerOf(ctx, company)
+	for i, given := range args.ProblemIDs {
+		if args.ProblemIDs[i], err = idFor(ledger, given); err != nil {
+			return nil, fault.From(err).Adding("Nothing was changed.")
+		}
+	}
+	noted, err := ledger.Acknowledge(args.ProblemIDs, ack, preview)
+	if err != nil {
 		return nil, unkept("problems", err)
 	}
 	var rows []attentionRow
@@ -98,5 +100,5 @@ func acknowledge(ctx context.Context, env Env, company *estate.Company, args ack
 			summary += ", and at most until " + record.Stamp(ack.Until)
 		}
 	}
-	return document.List(summary, document.TableOf("", rows)), nil
+	return document.List(summary, withColumns(document.TableOf("", rows), outside("detail"))), nil
 }

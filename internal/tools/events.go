@@ -78,7 +78,7 @@ func findEvents(ctx context.Context, env Env, company *estate.Company, args even
 		changes = changesIn(ctx, env, company, window, "")
 	}
 	found := health.Assess(ctx, source.New(ctx, company, devices), q)
-	noteSetAside(ctx, found.SetAside(found.Incidents), false)
+	noteSetAside(ctx, health.CountAside(slices.Concat(found.Incidents, found.Spared())), false)
 	timeline := events.Of(found, changes, args.scope().Whole())
 	zone, known, _ := company.Zone(ctx)
 	if !known || zone.String() == "UTC" {

@@ -172,13 +172,13 @@ func checkHealth(ctx context.Context, env Env, company *estate.Company, args hea
 				return inArea[e.Device] && (e.Open || e.Check.Kind != "" || area == health.Device)
 			})
 		})
-		noteSetAside(ctx, found.SetAside(problems), !args.all())
+		noteSetAside(ctx, health.CountAside(problems), !args.all())
 		list := args.page("from "+window.String(), "problem", troublesPerPage, document.TableOf("", problemRows(ctx, company, args.shown(problems))))
 		list.Troubled = anyActive(problems)
 		return list, nil
 	}
 	troubled, over, silent := 0, 0, map[*model.Device]bool{}
-	noteSetAside(ctx, found.SetAside(found.Problems()), false)
+	noteSetAside(ctx, health.CountAside(found.Problems()), false)
 	active := false
 	for _, c := range conditions {
 		if c.Troubled() {

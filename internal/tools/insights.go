@@ -68,7 +68,7 @@ func inspectDevice(ctx context.Context, env Env, company *estate.Company, args i
 	if timeline.Events != nil {
 		tables = append(tables, withColumns(document.TableOf("events", eventRows(ctx, company, timeline, nil)), outside("device", "site")))
 	}
-	noteSetAside(ctx, in.SetAside(in.Problems()), false)
+	noteSetAside(ctx, health.CountAside(in.Problems()), false)
 	return &document.Document{
 		Troubled: anyActive(in.Incidents),
 		Summary:  "device " + estate.Device.Label(in.Device) + ", " + window.String(),

@@ -84,7 +84,7 @@ func getOverview(ctx context.Context, env Env, company *estate.Company, args ove
 	}
 	// What someone paused is only counted, so that it buries nothing.
 	incidents, findings := o.Problems(), slices.DeleteFunc(slices.Clone(o.Findings), func(f health.Finding) bool { return !f.Problem() })
-	facts := overviewFacts{SetAside: o.SetAside(incidents, findings)}
+	facts := overviewFacts{SetAside: health.CountAside(incidents, findings...)}
 	noteSetAside(ctx, facts.SetAside, !args.all())
 	incidents, findings = args.shown(incidents), slices.DeleteFunc(findings, func(f health.Finding) bool { return !args.all() && f.Aside() != "" })
 	doc := &document.Document{Summary: "Overview of " + window.String() + ": %d to look at"}

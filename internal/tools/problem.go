@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
@@ -56,6 +58,27 @@ type problemFacts struct {
 func remembered(ledger *problems.Ledger, id string) ([]*problems.Episode, error) {
 	episodes, err := ledger.Problem(id)
 	return episodes, unkept("problems", err)
+}
+
+// idFor takes an id, or the name of a device or component that had one open problem when last seen.
+func idFor(ledger *problems.Ledger, given string) (string, error) {
+	if episodes, err := remembered(ledger, given); episodes != nil || err != nil {
+		return given, err
+	}
+	open, err := ledger.Open()
+	var ids, described []string
+	for _, e := range open {
+		if (naming.Same(e.Label, given) || naming.Same(strings.TrimSuffix(e.Label, e.Name), given)) && !slices.Contains(ids, e.Problem) {
+			ids, described = append(ids, e.Problem), append(described, fmt.Sprintf("%s (%s, %s)", e.Problem, e.Rule, e.Label))
+		}
+	}
+	switch len(ids) {
+	case 0:
+		return "", cmp.Or(unkept("problems", err), unknownProblem(given))
+	case 1:
+		return ids[0], nil
+	}
+	return "", fault.New(fault.Ambiguous, "%q has the open problems %s. Give the id of the one that is meant.", words.Clip(given, 60), words.Some(described, 8))
 }
 
 // unkept words a failure of one of this program's own files.
@@ -191,7 +214,7 @@ func changeRows(ctx context.Context, env Env, company *estate.Company, x *health
 		known = recall.KnownSince(estate.Device)
 	}
 	if known.IsZero() || known.After(window.From) {
-		caveat.Add(ctx, caveat.Method.Of("changesBefore", note.NoEarlierLook{Kinds: []string{"devices"}, First: known}).Advising(remedy.Sync))
+		caveat.Add(ctx, caveat.Method.Of("changesBefore", note.EditsUnseen{}))
 		for _, d := range concerned.Devices {
 			if !slices.ContainsFunc(changes, func(c events.Change) bool { return slices.Contains(c.Devices, d.ID) }) {
 				changes = append(changes, events.Change{At: d.Updated, Text: "its record was last edited, by updatedAt", Devices: []string{d.ID}})

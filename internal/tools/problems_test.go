@@ -49,7 +49,7 @@ func TestAnOperatorsMorningIsOneCallAQuestionAndOutlastsTheStore(t *testing.T) {
 	fan, link := usual.Get(`data.attention.#(name%"*Fan*").id`).Str, idOf(t, usual, "saturated")
 	servertest.HasPaths(t, usual, paths{"data.attention.0.issue": "linkDown"})
 	silences := "Nothing in Lumics is silenced"
-	servertest.Contains(t, f.Text("acknowledge", object{"problemIds": fan, "note": "RMA 4411"}), silences)
+	servertest.Contains(t, f.Text("acknowledge", object{"problemIds": p.FailedFan.Device.Name, "note": "RMA 4411"}), silences)
 	set := f.JSON("set_rule", object{"problemId": link, "threshold": 98, "reason": "backups"})
 	servertest.Contains(t, set.Raw, silences, "no longer counts")
 
@@ -73,6 +73,8 @@ func TestAnOperatorsMorningIsOneCallAQuestionAndOutlastsTheStore(t *testing.T) {
 		servertest.HasPaths(t, f.JSON("get_overview", nil), paths{rowWith(fan): servertest.Absent, rowWith(link): servertest.Absent, "data.counts.componentNotOk": "1"})
 		all := f.JSON("get_overview", object{"show": "all"})
 		servertest.Contains(t, all.Get(rowWith(fan)).Raw, `"setAside":"acknowledged"`, "netops@example.com", "RMA 4411")
+		servertest.HasPaths(t, all, paths{`data.attention.#(issue=="saturated").setAside`: "underOwnLimit"})
+		servertest.HasPaths(t, f.JSON("get_problem", object{"problemId": link}), paths{"data.rule": set.Get("data.id").Str})
 		ranking := f.JSON("check_health", object{"area": "interfaces", "deviceIds": p.SaturatedLink.Device.ID, "item": p.SaturatedLink.Name})
 		servertest.HasPaths(t, ranking, paths{"data.0.issue": "ok", "data.0.rule": set.Get("data.id").Str})
 		for _, tool := range []string{"check_health", "find_events"} {
@@ -192,6 +194,13 @@ func TestPlannedTimeIsNoDowntimeEvenInThePast(t *testing.T) {
 	servertest.HasPaths(t, a.JSON("list_rules", nil), paths{"data.rules.0.id": rule, "data.rules.0.items": "8", "data.rules.0.limit": "planned time"})
 	a.Text("set_rule", object{"ruleId": rule, "remove": true})
 	servertest.HasPaths(t, a.JSON("get_overview", lastDay), paths{"data.problems": "1", "data.attention.0.id": id, "data.setAside": servertest.Absent})
+
+	// Muting the outage itself hides no later one.
+	servertest.HasPaths(t, a.JSON("set_rule", object{"problemId": id, "mute": true}), paths{"data.limit": "planned time", "data.problems.0.effect": "planned"})
+	a.siteOutage("unreachable", "Dallas", a.since(30*time.Minute))
+	after = a.JSON("get_overview", lastDay)
+	servertest.HasPaths(t, after, paths{"data.problems": "1", "data.setAside.planned": "1"})
+	a.Fails("set_rule", object{"problemId": idOf(t, after, "unreachable"), "mute": true}, fault.InvalidInput, "would hide the next one")
 }
 
 func TestRulesLowerLimitsMuteAndRefuseSlips(t *testing.T) {
@@ -216,7 +225,8 @@ func TestRulesLowerLimitsMuteAndRefuseSlips(t *testing.T) {
 
 	path := wide.Get("data.file").Str
 	text, _ := os.ReadFile(path)
-	_ = os.WriteFile(path, append(text, "  - issue: slow\n    where: [nosuchfield=1]\n    mute: true\n"...), 0o600)
+	_ = os.WriteFile(path, append(text, "  - issue: slow\n    where: [nosuchfield=1]\n    mute: true\n  - {issue: slow, devices: [lon-fw-01, lon-fw-1], mute: true}\n"...), 0o600)
+	servertest.Contains(t, a.Text("list_rules", nil), `lon-fw-1\", which is no device`)
 	got = a.JSON("get_overview", nil)
 	servertest.HasPaths(t, got, paths{"data.problems": "1"})
 	servertest.Contains(t, got.Raw, fmt.Sprintf("line %d (", strings.Count(string(text), "\n")+1), "nosuchfield")
@@ -277,4 +287,15 @@ func TestADamagedFileOfProblemsHidesNothingAndIsLeftAlone(t *testing.T) {
 	servertest.HasPaths(t, after, paths{"data.attention": before.Get("data.attention").Raw})
 	servertest.Contains(t, after.Raw, "Problems are not being remembered", filepath.Base(files[0]))
 	k.server(0, nil).Fails("acknowledge", object{"problemIds": idOf(t, after, "linkDown")}, fault.NotConfigured, "left as it was")
+}
+
+func TestAVeryShortWindowMissesNothing(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 40}})
+	want := troubles(servertest.Start(t, servertest.Options{Tenant: f.Tenant}).JSON("check_health", object{"lookback": "20m"}))
+	for _, lookback := range []string{"1m", "5m", "10m"} {
+		if got := troubles(f.JSON("check_health", object{"lookback": lookback})); !slices.Equal(got, want) || len(got) < 12 {
+			t.Errorf("%s has %q, want %q", lookback, got, want)
+		}
+	}
 }

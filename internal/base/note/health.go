@@ -1,6 +1,10 @@
 package note
 
-import "github.com/lumics-mcp/lumics-mcp/internal/base/role"
+import (
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+)
 
 // Unsettled names the items that needed a closer look and got none.
 type Unsettled struct {
@@ -66,3 +70,9 @@ type BadReadings struct {
 
 // UptimeWrapped says that a low uptime is no reboot.
 type UptimeWrapped struct{ is }
+
+// ShortWindow says that a longer window was Used, or else that the window is shorter than the time between polls.
+type ShortWindow struct {
+	is
+	Used, Cadence time.Duration
+}

@@ -57,3 +57,14 @@ type FirstOf struct {
 	Table     string
 	Shown, Of int
 }
+
+// EditsUnseen says that the local copy does not reach back to a problem.
+type EditsUnseen struct{ is }
+
+// RulesAstray names the rules, or the devices in them, that match nothing.
+type RulesAstray struct {
+	is
+	Lines []int
+	// Names has, for each line, the device that is unknown, or "" for the whole rule.
+	Names []string
+}

@@ -9,7 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
@@ -18,6 +20,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
+
+// shortestWindow holds a few polls. In a shorter one, most items have no sample to be judged by.
+const shortestWindow = 15 * time.Minute
 
 // Question asks what troubles some devices had in a window.
 type Question struct {
@@ -57,12 +62,14 @@ type Item struct {
 	like *model.Series
 	// unsettled means that it needed a closer look that it did not get.
 	unsettled bool
-	// spared are the ids of the rules whose higher limit it keeps to, and not to the built-in one.
-	spared []string
+	// spared are the episodes that it would have but for a rule's higher limit. They are timed only roughly.
+	spared []rules.Episode
 }
 
-// Problems are the incidents that nobody meant, each item's latest.
-func (a *Assessment) Problems() []rules.Incident { return rules.Problems(a.Incidents) }
+// Problems are the incidents that nobody meant, each item's latest, and last those that are Spared.
+func (a *Assessment) Problems() []rules.Incident {
+	return append(rules.Problems(a.Incidents), a.Spared()...)
+}
 
 // Uptime divides the window for an item of the kind Pings.
 func (a *Assessment) Uptime(pings *Item) rules.Uptime {
@@ -84,6 +91,10 @@ type assessor struct {
 func Assess(ctx context.Context, querier *source.Querier, q Question) *Assessment {
 	now := querier.Now()
 	q.Window.To = when.Earlier(q.Window.To, when.Later(now, q.Window.From.Add(time.Second)))
+	if q.Window.Length() < shortestWindow {
+		q.Window.From = q.Window.To.Add(-shortestWindow)
+		caveat.Add(ctx, caveat.Method.Of("window", note.ShortWindow{Used: shortestWindow}))
+	}
 	if q.Checks == nil {
 		q.Checks = ChecksOf(append(slices.Clone(OfComponents), Reachability, Device)...)
 	}
@@ -174,8 +185,12 @@ func (a *assessor) evaluate(item *Item) source.Need {
 			series = item.like
 		}
 		verdict := check.Judge(series, window)
-		if check.Level > usual.Level && !holds(verdict) && holds(usual.Judge(series, window)) {
-			item.spared = append(item.spared, check.SetBy)
+		if check.Level > usual.Level && !slices.ContainsFunc(verdict.Episodes, holds) {
+			for _, e := range usual.Judge(series, window).Episodes {
+				if e.Item, e.Check, e.Spared = &item.Item, check, true; holds(e) {
+					item.spared = append(item.spared, e)
+				}
+			}
 		}
 		for _, e := range verdict.Episodes {
 			// What was meant is told only in the window in which it was done.
@@ -202,10 +217,8 @@ func (a *assessor) evaluate(item *Item) source.Need {
 	return need
 }
 
-// holds reports whether a verdict ends in trouble, by more than a roll-up's peak.
-func holds(v rules.Verdict) bool {
-	return slices.ContainsFunc(v.Episodes, func(e rules.Episode) bool { return e.Open && !e.Brief && e.Lasted > e.Cadence })
-}
+// holds reports whether an episode lasts, and rests on more than a roll-up's peak.
+func holds(e rules.Episode) bool { return e.Open && !e.Brief && e.Lasted > e.Cadence }
 
 // paused reports whether a device that is resting now has no sample to look closer at, and none that is worth seeking.
 func (a *assessor) paused(item *Item) bool {

@@ -45,13 +45,9 @@ func Explain(ctx context.Context, company *estate.Company, episodes []*problems.
 		return nil, err
 	}
 	first, now := episodes[0], company.Now().Truncate(time.Second)
-	span := first.Window
-	for _, e := range episodes {
-		if span = span.Joined(e.Window); e.Open {
-			span.To = now
-		} else if e.Vague {
-			span.To = when.Later(span.To, e.Seen)
-		}
+	span, open := problems.SpanOf(episodes)
+	if open {
+		span.To = now
 	}
 	q.Window = span.Widened(margin).Within(when.Window{From: span.To.Add(-when.Longest), To: now})
 	q.Window.From = q.Window.From.Truncate(time.Minute)
@@ -66,6 +62,11 @@ func Explain(ctx context.Context, company *estate.Company, episodes []*problems.
 	x.Earlier = slices.DeleteFunc(x.Earlier, func(in rules.Incident) bool { return in.Known.ID == id || in.Known.ID == first.Problem })
 	at := slices.IndexFunc(x.Incidents, func(in rules.Incident) bool { return in.Known.ID == id })
 	if at < 0 {
+		for _, in := range x.Spared() {
+			if in.Known.ID = id; in.Key() == first.Key {
+				x.Incident = &in
+			}
+		}
 		return x, nil
 	}
 	x.Incident = &x.Incidents[at]

@@ -28,7 +28,7 @@ func (in *Inventory) remember(ctx context.Context, company string, whole bool) {
 	var troubles []*Finding
 	for i := range in.Findings {
 		f := &in.Findings[i]
-		if !f.Problem() {
+		if !f.Problem() || f.Aside() == rules.UnderOwnLimit {
 			continue
 		}
 		s := problems.Sighting{

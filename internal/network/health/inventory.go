@@ -43,9 +43,8 @@ type Inventory struct {
 
 	Memory
 	now time.Time
-	// judged holds the ids of the collectors in scope, and spared counts the subnets that are under a limit of their own.
+	// judged holds the ids of the collectors in scope.
 	judged map[string]bool
-	spared int
 }
 
 // Finding is something about a record.
@@ -64,8 +63,11 @@ type Finding struct {
 
 // Aside says why a person has set it aside, if one has.
 func (f Finding) Aside() rules.Aside {
-	if f.Limit.Muted {
+	switch {
+	case f.Limit.Muted:
 		return rules.Muted
+	case f.Use.Percent < f.Limit.Level && f.Until.IsZero():
+		return rules.UnderOwnLimit
 	}
 	return f.Known.Aside()
 }
@@ -131,10 +133,8 @@ func (in *Inventory) judgeSubnets(subnets []record.Record) {
 	}
 	slices.SortStableFunc(uses, func(a, b SubnetUse) int { return cmp.Compare(b.Percent, a.Percent) })
 	for _, use := range uses {
-		if limit := in.Rules.OfRecord(SubnetNearlyFull, SubnetLimit, use.Subnet, use.Description, in.now); use.Percent >= limit.Level {
+		if limit := in.Rules.OfRecord(SubnetNearlyFull, SubnetLimit, use.Subnet, use.Description, in.now); use.Percent >= min(limit.Level, SubnetLimit.Level) {
 			in.Findings = append(in.Findings, Finding{Issue: SubnetNearlyFull, ID: use.id, Name: use.Subnet, Use: use, Limit: limit})
-		} else if use.Percent >= SubnetLimit.Level {
-			in.spared++
 		}
 	}
 	in.FullestSubnets = uses[:min(len(uses), topCount)]

@@ -15,6 +15,9 @@ import (
 
 // Matches counts what rules are about, by the records as they are now.
 type Matches struct {
+	// Devices are all the company's.
+	Devices []*model.Device
+
 	ctx     context.Context
 	company *estate.Company
 	items   map[role.Kind]func() ([]model.Item, error)
@@ -26,7 +29,8 @@ func StartMatches(ctx context.Context, company *estate.Company, all ...problems.
 	if err != nil {
 		return nil, err
 	}
-	m, querier := &Matches{ctx, company, map[role.Kind]func() ([]model.Item, error){}}, source.New(ctx, company, devices)
+	querier := source.New(ctx, company, devices)
+	m := &Matches{querier.Devices(), ctx, company, map[role.Kind]func() ([]model.Item, error){}}
 	for _, r := range append(all, problems.Rule{}) {
 		for _, kind := range kindsOf(r) {
 			if m.items[kind] == nil {

@@ -1,10 +1,10 @@
 package health
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -108,21 +108,38 @@ type SetAside struct {
 
 // Add counts one, unless it is not set aside.
 func (s *SetAside) Add(why rules.Aside) {
-	if count := map[rules.Aside]*int{rules.Acknowledged: &s.Acknowledged, rules.Muted: &s.Muted, rules.PlannedAside: &s.Planned}[why]; count != nil {
+	counts := map[rules.Aside]*int{rules.Acknowledged: &s.Acknowledged, rules.Muted: &s.Muted, rules.PlannedAside: &s.Planned, rules.UnderOwnLimit: &s.UnderOwnLimit}
+	if count := counts[why]; count != nil {
 		*count++
 	}
 }
 
-// SetAside counts those among some incidents, and the items that are under a limit of their own.
-func (a *Assessment) SetAside(incidents []rules.Incident) (s SetAside) {
+// CountAside counts those among some incidents and findings.
+func CountAside(incidents []rules.Incident, findings ...Finding) (s SetAside) {
 	for _, in := range incidents {
 		s.Add(in.Aside())
 	}
-	for _, item := range a.Items {
-		s.UnderOwnLimit += len(item.spared)
+	for _, f := range findings {
+		s.Add(f.Aside())
 	}
 	return s
 }
 
+// Spared gives what would be problems but for a rule's higher limit. They have no ids.
+func (a *Assessment) Spared() (all []rules.Incident) {
+	for _, item := range a.Items {
+		for _, e := range item.spared {
+			all = append(all, rules.Incident{Episode: e, Members: []rules.Episode{e}})
+		}
+	}
+	slices.SortFunc(all, func(x, y rules.Incident) int { return rules.WorstFirst(x.Episode, y.Episode) })
+	return all
+}
+
 // SparedBy gives the id of a rule whose higher limit keeps it from being a problem, or "".
-func (i *Item) SparedBy() string { return cmp.Or(i.spared...) }
+func (i *Item) SparedBy() string {
+	if i.spared == nil {
+		return ""
+	}
+	return i.spared[0].Check.SetBy
+}

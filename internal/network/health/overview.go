@@ -56,16 +56,6 @@ func ReadOverview(ctx context.Context, company *estate.Company, scope estate.Sco
 	return o, nil
 }
 
-// SetAside counts those among some incidents and findings, and what is under a limit of its own.
-func (o *Overview) SetAside(incidents []rules.Incident, findings []Finding) SetAside {
-	s := o.Assessment.SetAside(incidents)
-	for _, f := range findings {
-		s.Add(f.Aside())
-	}
-	s.UnderOwnLimit += o.spared
-	return s
-}
-
 // Counts gives how many devices, components or records have each issue, with or without those that are set aside.
 // A device in an outage counts once, under the outage's issue.
 func (o *Overview) Counts(withAside bool) map[rules.Issue]int {

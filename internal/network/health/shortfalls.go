@@ -3,10 +3,12 @@ package health
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
@@ -17,8 +19,12 @@ func (a *Assessment) noteShortfalls(ctx context.Context, checks []rules.Check) {
 	byKind := map[role.Kind][]*Item{}
 	var unsettled, overfull, clockless []string
 	var dropped, unsized, speedless, links int
+	var cadences []time.Duration
 	for _, item := range a.Items {
 		byKind[item.Kind], dropped = append(byKind[item.Kind], item), dropped+item.Dropped
+		if item.Name == "" && item.Cadence > 0 {
+			cadences = append(cadences, item.Cadence)
+		}
 		switch sampled := len(item.In(item.AsOf(a.Window))) > 0; {
 		case item.unsettled:
 			unsettled = append(unsettled, item.Label())
@@ -61,6 +67,8 @@ func (a *Assessment) noteShortfalls(ctx context.Context, checks []rules.Check) {
 	say(clockless != nil && asked(rules.Rebooted), caveat.Unjudged, role.Devices, note.NoUptime{Names: clockless}, 0)
 	say(overfull != nil && asked(rules.Saturated), caveat.Unjudged, role.Links, note.WrongSpeeds{Names: overfull}, 0)
 	say(speedless > links/2 && asked(rules.Saturated), caveat.Unjudged, role.Links, note.NoSpeeds{Links: speedless, Of: links}, 0)
+	cadence := percentile.Median(cadences)
+	say(cadence > a.Window.Length(), caveat.Unjudged, "", note.ShortWindow{Cadence: cadence}, 0)
 	say(unsized > 0, caveat.Unjudged, role.Volumes, note.NoSizes{Volumes: unsized}, 0)
 	say(dropped > 0, caveat.Method, "", note.BadReadings{Count: dropped}, 0)
 	say(slices.ContainsFunc(byKind[role.Links], func(item *Item) bool {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -35,11 +36,6 @@ type Noted struct {
 	Replaced *rules.Ack
 }
 
-// Unknown is an id that no problem has had.
-type Unknown string
-
-func (u Unknown) Error() string { return "no problem has the id " + string(u) }
-
 var errPreview = errors.New("only a preview")
 
 // Acknowledge gives all of some problems an acknowledgement, or none of them. A nil ack removes theirs. One without a note keeps the last.
@@ -48,7 +44,7 @@ func (l Ledger) Acknowledge(ids []string, ack *rules.Ack, preview bool) (noted [
 		for _, id := range ids {
 			episodes, err := episodesWhere(tx, ofProblem, naming.Fold(id))
 			if err != nil || episodes == nil {
-				return cmp.Or(err, error(Unknown(id)))
+				return cmp.Or(err, fmt.Errorf("no problem has the id %q", id))
 			}
 			if slices.ContainsFunc(noted, func(n Noted) bool { return n.Episodes[0].Problem == episodes[0].Problem }) {
 				continue

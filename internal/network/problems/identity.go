@@ -171,3 +171,13 @@ func (m *matching) mint(s Sighting) string {
 		}
 	}
 }
+
+// SpanOf is from the first start of some episodes to their last end. It reports whether any of them lasts.
+func SpanOf(episodes []*Episode) (span when.Window, open bool) {
+	for _, e := range episodes {
+		if span, open = span.Joined(e.Window), open || e.Open; e.Vague {
+			span.To = when.Later(span.To, e.Seen)
+		}
+	}
+	return span, open
+}

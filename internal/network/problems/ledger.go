@@ -95,6 +95,11 @@ func (l Ledger) ClearedRecords(since time.Time) ([]*Episode, error) {
 	return l.read("open=0 AND device='' AND seen>=?", since.UnixMilli())
 }
 
+// During gives the episodes of the problems that had any time in a span.
+func (l Ledger) During(span when.Window) ([]*Episode, error) {
+	return l.read("problem IN (SELECT problem FROM episodes WHERE began<? AND (open=1 OR ended>=?))", span.To.UnixMilli(), span.From.UnixMilli())
+}
+
 // ofProblem also takes an id that a problem had before it joined another.
 const ofProblem = "problem=COALESCE((SELECT problem FROM episodes WHERE problem=?1), (SELECT problem FROM episodes WHERE own=?1))"
 

@@ -2,7 +2,6 @@ package problems
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -49,8 +48,29 @@ func NewRulebook(all []Rule, meeting func(where []string) (map[string]bool, erro
 }
 
 func (e *Entry) onDevice(d *model.Device) bool {
-	return (e.Where == nil || e.meeting[d.ID]) && (e.Devices == nil || e.named[d.ID] || e.named[naming.Fold(d.Name)] || e.named[d.Address])
+	return (e.Where == nil || e.meeting[d.ID]) && (e.Devices == nil || slices.ContainsFunc(keysOf(d), func(key string) bool { return e.named[key] }))
 }
+
+// Unknown gives those of its Devices that name none of some devices.
+func (e *Entry) Unknown(all []*model.Device) (names []string) {
+	if e.Devices == nil {
+		return nil
+	}
+	found := map[string]bool{}
+	for _, d := range all {
+		for _, key := range keysOf(d) {
+			found[key] = true
+		}
+	}
+	for i, name := range e.DeviceNames() {
+		if !found[deviceKey(e.Devices[i])] {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func keysOf(d *model.Device) []string { return []string{d.ID, naming.Fold(d.Name), d.Address} }
 
 // Selects reports whether the rule is about a device or a component, whatever the issue and the time.
 func (e *Entry) Selects(item *model.Item) bool {
@@ -77,8 +97,8 @@ func (b Rulebook) OnDevice(d *model.Device) (own Rulebook) {
 	return own
 }
 
-// Winner gives the most specific rule that holds for an issue of an item at a time, or nil.
-func (b Rulebook) Winner(issue rules.Issue, item *model.Item, at time.Time) *Entry {
+// winner gives the most specific rule that holds for an issue of an item at a time, or nil.
+func (b Rulebook) winner(issue rules.Issue, item *model.Item, at time.Time) *Entry {
 	for _, e := range b.Entries {
 		if e.about(issue) && !e.Planned() && e.InForce(at) && e.Selects(item) {
 			return e
@@ -87,16 +107,9 @@ func (b Rulebook) Winner(issue rules.Issue, item *model.Item, at time.Time) *Ent
 	return nil
 }
 
-// YieldsTo reports whether another rule, which does not replace it, is more specific.
-func (e *Entry) YieldsTo(other *Entry) bool {
-	last := e.Rule
-	last.Line = math.MaxInt
-	return other.ID != e.ID && moreSpecific(other.Rule, last) > 0
-}
-
 // Check gives a check with the limit that holds for an item at a time.
 func (b Rulebook) Check(check rules.Check, item *model.Item, at time.Time) rules.Check {
-	if e := b.Winner(check.Issue, item, at); e != nil && check.Standing <= rules.Failure {
+	if e := b.winner(check.Issue, item, at); e != nil && check.Standing <= rules.Failure {
 		check.Limit = e.limit(check.Limit)
 	}
 	return check

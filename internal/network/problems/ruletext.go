@@ -80,7 +80,7 @@ func piecesOf(lines []string) (all []piece) {
 func (p piece) fields() ([]*ast.MappingValueNode, *Mistake) {
 	file, err := parser.ParseBytes([]byte(strings.Join(p.lines, "\n")), 0)
 	if placed, is := errors.AsType[yaml.Error](err); is && placed.GetToken() != nil {
-		return nil, p.mistake(placed.GetToken(), "%s; check the indent, and put text that has signs in quotes", placed.GetMessage())
+		return nil, p.mistake(placed.GetToken(), "%s; check the indent, which takes spaces and no tabs, and put text that has signs in quotes", placed.GetMessage())
 	}
 	if err == nil && len(file.Docs) == 1 {
 		body := file.Docs[0].Body
@@ -284,6 +284,7 @@ func (r Rule) lines(indent string) (lines []string) {
 var noRules = regexp.MustCompile(`^(\s*rules\s*:)\s*\[\s*\]`)
 
 // edited takes the rules with an id out of a file's text, and puts another, unless that is nil, in their place or after the last.
+// Without a reason of its own, that one gets theirs.
 func edited(text, id string, put *Rule, clock when.Clock) (_ string, removed []Rule) {
 	if strings.TrimSpace(text) == "" {
 		text = fileHeading
@@ -306,6 +307,9 @@ func edited(text, id string, put *Rule, clock when.Clock) (_ string, removed []R
 		place = len(lines)
 	}
 	if put != nil {
+		if removed != nil {
+			put.Reason = cmp.Or(put.Reason, removed[0].Reason)
+		}
 		lines = slices.Insert(lines, place, put.lines(indent)...)
 	}
 	end := map[bool]string{true: "\r\n", false: "\n"}[strings.Contains(text, "\r\n")]

@@ -48,11 +48,12 @@ type State struct {
 
 // SightingOf describes an episode of a window that ends at some time.
 func SightingOf(e rules.Episode, end time.Time) Sighting {
-	s := Sighting{Key: e.Key(), Window: e.Window, Open: e.Open, Seen: cmp.Or(e.LastSeen, end), State: State{
+	s := Sighting{Key: e.Key(), Window: e.Window, Open: e.Open, Seen: end, State: State{
 		Name: e.Name, Alias: e.Alias, Label: e.Label(), Earlier: e.Earlier, Precision: e.Precision, Brief: e.Brief, Repeats: e.Repeats,
 		Mean: finite(e.Mean), Peak: finite(e.Peak), Percent: e.Check.Unit == "%", Direction: e.Direction, Speed: e.Speed,
 	}}
 	if s.Open {
+		s.Seen = cmp.Or(e.LastSeen, end)
 		s.To = when.Earlier(s.To, s.Seen)
 	}
 	if e.Carried == finite(e.Carried) {

@@ -55,7 +55,7 @@ func polled(d *model.Device, at time.Time) bool {
 func (in Incident) ledBy(link Episode, devices []*model.Device) bool {
 	slack := together(in.Episode, link)
 	if link.Check.Rule != LinkDown || link.Repeats > 0 || link.Rough() || in.Rough() || link.Planned != in.Planned || link.Open != in.Open ||
-		in.From.Sub(link.From) > leadsBy+slack || !link.Open && link.after.Sub(in.To).Abs() > slack || !wanName.MatchString(link.Name+" "+link.Alias) {
+		in.From.Sub(link.From) > leadsBy+slack || !link.Open && link.To.Sub(in.To).Abs() > slack || !wanName.MatchString(link.Name+" "+link.Alias) {
 		return false
 	}
 	site, out := in.siteOf(devices), in.Devices(isOutage)

@@ -33,7 +33,9 @@ type Episode struct {
 	Brief, Lapsed bool
 	// Planned lies in maintenance, and Inferred has the times of another device that looked the same.
 	Planned, Inferred bool
-	// LastSeen is set for one that is Open only because nothing could be read of it after that time.
+	// Spared is one that only the built-in limit finds, and not the higher one of its Check.
+	Spared bool
+	// LastSeen is set if nothing could be read of it from then to its To.
 	LastSeen time.Time
 	// Carried is a link's traffic in bits a second, over the episode or, if it is down, the hour before. It is NaN if unknown.
 	Carried float64
@@ -43,8 +45,6 @@ type Episode struct {
 	certain bool
 	// before is the start of the last sample before it, or zero if it may have begun before the series.
 	before time.Time
-	// after is the start of the first sample that was out of trouble, or zero.
-	after time.Time
 	// unended means that its samples stop while it is in trouble.
 	unended bool
 	// edges are the roll-ups in which it begins and ends.
@@ -81,9 +81,10 @@ const (
 type Aside string
 
 const (
-	Acknowledged Aside = "acknowledged"
-	Muted        Aside = "muted"
-	PlannedAside Aside = "planned"
+	Acknowledged  Aside = "acknowledged"
+	Muted         Aside = "muted"
+	PlannedAside  Aside = "planned"
+	UnderOwnLimit Aside = "underOwnLimit"
 )
 
 // Aside is Acknowledged while an Ack holds.
@@ -97,6 +98,8 @@ func (k Known) Aside() Aside {
 // Aside says why a person has set it aside, if one has.
 func (e Episode) Aside() Aside {
 	switch {
+	case e.Spared:
+		return UnderOwnLimit
 	case e.Check.Muted && e.Planned:
 		return PlannedAside
 	case e.Check.Muted:

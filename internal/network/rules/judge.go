@@ -89,7 +89,7 @@ func (e *Episode) absorb(later Episode) {
 	if total := e.Lasted + later.Lasted; total > 0 {
 		e.Mean += (later.Mean - e.Mean) * float64(later.Lasted) / float64(total)
 	}
-	e.after, e.unended = later.after, later.unended
+	e.LastSeen, e.unended = later.LastSeen, later.unended
 	e.To, e.Open, e.Lasted, e.Word = later.To, later.Open, e.Lasted+later.Lasted, cmp.Or(later.Word, e.Word)
 	e.Precision, e.edges = max(e.Precision, later.Precision), append(e.edges, later.edges...)
 	if later.Peak > e.Peak {

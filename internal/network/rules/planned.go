@@ -89,7 +89,9 @@ func WithPlanned(episodes []Episode, planned []when.Window, window when.Window) 
 }
 
 func (e Episode) until(at time.Time) Episode {
-	e.To, e.Open = at, false
+	if e.To, e.Open = at, false; at.Sub(e.LastSeen) < stale {
+		e.LastSeen = time.Time{}
+	}
 	e.Lasted = min(e.Lasted, e.Length())
 	return e
 }

@@ -118,8 +118,8 @@ func runs(s *model.Series, now time.Time, dip time.Duration, read func(model.Sam
 		case untold, hidden:
 			continue
 		case good:
-			if run != nil && calm == 0 {
-				run.after = sample.At
+			if run != nil && calm == 0 && !partly && sample.At.Sub(run.To) >= stale {
+				run.LastSeen, run.To = run.To, sample.At
 			}
 			if calm += sample.Width; !r.near || dip == 0 {
 				away += sample.Width

@@ -42,7 +42,7 @@ func (c *composer) attention() section {
 		found[issue], total = append(found[issue], one), total+1
 	}
 	for _, in := range c.Health.Value.Problems() {
-		if in.Open && in.Check.Muted {
+		if in.Open && (in.Check.Muted || in.Spared) {
 			muted++
 		} else if in.Open {
 			p := c.reader.Problem(in, c.CollectorName)
@@ -51,7 +51,7 @@ func (c *composer) attention() section {
 	}
 	paused := 0
 	for _, f := range c.Health.Value.Findings {
-		if f.Limit.Muted {
+		if f.Limit.Muted || f.Aside() == rules.UnderOwnLimit {
 			muted++
 		} else if f.Problem() {
 			add(f.Issue, item{f.Name, c.reader.Finding(f)})
@@ -72,7 +72,7 @@ func (c *composer) attention() section {
 	if paused > 0 {
 		s.Notes = []string{"Not counted above: " + count(paused, "device") + " in maintenance or not being monitored."}
 	}
-	if muted += c.Health.Value.SetAside(nil, nil).UnderOwnLimit; muted > 0 {
+	if muted > 0 {
 		s.Notes = append(s.Notes, "Not counted above: "+count(muted, "problem")+" that the team's own rules accept.")
 	}
 	c.Headline.Attention = c.countTile(s, "Need attention", "at the period's end", total, bad)

@@ -36,7 +36,7 @@ func (r Reader) Episode(e rules.Episode) string {
 	text := r.what(e)
 	switch {
 	case !e.LastSeen.IsZero():
-		return text + " when last read, at " + r.time(e.LastSeen.Round(time.Minute))
+		return text + " when last read, at " + r.time(e.LastSeen.Round(time.Minute)) + map[bool]string{false: ", and no longer at the next reading"}[e.Open]
 	case e.Lapsed:
 		return text + " for over " + words.Span(e.Length()) + ", and then taken as unused"
 	case e.Repeats > 0:

@@ -45,6 +45,11 @@ func (r Reader) healthNote(n note.Note) string {
 			}
 		}
 		return "Limits: " + strings.Join(limits, "; ") + "."
+	case note.ShortWindow:
+		if n.Used > 0 {
+			return fmt.Sprintf("This is of the %s up to the window's end, since less holds too few polls.", words.Span(n.Used))
+		}
+		return fmt.Sprintf("Not judged: what had no poll in the window, since polls are %s apart. Ask about a longer one.", words.Span(n.Cadence))
 	case note.BadReadings:
 		return fmt.Sprintf("Left out: %s that cannot be true.", words.Count(n.Count, "reading"))
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/problems"
@@ -24,7 +25,7 @@ func (r Reader) problemNote(n note.Note) string {
 		for i, line := range n.Lines {
 			mistakes = append(mistakes, fmt.Sprintf("line %d (%s)", line, n.Whys[i]))
 		}
-		return fmt.Sprintf("Left out of %s: %s. Its other rules hold.", n.Path, words.Some(mistakes, 5))
+		return fmt.Sprintf("Left out of %s: %s. Its other rules hold.", n.Path, r.some(mistakes, 20))
 	case note.NotRemembered:
 		return fmt.Sprintf("Problems are not being remembered, so ids may change and acknowledgements may be missing: %s.", n.Why)
 	case note.SetAside:
@@ -35,7 +36,7 @@ func (r Reader) problemNote(n note.Note) string {
 			}
 		}
 		text := "Set aside: " + strings.Join(counts, ", ") + "."
-		if n.Hidden && n.Acknowledged+n.Muted+n.Planned > 0 {
+		if n.Hidden {
 			text += r.either(" show=all lists them.", "")
 		}
 		return text
@@ -50,6 +51,18 @@ func (r Reader) problemNote(n note.Note) string {
 			map[bool]string{true: " Not all of that time could be judged, so there may be others."}[n.Partly]
 	case note.FirstOf:
 		return fmt.Sprintf("%s has the first %d of %d.", n.Table, n.Shown, n.Of)
+	case note.EditsUnseen:
+		return "Of changes made in Lumics itself, only each device's last edit is known, since the local copy is younger."
+	case note.RulesAstray:
+		var all []string
+		for i, line := range n.Lines {
+			if n.Names[i] == "" {
+				all = append(all, fmt.Sprintf("the rule at line %d matches nothing", line))
+			} else {
+				all = append(all, fmt.Sprintf("the rule at line %d names %q, which is no device", line, n.Names[i]))
+			}
+		}
+		return "Check the spelling: " + r.some(all, 20) + "."
 	case note.OnlyHere:
 		return "This is kept by lumics-mcp alone. Nothing in Lumics is silenced, and its own alerts go on."
 	case note.NotFoundAgain:
@@ -150,4 +163,23 @@ func Limit(r problems.Rule) string {
 // level is a limit as it was set, where a reading would be rounded.
 func level(check rules.Check) string {
 	return strconv.FormatFloat(check.Level, 'f', -1, 64) + check.Unit
+}
+
+// Effect says what a new rule does to a problem.
+func Effect(e problems.Effect) string {
+	switch rule := e.Rule; {
+	case e.YieldsTo != nil:
+		return "still judged by the more specific rule " + e.YieldsTo.ID
+	case rule.Planned() && e.Partly:
+		return "planned only in part: all of it ran from " + Reader{}.window(when.Window{From: e.Span.From.Truncate(time.Minute), To: e.Span.To.Round(time.Minute)})
+	case rule.Planned():
+		return "planned"
+	case rule.Mute:
+		return "muted" + map[bool]string{true: " only in part"}[e.Partly]
+	case rule.Threshold == nil:
+		return "judged by the built-in limit"
+	case e.Peak >= *rule.Threshold:
+		return fmt.Sprintf("may still count: its mean is %v, and its peak %v", words.Round(e.Mean), words.Round(e.Peak))
+	}
+	return fmt.Sprintf("no longer counts: its peak is %v", words.Round(e.Peak))
 }

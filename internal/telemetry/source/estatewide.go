@@ -218,8 +218,8 @@ func (s *selection) byCounts(ctx context.Context, f *Feed) (rows, []when.Window,
 		return nil, nil, cmp.Or(err, error(errEmpty))
 	}
 	cadence := cadenceByCounts(found)
-	if cadence > longestCadence {
-		// It counts its own roll-ups, and not polls.
+	if cadence == 0 || cadence > longestCadence {
+		// It has too few polls to tell by, or counts its own roll-ups.
 		return nil, nil, errEmpty
 	}
 	s.cadences.start(f.module, func() (time.Duration, error) { return cadence, nil })

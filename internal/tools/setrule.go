@@ -13,24 +13,20 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
-	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/problems"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
-	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
 type setRuleArgs struct {
 	Issue string `json:"issue" doc:"As results name it; omit to mute all"`
 	scopeArgs
 	Item      string   `json:"item" doc:"Component name or alias: *WAN*"`
-	ProblemID string   `json:"problemId" doc:"In place of issue, devices and item"`
+	ProblemID string   `json:"problemId" doc:"In place of issue, devices and item. Muting an outage marks it as planned"`
 	Threshold *float64 `json:"threshold"`
 	Mute      *bool    `json:"mute"`
 	From      string   `json:"from"`
@@ -40,20 +36,19 @@ type setRuleArgs struct {
 	Remove    bool     `json:"remove"`
 }
 
-// selection gives a rule with what the arguments choose.
-func (a setRuleArgs) selection(ctx context.Context, company *estate.Company) (problems.Rule, error) {
+// selection gives a rule with what the arguments choose, and its bounds.
+func (a setRuleArgs) selection(ctx context.Context, company *estate.Company) (r problems.Rule, err error) {
 	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
-	r, named := problems.Rule{Issue: rules.Issue(a.Issue), Item: a.Item}, slices.DeleteFunc(a.DeviceIDs, blank)
-	r.Where = append(r.Where, slices.DeleteFunc(a.Where, blank)...)
+	r.Issue, r.Item, r.Where = rules.Issue(a.Issue), a.Item, append(r.Where, slices.DeleteFunc(a.Where, blank)...)
+	if r.From, r.Until, err = a.bounds(company.Clock(ctx)); err != nil {
+		return r, err
+	}
+	named := slices.DeleteFunc(a.DeviceIDs, blank)
 	if !blank(a.ProblemID) {
 		if !a.scope().Whole() || !blank(a.Item) {
 			return r, fault.Invalid("problemId stands for its devices and item. Leave out deviceIds, where and item, or else problemId.")
 		}
-		episodes, err := remembered(health.LedgerOf(ctx, company), a.ProblemID)
-		if episodes == nil {
-			return r, cmp.Or(err, unknownProblem(a.ProblemID))
-		}
-		if named, err = selectProblem(&r, episodes); err != nil {
+		if named, err = selectProblem(&r, health.LedgerOf(ctx, company), a.ProblemID); err != nil {
 			return r, err
 		}
 	}
@@ -68,21 +63,32 @@ func (a setRuleArgs) selection(ctx context.Context, company *estate.Company) (pr
 	return r, err
 }
 
-// selectProblem sets a rule's issue and item to a problem's, and returns its devices. One of several issues is chosen whole.
-func selectProblem(r *problems.Rule, episodes []*problems.Episode) (devices []string, _ error) {
+// selectProblem sets a rule's issue and item to a problem's, and returns its devices. An outage is chosen with all
+// that went with it, but only for its own time, lest the next one be hidden too.
+func selectProblem(r *problems.Rule, ledger *problems.Ledger, given string) (devices []string, _ error) {
+	id, err := idFor(ledger, given)
+	episodes, _ := ledger.Problem(id)
+	if episodes == nil {
+		return nil, cmp.Or(err, unknownProblem(given))
+	}
 	first := episodes[0]
 	if first.Device == "" {
 		r.Issue, r.Item = first.Rule, first.Label
 		return nil, nil
 	}
-	mixed := slices.ContainsFunc(episodes, func(e *problems.Episode) bool { return e.Rule != first.Rule })
-	if !mixed {
-		r.Issue, r.Item = cmp.Or(r.Issue, first.Rule), first.Name
-	}
 	for _, e := range episodes {
-		if devices = append(devices, e.Device); !mixed && e.Name != first.Name {
+		devices = append(devices, e.Device)
+	}
+	switch span, open := problems.SpanOf(episodes); {
+	case !slices.ContainsFunc(episodes, func(e *problems.Episode) bool { return rules.Named(e.Rule).Reach == rules.Outage }):
+		if r.Issue, r.Item = cmp.Or(r.Issue, first.Rule), first.Name; slices.ContainsFunc(episodes, func(e *problems.Episode) bool { return e.Name != first.Name }) {
 			return nil, fault.Invalid("That problem is of several components. Give issue, deviceIds and item for each.")
 		}
+	case r.Issue != "":
+	case open && r.Until.IsZero():
+		return nil, fault.Invalid("That outage lasts, and a mute with no end would hide the next one too. Acknowledge it, or give until to mark it as planned, or give an issue to mute for good.")
+	default:
+		r.From, r.Until = cmp.Or(r.From, span.From.Truncate(time.Minute)), cmp.Or(r.Until, span.To.Truncate(time.Minute).Add(time.Minute))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(devices))), nil
 }
@@ -113,9 +119,6 @@ func (a setRuleArgs) rule(ctx context.Context, env Env, company *estate.Company)
 		return problems.Rule{}, fault.Invalid("Give a threshold, or mute: true. To take a rule out, give ruleId and remove: true.")
 	}
 	r, err := a.selection(ctx, company)
-	if err == nil {
-		r.From, r.Until, err = a.bounds(company.Clock(ctx))
-	}
 	if err == nil {
 		r.By, err = author(ctx, env)
 	}
@@ -152,10 +155,14 @@ func setRule(ctx context.Context, env Env, company *estate.Company, args setRule
 	if err != nil {
 		return nil, unkept("rules, "+file.Path+",", err)
 	}
-	row := ruleRowOf(entry, len(names))
+	entry.Reason = r.Reason
+	row, lasting := ruleRowOf(entry, len(names)), "for good"
+	if !r.Until.IsZero() {
+		lasting = "until " + record.Stamp(r.Until)
+	}
 	doc := &document.Document{
-		Summary: fmt.Sprintf("Set rule %s, for %s", entry.ID, cmp.Or(words.Some(names, 3), "items that could not be listed")), Facts: document.FactsOf(row).With(fileField(env, file)...),
-		Tables: ifRead("lastSeen", effectsOf(ctx, company, entry)),
+		Summary: fmt.Sprintf("Set rule %s, %s, %s, on %s", entry.ID, row.Limit, lasting, cmp.Or(words.Some(names, 3), "items that could not be listed")), Facts: document.FactsOf(row).With(fileField(env, file)...),
+		Tables: effectsOf(ctx, company, entry),
 	}
 	if replaced != nil {
 		doc.Summary += ", in place of: " + ruleRowOf(&problems.Entry{Rule: replaced[0]}, 0).Limit
@@ -194,99 +201,4 @@ func removeRule(ctx context.Context, file problems.File, id string, preview bool
 		return nil, fault.New(fault.NotFound, "No rule has the id %q.", words.Clip(id, 60)).Advising(remedy.FindRule, "")
 	}
 	return &document.Document{Summary: "Removed rule " + id, Facts: document.FactsOf(ruleRowOf(&problems.Entry{Rule: removed[0], ID: id}, 0)).Without("items")}, nil
-}
-
-type effectRow struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Effect string `json:"effect"`
-}
-
-// effectsOf says what a new rule does to the open problems that it is about, as they were last seen.
-func effectsOf(ctx context.Context, company *estate.Company, rule *problems.Entry) (rows []effectRow) {
-	memory := health.Recall(ctx, company)
-	open, _ := memory.Ledger.Open() // The rule holds without it.
-	for _, e := range open {
-		item := e.ItemOn(&model.Device{ID: e.Device})
-		about := rule.Issue == e.Rule && rule.SelectsRecord(e.Label, e.Alias)
-		if e.Device != "" {
-			about = cmp.Or(rule.Issue, e.Rule) == e.Rule && rule.Selects(item) && !rule.Planned()
-		}
-		if !about || len(rows) == task.Most(ctx, 10) || slices.ContainsFunc(rows, func(row effectRow) bool { return row.ID == e.Problem }) {
-			continue
-		}
-		row := effectRow{e.Problem, e.Label, "muted"}
-		winner := memory.Rules.Winner(e.Rule, item, company.Now())
-		switch {
-		case e.Device != "" && winner != nil && rule.YieldsTo(winner):
-			row.Effect = "still judged by the more specific rule " + winner.ID
-		case rule.Mute:
-		case rule.Threshold == nil:
-			row.Effect = "judged by the built-in limit"
-		case e.Peak >= *rule.Threshold:
-			row.Effect = fmt.Sprintf("may still count: its mean is %v, and its peak %v", words.Round(e.Mean), words.Round(e.Peak))
-		default:
-			row.Effect = fmt.Sprintf("no longer counts: its peak is %v", words.Round(e.Peak))
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
-// fileField tells where the rules are, to someone who can open them.
-func fileField(env Env, file problems.File) []record.Field {
-	if env.Config.Transport == config.StreamableHTTP {
-		return nil
-	}
-	return []record.Field{record.Set("file", file.Path)}
-}
-
-type ruleRow struct {
-	ID      string      `json:"id,omitzero"`
-	Issue   rules.Issue `json:"issue"`
-	Limit   string      `json:"limit"`
-	Items   int         `json:"items"`
-	Devices string      `json:"devices,omitzero"`
-	Where   string      `json:"where,omitzero"`
-	Item    string      `json:"item,omitzero"`
-	From    time.Time   `json:"from,omitzero"`
-	Until   time.Time   `json:"until,omitzero"`
-	Reason  string      `json:"reason,omitzero"`
-	By      string      `json:"by,omitzero"`
-	Line    int         `json:"line,omitzero"`
-}
-
-func ruleRowOf(r *problems.Entry, items int) ruleRow {
-	return ruleRow{
-		r.ID, cmp.Or(r.Issue, "all"), wording.Limit(r.Rule), items, words.Some(r.DeviceNames(), 5), strings.Join(r.Where, " and "), r.Item, r.From, r.Until, r.Reason, r.By, r.Line,
-	}
-}
-
-func listRules(ctx context.Context, env Env, company *estate.Company, _ none) (*document.Document, error) {
-	own := health.Recall(ctx, company).Rules.Entries
-	var all []problems.Rule
-	for _, issue := range problems.Issues() {
-		all = append(all, problems.Rule{Issue: issue})
-	}
-	builtIn, _ := health.Rulebook(ctx, company, all)
-	matches, err := health.StartMatches(ctx, company, all...)
-	if err != nil {
-		return nil, err
-	}
-	var ownRows, builtInRows []ruleRow
-	for _, r := range own {
-		row := ruleRowOf(r, len(matches.Of(r)))
-		if !r.Planned() && !r.Until.IsZero() && !r.Until.After(company.Now()) {
-			row.Limit += ", ended"
-		}
-		ownRows = append(ownRows, row)
-	}
-	for _, r := range builtIn.Entries {
-		builtInRows = append(builtInRows, ruleRow{Issue: r.Issue, Limit: wording.Limit(r.Rule), Items: len(matches.Of(r))})
-	}
-	doc := &document.Document{Summary: words.Count(len(own), "rule") + " of your own, the most specific first", Tables: slices.Concat(always("rules", ownRows), always("builtIn", builtInRows))}
-	if file, err := health.RuleFileOf(ctx, company); err == nil {
-		doc.Facts = record.Of(fileField(env, file)...)
-	}
-	return doc, nil
 }
