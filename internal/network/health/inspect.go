@@ -102,7 +102,7 @@ func Inspect(ctx context.Context, company *estate.Company, reference string, q Q
 	in.Figures, _ = awaitFigures()
 	for _, item := range in.Items {
 		if item.Kind == role.Devices {
-			in.addOwn(ctx, own, item)
+			in.addOwn(ctx, own, item, q.Window)
 		}
 	}
 	in.IPAM, _ = awaitIPAM()
@@ -117,7 +117,7 @@ func Inspect(ctx context.Context, company *estate.Company, reference string, q Q
 }
 
 // addOwn takes in the device's own SNMP series.
-func (in *Inspection) addOwn(ctx context.Context, own *source.Querier, item *Item) {
+func (in *Inspection) addOwn(ctx context.Context, own *source.Querier, item *Item, window when.Window) {
 	if len(item.Samples) == 0 {
 		return
 	}
@@ -128,7 +128,7 @@ func (in *Inspection) addOwn(ctx context.Context, own *source.Querier, item *Ite
 	}
 	for i := range in.Figures {
 		figure := &in.Figures[i]
-		if mean := item.Over(figure.role, in.Window); mean.Known() {
+		if mean := item.Over(figure.role, window); mean.Known() {
 			figure.Average, figure.Peak, figure.Last = mean.Mean, known(mean.Max), known(item.Of(last, figure.role).Mean)
 		}
 		if at := slices.IndexFunc(item.Episodes, func(e rules.Episode) bool { return e.Problem() && slices.Contains(e.Check.Needs, figure.role) }); at >= 0 {

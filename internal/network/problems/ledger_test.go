@@ -34,7 +34,7 @@ const still = -1
 
 // on is an incident of some devices, a letter each.
 func on(devices string, from, to int, edits ...func(*problems.Sighting)) (all []problems.Sighting) {
-	for _, device := range strings.Split(devices, "") {
+	for device := range strings.SplitSeq(devices, "") {
 		s := problems.Sighting{Key: rules.Key{Device: device, Item: device, Rule: "silent"}, Window: when.Window{From: minute(from), To: minute(to)}, Open: to == still}
 		for _, edit := range edits {
 			edit(&s)

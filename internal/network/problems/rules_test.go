@@ -41,7 +41,7 @@ func TestAMistakeIsNamedByItsLineAndDropsNoOtherRule(t *testing.T) {
 		line int
 		why  string
 	}{
-		{"  - issue: slow\n    untill: 2026-08-01\n    mute: true", 8, "untill is no field"},
+		{"  - issue: slow\n    expires: 2026-08-01\n    mute: true", 8, "expires is no field"},
 		{"  - issue: slow\n    until:\n    mute: true", 8, "until must be a date"},
 		{"  - issue: slow\n    mute: true\n    until: tomorrow", 9, "does not move"},
 		{"  - issue: slow\n    devices: []\n    mute: true", 8, "is empty"},

@@ -51,11 +51,12 @@ func (c *composer) attention() section {
 	}
 	paused := 0
 	for _, f := range c.Health.Value.Findings {
-		if f.Limit.Muted || f.Aside() == rules.UnderOwnLimit {
+		switch {
+		case f.Limit.Muted || f.Aside() == rules.UnderOwnLimit:
 			muted++
-		} else if f.Problem() {
+		case f.Problem():
 			add(f.Issue, item{f.Name, c.reader.Finding(f)})
-		} else {
+		default:
 			paused++
 		}
 	}
