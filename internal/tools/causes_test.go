@@ -120,3 +120,21 @@ func TestNoCauseIsNamedWrongly(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeOutageTakesAFewRequestsHoweverItLiesInTheRollUps(t *testing.T) {
+	t.Parallel()
+	for _, length := range []time.Duration{45 * time.Minute, 3 * time.Hour} {
+		f := servertest.Start(t, servertest.Options{Demo: demo.Options{Devices: 300, Healthy: true}})
+		from := f.Tenant.Start().Add(-30 * time.Hour)
+		s := scene{awkward{Fixture: f, t: t}, demo.Span{From: from, To: from.Add(length)}}
+		s.silence(s.site("Dallas"))
+		s.reboot(s.site("Dallas")[10:])
+		got := f.JSON("get_problem", object{"problemId": "Dallas"})
+		if servertest.HasPaths(t, got, paths{"complete": "true", "data.cause": "likely a loss of power in Dallas"}); len(devicesIn(got.Get("data.devices"))) != 60 {
+			t.Errorf("not all 60 are in %s", got.Raw)
+		}
+		if singly := slices.DeleteFunc(f.Tenant.Requests(), func(r demo.Request) bool { return !strings.Contains(r.Path, deviceRoutes) }); len(singly) > 30 {
+			t.Errorf("an outage of %s took %d requests of single devices", length, len(singly))
+		}
+	}
+}

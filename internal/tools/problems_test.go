@@ -35,6 +35,14 @@ func idOf(t *testing.T, overview gjson.Result, issue string) string {
 	return id
 }
 
+// devicesIn gives the names in some of a problem's rows.
+func devicesIn(rows gjson.Result) (names []string) {
+	for _, row := range rows.Array() {
+		names = append(names, strings.Split(row.Get("device").Str, ", ")...)
+	}
+	return names
+}
+
 func rowWith(id string) string { return `data.attention.#(id=="` + id + `")` }
 
 func TestAnOperatorsMorningIsOneCallAQuestionAndOutlastsTheStore(t *testing.T) {
@@ -59,8 +67,8 @@ func TestAnOperatorsMorningIsOneCallAQuestionAndOutlastsTheStore(t *testing.T) {
 		servertest.HasPaths(t, news, paths{"complete": "true", "data.older": "7", "data.setAside.acknowledged": "1", "data.setAside.underOwnLimit": "1"})
 
 		why := f.JSON("get_problem", object{"problemId": news.Get("data.attention.#(devices>1).id").Str})
-		servertest.HasPaths(t, why, paths{"complete": "true", "data.cause": "likely a loss of power in Dallas", "data.devices.#": fmt.Sprint(len(p.Outage.Devices))})
-		if rebooted := len(why.Get("data.devices.#(rebooted==true)#").Array()); rebooted != len(p.Outage.Rebooted) || f.JSON("get_problem", object{"problemId": "dallas"}).Get("data.id").Str != why.Get("data.id").Str {
+		servertest.HasPaths(t, why, paths{"complete": "true", "data.cause": "likely a loss of power in Dallas"})
+		if rebooted := len(devicesIn(why.Get("data.devices.#(rebooted==true)#"))); len(devicesIn(why.Get("data.devices"))) != len(p.Outage.Devices) || rebooted != len(p.Outage.Rebooted) || f.JSON("get_problem", object{"problemId": "dallas"}).Get("data.id").Str != why.Get("data.id").Str {
 			t.Errorf("%d rebooted, or the site's name gives another problem: %s", rebooted, why.Raw)
 		}
 

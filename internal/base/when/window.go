@@ -140,3 +140,12 @@ func Union(all []Window) (joined []Window) {
 	}
 	return joined
 }
+
+// Between gives the windows from each of some times to the next.
+func Between(cuts []time.Time) (all []Window) {
+	cuts = slices.CompactFunc(slices.SortedFunc(slices.Values(cuts), time.Time.Compare), time.Time.Equal)
+	for i := 1; i < len(cuts); i++ {
+		all = append(all, Window{cuts[i-1], cuts[i]})
+	}
+	return all
+}

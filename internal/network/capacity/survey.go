@@ -128,18 +128,12 @@ func (s Subject) survey(call context.Context, measures []measure, windows func(*
 }
 
 // tilesOf cuts windows where they overlap.
-func tilesOf(windows []when.Window) (tiles []when.Window) {
+func tilesOf(windows []when.Window) []when.Window {
 	var cuts []time.Time
 	for _, window := range windows {
 		cuts = append(cuts, window.From, window.To)
 	}
-	slices.SortFunc(cuts, time.Time.Compare)
-	for i := 1; i < len(cuts); i++ {
-		if tile := (when.Window{From: cuts[i-1], To: cuts[i]}); tile.Length() > 0 && slices.ContainsFunc(windows, tile.Overlaps) {
-			tiles = append(tiles, tile)
-		}
-	}
-	return tiles
+	return slices.DeleteFunc(when.Between(cuts), func(tile when.Window) bool { return !slices.ContainsFunc(windows, tile.Overlaps) })
 }
 
 // noteUnjudged names the metrics of which no line has what judged asks.

@@ -98,12 +98,8 @@ func agree(items []*Item) bool {
 // lookalikes puts each suspect into one group, in their order.
 func (a *assessor) lookalikes(feed *source.Feed, suspects []*Item) (groups [][]*Item) {
 	var spans []when.Window
-	for _, item := range suspects {
-		for _, sample := range item.Samples {
-			if feed.OfDevices() && !sample.Single(item.Cadence) && !slices.Contains(spans, sample.Span()) {
-				spans = append(spans, sample.Span())
-			}
-		}
+	if feed.OfDevices() {
+		spans = rollUpsOf(suspects)
 	}
 	type place struct{ site, collector string }
 	byPlace, shortfalls := map[place][]int{}, map[*Item][]time.Duration{}
@@ -130,4 +126,17 @@ func (a *assessor) lookalikes(feed *source.Feed, suspects []*Item) (groups [][]*
 		}
 	}
 	return groups
+}
+
+// rollUpsOf gives the spans of some items' roll-ups, and those that were read and that none of them has, as in an outage of them all.
+func rollUpsOf(items []*Item) []when.Window {
+	var cuts []time.Time
+	for _, item := range items {
+		for _, sample := range item.Samples {
+			if !sample.Single(item.Cadence) {
+				cuts = append(cuts, sample.At, sample.Span().To, item.Read[0].From, item.Read[len(item.Read)-1].To)
+			}
+		}
+	}
+	return when.Between(cuts)
 }

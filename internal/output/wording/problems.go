@@ -117,22 +117,37 @@ func linkName(link *rules.Episode) string {
 
 // Failure is one device's part in an incident.
 type Failure struct {
-	Device string      `json:"device"`
-	Item   string      `json:"item,omitzero"`
-	Site   string      `json:"site,omitzero"`
-	Issue  rules.Issue `json:"issue"`
+	Device string `json:"device"`
+	// Devices counts those that share a row.
+	Devices int         `json:"devices,omitzero"`
+	Item    string      `json:"item,omitzero"`
+	Site    string      `json:"site,omitzero"`
+	Issue   rules.Issue `json:"issue"`
 	Times
 	Rebooted bool `json:"rebooted,omitzero"`
 }
 
-// Failures are in their order. They have a site only if the incident has several.
+// inARow is how many devices share a row.
+const inARow = 20
+
+// Failures are in their order. They have a site only if the incident has several. Unless All is wanted, devices whose times are inferred share rows.
 func (r Reader) Failures(in rules.Incident) (rows []Failure) {
 	rebooted := in.Devices(func(e rules.Episode) bool { return e.Check.Rule == rules.Rebooted })
 	site, _ := in.Place()
+	shared := map[Failure]int{}
 	for _, e := range in.InOrderOfFailure() {
 		row := Failure{Device: e.Device.Name, Item: e.Name, Issue: issueOf(e), Times: timesOf(e), Rebooted: e.Name == "" && slices.Contains(rebooted, e.Device)}
 		if site == "" {
 			row.Site = e.Device.Site
+		}
+		like := row
+		like.Device = ""
+		if at, begun := shared[like]; e.Inferred && begun && rows[at].Devices < inARow {
+			rows[at].Device, rows[at].Devices = rows[at].Device+", "+row.Device, max(rows[at].Devices, 1)+1
+			continue
+		}
+		if e.Inferred && !r.All {
+			shared[like] = len(rows)
 		}
 		rows = append(rows, row)
 	}

@@ -121,10 +121,5 @@ func tilesOf(span when.Window, now time.Time) []when.Window {
 	}
 	body := tail.Truncate(unit)
 	half := max((body.Sub(span.From.Add(-leastTail).Truncate(unit))/unit+1)/2, 1) * unit
-	cuts := slices.CompactFunc([]time.Time{body.Add(-2 * half), body.Add(-half), body, tail, end}, time.Time.Equal)
-	var tiles []when.Window
-	for i := 1; i < len(cuts); i++ {
-		tiles = append(tiles, when.Window{From: cuts[i-1], To: cuts[i]})
-	}
-	return tiles
+	return when.Between([]time.Time{body.Add(-2 * half), body.Add(-half), body, tail, end})
 }
