@@ -21,10 +21,10 @@ func (t Trend) doubt(days float64) float64 {
 	return max(t.Error/math.Abs(t.PerDay), leastDoubt) + doubtPerLength*days/max(1, inDays(t.Over.Length()))
 }
 
-// Projection is a level, and a range for it that is a guide and not a confidence interval.
+// Projection is a level, and a range for it.
 type Projection struct{ Level, Low, High float64 }
 
-// At extends the trend to a later time. It does not stop at the trend's Reach.
+// At extends the trend to a later time, even beyond its Reach. The range is a guide and not a confidence interval.
 func (t Trend) At(at time.Time) Projection {
 	days := max(0, inDays(at.Sub(t.Over.To)))
 	level, margin := t.Level+t.PerDay*days, t.Error*days
