@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
@@ -15,6 +16,9 @@ func demoPast(tenant *demo.Tenant) func(history.Store) error {
 		for kind := range yesterday {
 			today[kind] = tenant.Records(kind)
 		}
+		if err := recordCounts(store, tenant.Start(), today[history.SubnetKind]); err != nil {
+			return err
+		}
 		for _, look := range []struct {
 			ago     time.Duration
 			records map[string][]map[string]any
@@ -25,6 +29,25 @@ func demoPast(tenant *demo.Tenant) func(history.Store) error {
 		}
 		return nil
 	}
+}
+
+// recordCounts gives subnets half a year of weekly counts, in which those that are now over half full gained 1% of that a week.
+func recordCounts(store history.Store, now time.Time, subnets []map[string]any) error {
+	for weeks := 26; weeks > 0; weeks-- {
+		counts := map[string]int64{}
+		for _, subnet := range subnets {
+			if used, scanned := subnet["usedCount"].(float64); scanned {
+				if size, _ := subnet["addressCount"].(float64); used > size/2 {
+					used *= 1 - 0.01*float64(weeks)
+				}
+				counts[subnet["id"].(string)] = int64(math.Round(used))
+			}
+		}
+		if err := store.RecordCounts(now.AddDate(0, 0, -7*weeks), counts); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func recordLook(store history.Store, at time.Time, byKind map[string][]map[string]any) error {

@@ -117,6 +117,15 @@ func (r *Recall) Changes(ctx context.Context, from, to time.Time, id string) []h
 	return changes
 }
 
+// UsedCounts gives what looks have seen of each subnet's usedCount in a span of time, by its id. It fails with ErrNoCopy if none are kept.
+func (r *Recall) UsedCounts(from, to time.Time) (map[string][]history.Count, error) {
+	if r.lists == nil {
+		return nil, ErrNoCopy
+	}
+	r.Settle()
+	return r.store.Counts(from, to)
+}
+
 // Settle waits until the lists that calls have read so far are recorded.
 func (r *Recall) Settle() {
 	if k := r.company.estate.keeper; k != nil {

@@ -33,6 +33,8 @@ type Look struct {
 	pending []record.Record
 	// glimpse means that nothing was there to hold the list against, if this is its first look.
 	glimpse bool
+	// used has the counts of the subnets met, by id.
+	used map[string]int64
 }
 
 // SubnetKind and AddressKind are the kinds of which one holds the other. A list's key is its kind, or AddressKey.
@@ -43,7 +45,7 @@ func AddressKey(subnetID string) string { return AddressKind + "/" + subnetID }
 // Begin starts to record a read whose request was sent at a time.
 func (s Store) Begin(key string, began time.Time) (*Look, error) {
 	kind, _, _ := strings.Cut(key, "/")
-	l := &Look{store: s, key: key, kind: kind, began: began, unseen: map[string]int64{}}
+	l := &Look{store: s, key: key, kind: kind, began: began, unseen: map[string]int64{}, used: map[string]int64{}}
 	if err := s.catchUp(); err != nil {
 		return nil, err
 	}
@@ -66,6 +68,9 @@ func (l *Look) Add(r record.Record) error {
 	id := r.ID()
 	digest, held := l.unseen[id]
 	delete(l.unseen, id)
+	if l.kind == SubnetKind && id != "" && r.Text("usedCount") != "" {
+		l.used[id] = r.Get("usedCount").Int()
+	}
 	if l.size++; id == "" || held && digest == digestOf(r) {
 		return nil
 	}
@@ -77,7 +82,7 @@ func (l *Look) Add(r record.Record) error {
 
 // Finish ends a look that was read to its end at a time. With a doubt that it was whole, nothing counts as removed.
 func (l *Look) Finish(ended time.Time, doubt string) error {
-	return l.commit(ended, func(w *writer) error {
+	err := l.commit(ended, func(w *writer) error {
 		if doubt == "" {
 			for id := range l.unseen {
 				if err := w.remove(id); err != nil {
@@ -92,6 +97,10 @@ func (l *Look) Finish(ended time.Time, doubt string) error {
 			l.key, l.began.UnixMilli(), w.now, l.size, doubt, whole, l.store.Now().Add(mostAhead).UnixMilli())
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return l.store.RecordCounts(l.began, l.used)
 }
 
 // writer is one transaction of a look.
