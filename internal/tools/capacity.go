@@ -31,26 +31,48 @@ type subjectArgs struct {
 	To       string `json:"to"`
 }
 
-func (a subjectArgs) subject(ctx context.Context, company *estate.Company, usual time.Duration) (capacity.Subject, error) {
+func (a subjectArgs) window(ctx context.Context, company *estate.Company, usual time.Duration) (when.Window, error) {
 	clock := company.Clock(ctx)
 	clock.Now = clock.Time()
 	window, err := when.NewWindow(a.Lookback, a.From, a.To, usual, clock)
 	if err != nil {
-		return capacity.Subject{}, err
+		return when.Window{}, err
 	}
 	if !window.From.Before(clock.Now) {
-		return capacity.Subject{}, fault.Invalid("The window %s is in the future. Give one in the past.", window)
+		return when.Window{}, fault.Invalid("The window %s is in the future. Give one in the past.", window)
 	}
 	if window.To.After(clock.Now) {
 		window.To = clock.Now
+	}
+	return window, nil
+}
+
+func (a subjectArgs) subject(ctx context.Context, company *estate.Company, usual time.Duration) (capacity.Subject, error) {
+	window, err := a.window(ctx, company, usual)
+	if err != nil {
+		return capacity.Subject{}, err
 	}
 	devices, err := company.DevicesIn(ctx, a.scope())
 	return capacity.Subject{Devices: devices, Property: a.Property, ItemType: a.ItemType, Window: window}, err
 }
 
+// forecastSubject is subject for a property that may name subnets.
+func (a subjectArgs) forecastSubject(ctx context.Context, company *estate.Company) (capacity.Subject, error) {
+	switch subnets, others := capacity.Asks(a.Property); {
+	case subnets && (!a.scope().Whole() || !others && a.ItemType != ""):
+		return capacity.Subject{}, fault.Invalid("deviceIds, where and itemType choose among devices, and cannot narrow subnets. Ask for subnets without them.")
+	case others:
+		return a.subject(ctx, company, watch.ForecastLookback)
+	}
+	// Counts move slowly, and cost no request.
+	window, err := a.window(ctx, company, capacity.LongestWindow)
+	return capacity.Subject{Property: a.Property, Window: window}, err
+}
+
 type forecastArgs struct {
 	subjectArgs
 	Threshold float64 `json:"threshold" doc:"Default 90"`
+	Horizon   string  `json:"horizon" doc:"e.g. 12mo: levels then"`
 	pageArgs
 }
 
@@ -62,17 +84,20 @@ type compareArgs struct {
 
 func capacityTools() []Tool {
 	return []Tool{
-		read("forecast_capacity", "What runs out first: all that is heading for a threshold, with dates, and what is over. Default lookback 14d.", forecastCapacity),
+		read("forecast_capacity", "What runs out first: all that is heading for a threshold, with dates, and what is over. Default lookback 14d. Also property=subnets.", forecastCapacity),
 		read("compare_periods", "What got worse or better than in an earlier period, and what began or ceased to report. Default lookback 24h.", comparePeriods),
 	}
 }
 
 func forecastCapacity(ctx context.Context, company *estate.Company, args forecastArgs) (*document.Document, error) {
-	subject, err := args.subject(ctx, company, watch.ForecastLookback)
+	subject, err := args.forecastSubject(ctx, company)
 	if err != nil {
 		return nil, err
 	}
 	threshold := cmp.Or(args.Threshold, capacity.UsualThreshold)
+	if strings.TrimSpace(args.Horizon) != "" {
+		return forecastLevels(ctx, company, args, subject, threshold)
+	}
 	outlook, err := capacity.Forecast(ctx, company, subject, threshold)
 	return &document.Document{
 		Troubled: len(outlook.Crossings)+len(outlook.Over) > 0,
@@ -123,11 +148,15 @@ func comparePeriods(ctx context.Context, company *estate.Company, args compareAr
 
 // part keeps the rows that were asked for, of one table among several.
 func (a pageArgs) part(ctx context.Context, usual int, table document.Table) document.Table {
-	total := len(table.Rows)
-	start := min(max(a.Offset, 0), total)
-	end := min(start+task.Most(ctx, cmp.Or(a.Limit, usual)), total)
-	if table.Rows = table.Rows[start:end]; end < total {
-		caveat.Add(ctx, caveat.Cut.Of(table.Name, note.PartOf{Table: table.Name, Rows: total, Next: end}))
-	}
+	table.Rows = partOf(ctx, a, usual, table.Name, table.Rows)
 	return table
+}
+
+func partOf[Row any](ctx context.Context, a pageArgs, usual int, table string, rows []Row) []Row {
+	start := min(max(a.Offset, 0), len(rows))
+	end := min(start+task.Most(ctx, cmp.Or(a.Limit, usual)), len(rows))
+	if end < len(rows) {
+		caveat.Add(ctx, caveat.Cut.Of(table, note.PartOf{Table: table, Rows: len(rows), Next: end}))
+	}
+	return rows[start:end]
 }

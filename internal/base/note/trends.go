@@ -103,3 +103,58 @@ type RisesTooThin struct {
 
 // PeriodsOverlap says that Lumics widened two periods until they are largely the same.
 type PeriodsOverlap struct{ is }
+
+// LevelsAhead says what a level at a horizon is. Seasonless counts those that rest on less than a year.
+type LevelsAhead struct {
+	is
+	Confidence, Seasonless int
+}
+
+// LevelsLeft counts the items that there was no time to project.
+type LevelsLeft struct {
+	is
+	Items int
+}
+
+// PastTooShort counts the items with less past than a horizon Needs, and names their devices. Longest is the most that any has.
+type PastTooShort struct {
+	is
+	Items          int
+	Devices        []string
+	Longest, Needs time.Duration
+}
+
+// EarlierPastUnread says that levels rest on less than Lumics may have, from so long Before now.
+type EarlierPastUnread struct {
+	is
+	Before time.Duration
+}
+
+// PastWidened says that Lumics gave means of other spans than the weeks that were asked for.
+type PastWidened struct{ is }
+
+// SubnetsUncounted names the subnets that have no recent count of used addresses.
+type SubnetsUncounted struct {
+	is
+	Names []string
+}
+
+// SubnetsStale names the subnets whose count has stood still, and that were not scanned For so long.
+type SubnetsStale struct {
+	is
+	Names []string
+	For   time.Duration
+}
+
+// CountsUnread says that the history of subnets' counts is Off, was Damaged, or else failed.
+type CountsUnread struct {
+	is
+	Off, Damaged bool
+}
+
+// CountsTooFew names the subnets that were counted on at most so many Days. A forecast Needs counts over so many.
+type CountsTooFew struct {
+	is
+	Names       []string
+	Days, Needs int
+}

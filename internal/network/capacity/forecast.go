@@ -12,20 +12,18 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/gather"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/buckets"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/stats"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
 )
 
 const (
 	// UsualThreshold is the percentage that counts as full.
 	UsualThreshold = 90
-	// longestWindow bounds a series, which must be by the hour to show a new pace.
-	longestWindow = 60 * day
+	// LongestWindow bounds a series, which must be by the hour to show a new pace.
+	LongestWindow = 60 * day
 	// screenMargin lets through what the screen's rough pace puts a little out of reach.
 	screenMargin = 1.25
 	// weeklyWindow is the shortest in which a weekly cycle can be told from a rise.
@@ -79,39 +77,39 @@ type forecaster struct {
 	Outlook
 }
 
-// Forecast screens everything in scope by a few daily means, and then reads the suspects' series, soonest first.
-func Forecast(ctx context.Context, company *estate.Company, subject Subject, threshold float64) (Outlook, error) {
+// Forecast finds what is heading for a threshold, and what is over it.
+func Forecast(ctx context.Context, company *estate.Company, subject Subject, threshold float64) (outlook Outlook, err error) {
 	switch length := subject.Window.Length(); {
 	case length < 2*day:
 		return Outlook{}, fault.Invalid("A forecast needs a window of 2 days or more, to tell a rise from the time of day. Use a lookback such as 14d.")
 	case length < weeklyWindow-day:
 		caveat.Add(ctx, caveat.Method.Of("window", note.ForecastWindow{Needs: weeklyWindow}))
-	case length > longestWindow:
-		subject.Window.From = subject.Window.To.Add(-longestWindow)
-		caveat.Add(ctx, caveat.Method.Of("window", note.ForecastWindow{Used: longestWindow}))
+	case length > LongestWindow:
+		subject.Window.From = subject.Window.To.Add(-LongestWindow)
+		caveat.Add(ctx, caveat.Method.Of("window", note.ForecastWindow{Used: LongestWindow}))
 	}
-	measures, err := subject.measures(ctx, company, memory, cpu, volumes, links)
+	measures, subnets, err := subject.fillable(ctx, company, threshold)
 	if err != nil {
 		return Outlook{}, err
 	}
-	if threshold <= 0 || threshold > 100 && slices.ContainsFunc(measures, func(m measure) bool { return m.unit == percent }) {
-		return Outlook{}, fault.Invalid("threshold must be above 0, and at most 100 for a percentage, such as %d.", UsualThreshold)
+	if _, others := Asks(subject.Property); others {
+		outlook, err = forecastMeasures(ctx, subject, measures, threshold)
 	}
+	outlook.addSubnets(ctx, subnets, subject.Window.To, threshold)
+	slices.SortFunc(outlook.Crossings, func(a, b Crossing) int { return cmp.Or(cmp.Compare(a.InDays, b.InDays), a.compare(b.Label)) })
+	slices.SortFunc(outlook.Over, func(a, b Over) int { return cmp.Or(cmp.Compare(b.Now, a.Now), a.compare(b.Label)) })
+	return outlook, err
+}
+
+// forecastMeasures screens everything in scope by a few daily means, and then reads the suspects' series, soonest first.
+func forecastMeasures(ctx context.Context, subject Subject, measures []measure, threshold float64) (Outlook, error) {
 	end := subject.Window.To.Truncate(time.Hour)
 	f := &forecaster{Subject: subject, threshold: threshold, lastDay: when.Window{From: end.Add(-day), To: end}}
 	screening, stop := task.Share(ctx, 0.9)
 	defer stop()
-	lines, _, err := f.survey(screening, measures, func(feed *source.Feed) []when.Window {
-		if feed.Speedless() {
-			caveat.Add(ctx, caveat.Unjudged.Of(string(role.Links), note.LinksUnforecast{}))
-			return nil
-		}
-		return []when.Window{f.lastDay, f.ago(day), f.ago(week), f.ago(week + day), f.ago(f.wholeWeeks())}
-	})
+	lines, _, err := f.survey(screening, measures, unlessSpeedless(ctx, []when.Window{f.lastDay, f.ago(day), f.ago(week), f.ago(week + day), f.ago(f.wholeWeeks())}))
 	noteUnjudged(ctx, lines, f.screenable)
 	f.confirm(ctx, f.screen(ctx, lines))
-	slices.SortFunc(f.Crossings, func(a, b Crossing) int { return cmp.Or(cmp.Compare(a.InDays, b.InDays), a.compare(b.Label)) })
-	slices.SortFunc(f.Over, func(a, b Over) int { return cmp.Or(cmp.Compare(b.Now, a.Now), a.compare(b.Label)) })
 	return f.Outlook, err
 }
 
@@ -128,38 +126,21 @@ func (f *forecaster) screenable(l line) bool {
 
 // screen gives the suspects in the order in which they are worth reading.
 func (f *forecaster) screen(ctx context.Context, lines []line) (suspects []suspect) {
-	var silent, overfull []string
-	var unsized, speedless, withSpeed int
+	var silent []string
+	var withSpeed int
+	lines, speedless := bounded(ctx, lines, f.lastDay)
 	for _, l := range lines {
 		switch s := f.suspect(l); {
-		case l.Nominal:
-		case l.Overfull():
-			overfull = append(overfull, l.Label())
-		case l.unit == "bit/s":
-			speedless++
 		case s.now >= f.threshold || s.perDay > 0:
 			suspects = append(suspects, s)
-		case l.as == role.Used && len(l.In(f.lastDay)) > 0 && math.IsNaN(s.now):
-			unsized++
-		case !f.screenable(l) && !l.Device.Resting() && l.read(f.lastDay) && l.read(f.ago(day)) && (l.Has(l.as) || len(l.Samples) == 0):
+		case !f.screenable(l) && l.read(f.lastDay) && l.read(f.ago(day)) && l.expected():
 			silent = append(silent, l.Device.Name)
 		case l.Speed > 0:
 			withSpeed++
 		}
 	}
-	if silent != nil {
-		caveat.Add(ctx, caveat.Empty.Of("silent", note.NoRecentSamples{Devices: sortedOnce(silent)}))
-	}
-	if overfull != nil {
-		caveat.Add(ctx, caveat.Unjudged.Of(string(role.Links), note.WrongSpeeds{Names: sortedOnce(overfull)}))
-	}
-	if unsized > 0 {
-		caveat.Add(ctx, caveat.Unjudged.Of(string(role.Volumes), note.NoSizes{Volumes: unsized}))
-	}
-	// A few links without a speed, such as tunnels, are no shortfall.
-	if speedless > withSpeed {
-		caveat.Add(ctx, caveat.Unjudged.Of(string(role.Links), note.LinksUnforecast{}))
-	}
+	noteSilent(ctx, silent)
+	noteSpeedless(ctx, speedless, withSpeed)
 	slices.SortFunc(suspects, func(a, b suspect) int { return cmp.Or(cmp.Compare(a.days, b.days), a.name().compare(b.name())) })
 	return suspects
 }
@@ -225,27 +206,32 @@ func (f *forecaster) judge(label Label, hours []stats.Sample) bool {
 	trend := stats.TrendOf(hours)
 	// An hour stands at its start, and its mean is of its middle.
 	trend.Over.To = trend.Over.To.Add(time.Hour / 2)
-	last, level := percentile.Median(latest), trend.At(f.Window.To).Level
-	switch ahead := trend.Forecast(last, f.threshold); {
-	case max(last, level) >= f.threshold:
+	return f.add(label, trend, percentile.Median(latest), f.Window.To, f.threshold)
+}
+
+// add lists an item if its last value or its trend puts it over the threshold now, or on its way there. It reports false if they cannot tell.
+func (o *Outlook) add(label Label, trend stats.Trend, last float64, now time.Time, threshold float64) bool {
+	level := trend.At(now).Level
+	switch ahead := trend.Forecast(last, threshold); {
+	case max(last, level) >= threshold:
 		over := Over{Label: label, Now: last}
-		if last < f.threshold {
+		if last < threshold {
 			over.Now = level
 		}
 		if trend.Known {
 			over.PerDay = &trend.PerDay
 		}
-		f.Over = append(f.Over, over)
+		o.Over = append(o.Over, over)
 		return true
 	case ahead.Outlook == stats.Crosses:
 		crossing := Crossing{
-			Label: label, Now: level, PerDay: trend.PerDay, InDays: tenths(inDays(ahead.At.Sub(f.Window.To))),
+			Label: label, Now: level, PerDay: trend.PerDay, InDays: tenths(inDays(ahead.At.Sub(now))),
 			CrossesOn: dateOf(ahead.At), Earliest: dateOf(ahead.Earliest), Latest: dateOf(ahead.Latest),
 		}
 		if trend.Earlier != nil {
 			crossing.Since = dateOf(trend.Over.From)
 		}
-		f.Crossings = append(f.Crossings, crossing)
+		o.Crossings = append(o.Crossings, crossing)
 	}
 	return trend.Known
 }

@@ -22,7 +22,9 @@ type Subject struct {
 	Devices []estate.Owned
 
 	querier *source.Querier
-	// Property is metric names or the words memory, cpu, volumes and links, with commas between. Empty means the usual ones.
+	// byWeeks is as in source.Query.
+	byWeeks bool
+	// Property is metric names or the words memory, cpu, volumes, links and, in a forecast, subnets, with commas between. Empty means the usual ones.
 	Property string
 	ItemType string
 	Window   when.Window

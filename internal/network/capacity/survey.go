@@ -24,13 +24,14 @@ const (
 	percent = "%"
 )
 
-// Label names one metric of a device or of a component.
+// Label names one metric of a device, a component or a subnet.
 type Label struct {
-	Device string `json:"device"`
+	// Device is empty for a subnet.
+	Device string `json:"device,omitzero"`
 	Item   string `json:"item,omitzero"`
 	Alias  string `json:"alias,omitzero"`
 	Site   string `json:"site,omitzero"`
-	// Metric is memory, cpu, used, traffic in, traffic out, latency, loss, response time, or the tenant's own name.
+	// Metric is memory, cpu, used, traffic in, traffic out, latency, loss, response time, addresses, or the tenant's own name.
 	Metric string `json:"metric"`
 	// Unit is empty where it is not known.
 	Unit string `json:"unit,omitzero"`
@@ -70,6 +71,9 @@ func (l line) at(window when.Window) model.Figure {
 }
 
 func (l line) read(window when.Window) bool {
+	if l.Covers(window) {
+		return true
+	}
 	left := window.Length()
 	for _, span := range l.Read {
 		left -= span.Within(window).Length()
@@ -88,7 +92,7 @@ func (s Subject) survey(call context.Context, measures []measure, windows func(*
 		if spans == nil {
 			continue
 		} else if at := slices.IndexFunc(queries, func(q source.Query) bool { return slices.Equal(q.Spans, spans) }); at < 0 {
-			queries = append(queries, source.Query{Feeds: []*source.Feed{m.feed}, Spans: spans, OrEarlier: true})
+			queries = append(queries, source.Query{Feeds: []*source.Feed{m.feed}, Spans: spans, OrEarlier: !s.byWeeks, ByWeeks: s.byWeeks})
 		} else if !slices.Contains(queries[at].Feeds, m.feed) {
 			queries[at].Feeds = append(queries[at].Feeds, m.feed)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -59,6 +60,38 @@ func (r Reader) trendNote(n note.Note) string {
 		return fmt.Sprintf("Not judged: a rise on %s, whose series is too thin for a trend.", words.Some(n.Devices, 5))
 	case note.PeriodsOverlap:
 		return fmt.Sprintf("The periods that Lumics gave overlap, which hides changes. Use a longer %s, or whole hours.", window)
+	case note.LevelsAhead:
+		text := fmt.Sprintf("level is a four-week mean against today's size, and now the last week's: busy hours are higher. low to high holds level in about %d%% of simulated cases. For a rise of the last few weeks, ask without a horizon.", n.Confidence)
+		if n.Seasonless > 0 {
+			text += fmt.Sprintf(" Under a year of past, as %s had, cannot tell growth from a season.", words.Count(n.Seasonless, "item"))
+		}
+		return text
+	case note.PastTooShort:
+		return fmt.Sprintf("No level for %s on %s: this horizon needs %s of past, and at most %s could be used. Without a horizon, 2 days are enough.",
+			words.Count(n.Items, "item"), words.Some(n.Devices, 5), wholeWeeks(n.Needs), wholeWeeks(n.Longest))
+	case note.EarlierPastUnread:
+		return fmt.Sprintf("Not all of the past before the last %s was read, since requests failed or time ran out. The ranges allow for that.", wholeWeeks(n.Before))
+	case note.LevelsLeft:
+		return fmt.Sprintf("No level for %s, the lowest now, since time ran out. %s", words.Count(n.Items, "item"), r.either("Ask again, or about one property.", ""))
+	case note.PastWidened:
+		return "Lumics gave other spans than the weeks that were asked for, so growth may be understated and the ranges too narrow."
+	case note.SubnetsUncounted:
+		return fmt.Sprintf("No forecast for %s, for want of a used count at the %s's end. Lumics counts a subnet once it has scanned it.", words.Some(n.Names, 5), window)
+	case note.SubnetsStale:
+		return fmt.Sprintf("Lumics has not scanned %s for over %s, so use may have grown unseen.", words.Some(n.Names, 5), wholeWeeks(n.For))
+	case note.CountsUnread:
+		switch {
+		case n.Off:
+			return "Subnets' past counts come from the local history, and none is kept: LUMICS_HISTORY_DAYS is 0, or there is no config folder. Keep one first."
+		case n.Damaged:
+			return "The local history of subnets' counts was damaged, and starts again."
+		}
+		return "The local history of subnets' counts could not be read."
+	case note.CountsTooFew:
+		return fmt.Sprintf("No forecast for %s (%s). Lumics keeps no past counts, and the local history has them for at most %s, where this needs regular ones over %d weeks.",
+			words.Count(len(n.Names), "subnet"), words.Some(n.Names, 3), words.Count(n.Days, "day"), n.Needs/7)
 	}
 	return ""
 }
+
+func wholeWeeks(length time.Duration) string { return words.Count(int(length.Hours())/(7*24), "week") }

@@ -169,6 +169,8 @@ func (s *selection) deviceRequests(feeds []*Feed) (requests []metrics.Request) {
 	switch parts := int(all.Length() * partsOfASpan / max(shortest, time.Second)); {
 	case f.onlyLatest():
 		return []metrics.Request{{Window: when.Window{From: all.To.Add(-recent), To: all.To}, LastMetric: new(true)}}
+	case s.ByWeeks:
+		return []metrics.Request{{Window: all, DataPoints: int(all.Length() / (7 * day)), Interval: intervals[day]}}
 	case s.OrWider:
 		return []metrics.Request{{Window: all, DataPoints: 1}}
 	case f.OfDevices() && all.Length() <= fewPolls:

@@ -42,9 +42,13 @@ func (s *selection) estateWide(call context.Context, f *Feed, devices []*device)
 	if s.Gaps && f.OfDevices() {
 		routes = []route{s.byCounts, s.byUptime}
 	}
+	// Some time is kept for the next way, unless the first needs it all.
+	share := 0.7
+	if s.ByWeeks {
+		share = 1
+	}
 	for _, read := range routes {
-		// Some time is kept for the next way.
-		ctx, stop := task.Share(call, 0.7)
+		ctx, stop := task.Share(call, share)
 		found, spans, err := read(ctx, f)
 		stop()
 		if failure = cmp.Or(failure, err); err != nil || spans == nil {
@@ -170,7 +174,11 @@ func (s *selection) byCompany(ctx context.Context, f *Feed) (rows, []when.Window
 	}
 	var requests []metrics.Request
 	for _, span := range s.Spans {
-		requests = append(requests, metrics.Request{Window: span, DataPoints: 1})
+		request := metrics.Request{Window: span, DataPoints: 1}
+		if s.ByWeeks {
+			request.Interval = intervals[day]
+		}
+		requests = append(requests, request)
 	}
 	if end := s.Spans[len(s.Spans)-1].To; f.onlyLatest() {
 		requests = []metrics.Request{{Window: when.Window{From: end.Add(-recent), To: end}, DataPoints: 1, Aggregate: new(false)}}
@@ -241,7 +249,7 @@ func byTheHour(span when.Window, most int, now time.Time) []metrics.Request {
 // mayBeUnkept reports whether nothing has a sample at a request's start, where Lumics may by now keep only hourly roll-ups.
 func (s *selection) mayBeUnkept(request metrics.Request, found ...rows) bool {
 	start := s.Spans[0].From
-	if len(s.Spans) > 1 || request.Interval == "hour" || request.LastMetric != nil || s.Now().Sub(start) <= surelyKept {
+	if len(s.Spans) > 1 || s.ByWeeks || request.Interval == "hour" || request.LastMetric != nil || s.Now().Sub(start) <= surelyKept {
 		return false
 	}
 	for _, some := range found {

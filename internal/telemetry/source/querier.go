@@ -117,6 +117,8 @@ type Query struct {
 	OrWider bool
 	// OrEarlier takes, where there is no time to read them, series that were read for the same spans a while earlier. See Series.Age.
 	OrEarlier bool
+	// ByWeeks is for spans of whole weeks that end at one UTC midnight. It reads daily roll-ups, which Lumics may keep longest.
+	ByWeeks bool
 	// Quiet adds no caveat about what was not read, for a caller that looks at each series' Read.
 	Quiet bool
 }
