@@ -234,7 +234,6 @@ func (c crossCheck) report() (gjson.Result, reportPage) {
 	c.t.Helper()
 	const tool = "create_report"
 	result, page := makeReport(c.t, c.f, c.args(object{"fileName": fmt.Sprintf("last-%.0f-minutes", c.lookback.Minutes())}))
-	// A first report is never complete, since it has no earlier inventory to compare with.
 	if notes := result.Get("notes").Raw; strings.Contains(notes, "Missing:") || strings.Contains(notes, "Not judged:") {
 		c.errorf(tool, "not complete: %s", notes)
 	}

@@ -66,7 +66,7 @@ func TestAvailabilityIsOfTheSampledTime(t *testing.T) {
 
 func TestAReportCountsAnOutageOnceAndAlikeInEveryWindow(t *testing.T) {
 	var (
-		dallas  = regexp.MustCompile(`Dallas 8 of 8 (.*?)(Chicago|Frankfurt|London|Singapore|$)`)
+		dallas  = regexp.MustCompile(`Dallas 8 (.*?)(Chicago|Frankfurt|London|Singapore|$)`)
 		lengths = regexp.MustCompile(`\d+ h( \d+ min)?|\d+ min`)
 	)
 	for issue, outage := range map[string]struct {

@@ -37,7 +37,7 @@ func insightTools() []Tool {
 		readWithEnv("check_health", "Find links that are saturated, down or erroring, silent or lossy devices, full volumes, failed hardware and web checks, worst first. With area or item, rank all.", checkHealth),
 		readWithEnv("find_events", "Answer \"what happened?\": when each outage, reboot, spike, link fault or other problem began and ended, and changes.", findEvents),
 		readWithEnv("diff_inventory", "Answer \"what changed?\": records added, removed or edited, field by field, and whether through this server.", diffInventory),
-		addingAgain(readWithEnv("create_report", "Save a printable HTML report for a manager or customer: problems, availability, incidents, capacity, changes.", createReport)),
+		addingAgain(readWithEnv("create_report", "Save a report for a manager or customer, as a printable page or a workbook: availability, problems, incidents, links, capacity.", createReport)),
 		readWithEnv("inspect_device", "Troubleshoot one device: identity, collector, modules, components with the troubled first, IPAM record, uptime, and CPU and memory against its peers.", inspectDevice),
 	}
 }

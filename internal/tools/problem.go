@@ -27,8 +27,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
 )
 
-// changesBefore is how long before a problem a change to its devices is shown.
-const changesBefore = 24 * time.Hour
+const (
+	// changesBefore is how long before a problem a change to its devices is shown.
+	changesBefore = 24 * time.Hour
+	contextRows   = 5
+)
 
 func problemTools() []Tool {
 	explain := readWithEnv("get_problem", "Answer \"why, and which devices?\": one problem's devices in order of failure, likely cause, changes just before, earlier occurrences and chart.", getProblem)
@@ -186,18 +189,18 @@ func (a problemArgs) explained(ctx context.Context, env Env, company *estate.Com
 		doc.Summary += ", " + words.Count(facts.Devices, "device")
 		doc.Tables = []document.Table{a.part(ctx, 1000, document.TableOf("devices", reader.Failures(in)))}
 	}
-	doc.Tables = append(doc.Tables, fewOf(ctx, withColumns(document.TableOf("changesBefore", changeRows(ctx, env, company, x)), outside("kind", "site"))))
+	doc.Tables = append(doc.Tables, firstOf(ctx, contextRows, withColumns(document.TableOf("changesBefore", changeRows(ctx, env, company, x)), outside("kind", "site"))))
 	if x.Beside != nil {
-		doc.Tables = append(doc.Tables, fewOf(ctx, document.TableOf("beganAboutThen", attentionRows(ctx, company, x.Beside, nil))))
+		doc.Tables = append(doc.Tables, firstOf(ctx, contextRows, document.TableOf("beganAboutThen", attentionRows(ctx, company, x.Beside, nil))))
 	}
 	before := withColumns(document.TableOf("earlier30Days", attentionRows(ctx, company, x.Earlier, nil)), func(column string) bool { return column != "name" || facts.Devices > 0 })
-	doc.Tables = append(doc.Tables, fewOf(ctx, before))
+	doc.Tables = append(doc.Tables, firstOf(ctx, contextRows, before))
 	return doc
 }
 
-// fewOf keeps the first rows of a table that only gives context.
-func fewOf(ctx context.Context, table document.Table) document.Table {
-	if most := task.Most(ctx, 5); len(table.Rows) > most {
+// firstOf keeps the first rows of a table that only gives context.
+func firstOf(ctx context.Context, usual int, table document.Table) document.Table {
+	if most := task.Most(ctx, usual); len(table.Rows) > most {
 		caveat.Add(ctx, caveat.Method.Of(table.Name, note.FirstOf{Table: table.Name, Shown: most, Of: len(table.Rows)}))
 		table.Rows = table.Rows[:most]
 	}

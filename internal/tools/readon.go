@@ -43,6 +43,8 @@ func leftToRead(caveats []caveat.Caveat) (requests int) {
 			if n.Age >= time.Hour {
 				requests += n.Devices
 			}
+		case note.LinksUnread:
+			requests += n.Of - n.Read
 		case note.Unsettled:
 			requests += len(n.Names)
 		case note.SpansUnread:

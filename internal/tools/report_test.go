@@ -60,16 +60,16 @@ func TestAReportTellsWhatWasPlanted(t *testing.T) {
 		"":                          {demo.CompanyName, "Devices 120", "Demo data"},
 		"What needs attention":      {"Not answering 1", "Stopped reporting 1", p.Silent.Name, "Link down 1 " + p.DownLink.Device.Name, "Disk nearly full 1 " + p.FullVolume.Device.Name},
 		"Incidents":                 {"24 devices in Dallas", p.Silent.Name},
-		"The busiest links":         {"Peak " + p.GrowingLink.Device.Name, "4 Gbit/s speed 10 Gbit/s 40%"},
+		"The busiest links":         {"Peak " + p.GrowingLink.Device.Name, "4 Gbit/s speed 10 Gbit/s 4.09 Gbit/s 40%"},
 		"What fills next":           {p.NewLeak.Name, p.MemoryLeak.Name, p.FillingVolume.Device.Name, "already 97%"},
 		"Against the period before": {p.LevelShift.Name, " ms ", "Stopped reporting: " + p.Silent.Name},
 		"Use of IP addresses":       {p.NearlyFull.Name, "59 of 62 95%"},
-		"What could not be judged":  {"no earlier record of devices"},
+		"Devices added":             {"Removals are not on record"},
 	} {
 		servertest.Contains(t, page[section], phrases...)
 	}
 	// 45 minutes of a week are 0.446%.
-	if !strings.Contains(page["Availability by site"], "Dallas 24 of 24 99.55 to 100.00% none 45 min") {
+	if !strings.Contains(page["Availability by site"], "Dallas 24 100.00% 99.553% none 45 min") {
 		t.Errorf("Dallas's outage does not show: %s", page["Availability by site"])
 	}
 	if strings.Contains(page["Incidents"], "in maintenance") {
@@ -102,7 +102,7 @@ func TestAReportOfOneSiteHasItsAvailabilityAndNoOtherSite(t *testing.T) {
 	}
 	servertest.HasPaths(t, result, paths{"data.devices": "24", "data.incidents": "1", "data.needAttention": "0"})
 	servertest.Contains(t, result.Get("data.path").Str, "London.html")
-	servertest.Contains(t, page["Availability by site"], "London 24 of 24 98.9", "15 min")
+	servertest.Contains(t, page["Availability by site"], "London 24 98.9", "15 min")
 	servertest.Contains(t, page["Incidents"], name)
 	if other := regexp.MustCompile(`Dallas|Frankfurt|\b(dal|chi|fra|sin)-`).FindString(fmt.Sprint(page)); other != "" {
 		t.Errorf("the page names %s", other)
@@ -132,5 +132,6 @@ func TestAReportSaysWhenItsAvailabilityRestsOnAFewDevices(t *testing.T) {
 	f := startReporting(t, demo.Options{Devices: 40, Healthy: true, Behaviour: demo.Behaviour{CompanyMetricsDown: true}}, nil)
 	f.Tenant.Inject(demo.Fault{Path: "/metrics/devices/" + f.Tenant.Records("devices")[7]["id"].(string) + "/modules/ping", Status: 403})
 	_, page := makeReport(t, f, nil)
-	servertest.Contains(t, page[""], "rough, from 39 of 40 devices")
+	// The device that could not be read may have been down all week.
+	servertest.Contains(t, page[""], "at worst 97.50%", "incomplete in: Availability by site")
 }

@@ -38,5 +38,5 @@ func effectsOf(ctx context.Context, company *estate.Company, rule *problems.Entr
 	if rows == nil {
 		return nil
 	}
-	return []document.Table{fewOf(ctx, document.TableOf("problems", rows))}
+	return []document.Table{firstOf(ctx, contextRows, document.TableOf("problems", rows))}
 }

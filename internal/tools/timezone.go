@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
@@ -44,4 +45,15 @@ func (z *zoneArg) within(ctx context.Context, answer func(context.Context) (*doc
 		doc.Zone = zone
 	}
 	return doc, err
+}
+
+// pastWindow is when.NewWindow for a question about samples, which ends no later than now.
+func pastWindow(lookback, from, to string, usual time.Duration, clock when.Clock) (when.Window, error) {
+	clock.Now = clock.Time()
+	window, err := when.NewWindow(lookback, from, to, usual, clock)
+	if err == nil && !window.From.Before(clock.Now) {
+		err = fault.Invalid("The window %s is in the future. Give one in the past.", window)
+	}
+	window.To = when.Earlier(window.To, clock.Now)
+	return window, err
 }

@@ -116,7 +116,7 @@ func init() {
 	catalogue = sync.OnceValue(func() []Tool {
 		return slices.Concat(
 			identityTools(),
-			in(config.Insights, slices.Concat(insightTools(), problemTools())),
+			in(config.Insights, slices.Concat(insightTools(), problemTools(), signedTools())),
 			in(config.Devices, deviceTools()),
 			in(config.Collectors, collectorTools()),
 			in(config.Components, componentTools()),

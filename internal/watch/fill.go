@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/availability"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
@@ -17,6 +18,7 @@ const (
 	ForecastLookback = 14 * 24 * time.Hour
 	CompareLookback  = 24 * time.Hour
 	ReportLookback   = 7 * 24 * time.Hour
+	MonthLookback    = 30 * 24 * time.Hour
 )
 
 // usualQuestions has the one about the newest samples first.
@@ -35,11 +37,23 @@ var usualQuestions = []struct {
 		return err
 	}},
 	{ReportLookback, assess},
+	{MonthLookback, measureMonths},
 }
 
 func assess(ctx context.Context, company *estate.Company, all capacity.Subject) error {
 	health.Assess(ctx, source.New(ctx, company, all.Devices), health.Question{Window: all.Window})
 	return nil
+}
+
+// measureMonths reads the availability of a window, and of the last calendar month.
+func measureMonths(ctx context.Context, company *estate.Company, all capacity.Subject) error {
+	month, err := when.NewWindow("last month", "", "", 0, company.Clock(ctx))
+	for _, window := range []when.Window{all.Window, month} {
+		if err == nil {
+			availability.Measure(ctx, company, all.Devices, availability.Terms{Question: health.Question{Window: window}})
+		}
+	}
+	return err
 }
 
 // Fill asks the usual questions of the whole company, and discards the answers. It goes on past a failure, and returns the first.

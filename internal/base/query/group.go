@@ -121,3 +121,24 @@ func groupValue(value record.Value) record.Value {
 	}
 	return value
 }
+
+// Labels names the group of each record, as a grouped query would, by its values or a reference's name. A blank value is "".
+func Labels(schema Schema, records []record.Record, groupBy string) ([]string, error) {
+	fields, err := groupFields(fieldChecker{schema, records}, groupBy)
+	if err != nil {
+		return nil, err
+	}
+	labels, spellings := make([]string, len(records)), map[string]string{}
+	for i, r := range records {
+		var values []string
+		for _, field := range fields {
+			values = append(values, cmp.Or(r.Text(cmp.Or(schema.nameField(field), field)), groupValue(r.Get(field)).String()))
+		}
+		labels[i] = strings.Trim(strings.Join(values, ", "), ", ")
+		spellings[naming.Fold(labels[i])] = min(cmp.Or(spellings[naming.Fold(labels[i])], labels[i]), labels[i])
+	}
+	for i, label := range labels {
+		labels[i] = spellings[naming.Fold(label)]
+	}
+	return labels, nil
+}

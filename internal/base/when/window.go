@@ -2,7 +2,6 @@ package when
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -127,25 +126,4 @@ func wholeOf(stretch Moment, now time.Time) Window {
 		return Window{stretch.Start, now}
 	}
 	return Window{stretch.Start, stretch.End}
-}
-
-// Union gives the time in any of some windows, as windows that are in order and do not touch.
-func Union(all []Window) (joined []Window) {
-	for _, w := range slices.SortedFunc(slices.Values(all), func(a, b Window) int { return a.From.Compare(b.From) }) {
-		if last := len(joined) - 1; last >= 0 && !w.From.After(joined[last].To) {
-			joined[last] = joined[last].Joined(w)
-		} else {
-			joined = append(joined, w)
-		}
-	}
-	return joined
-}
-
-// Between gives the windows from each of some times to the next.
-func Between(cuts []time.Time) (all []Window) {
-	cuts = slices.CompactFunc(slices.SortedFunc(slices.Values(cuts), time.Time.Compare), time.Time.Equal)
-	for i := 1; i < len(cuts); i++ {
-		all = append(all, Window{cuts[i-1], cuts[i]})
-	}
-	return all
 }

@@ -76,7 +76,11 @@ func Truth(word string) (truth, known bool) {
 
 // Round keeps the digits of a measurement that mean something: none after the
 // point from 1000 up, two from 1 up, and three significant ones below that.
+// From 99 to 100 it keeps three and rounds down, so that 99.996% never shows as 100.
 func Round(value float64) float64 {
+	if value > 99 && value < 100 {
+		return math.Floor(value*1000+1e-6) / 1000
+	}
 	format, digits := byte('g'), 3
 	if size := math.Abs(value); size >= 1000 {
 		format, digits = 'f', 0

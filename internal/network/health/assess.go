@@ -71,9 +71,9 @@ func (a *Assessment) Problems() []rules.Incident {
 	return append(rules.Problems(a.Incidents), a.Spared()...)
 }
 
-// Uptime divides the window for an item of the kind Pings.
-func (a *Assessment) Uptime(pings *Item) rules.Uptime {
-	return rules.UptimeOf(cmp.Or(pings.like, pings.Series), a.Planned[pings.Device], pings.AsOf(a.Window))
+// Uptime divides some spans of the window for an item of the kind Pings.
+func (a *Assessment) Uptime(pings *Item, service ...when.Window) rules.Uptime {
+	return rules.UptimeOf(pings.Device, cmp.Or(pings.like, pings.Series), a.Planned[pings.Device], service)
 }
 
 type assessor struct {

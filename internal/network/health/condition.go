@@ -169,7 +169,7 @@ func (a *Assessment) measure(c *Condition) {
 			c.State, c.Unused = rules.StateOf(c.Series, last), rules.Unused(c.Series, window.To)
 		}
 	case role.Pings:
-		uptime := a.Uptime(c.Item)
+		uptime := a.Uptime(c.Item, window)
 		c.Loss, c.RoundTripMs, c.weight = known(over(role.Loss).Mean), known(over(role.RoundTrip).Mean), over(role.RoundTrip).Mean
 		if c.UnknownMinutes = int(uptime.Unknown.Round(time.Minute).Minutes()); c.Loss != nil {
 			c.Availability = known(uptime.Availability())

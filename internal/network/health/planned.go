@@ -14,7 +14,7 @@ func (a *Assessment) plan(switchesSince func(time.Time) map[string][]rules.Switc
 	since, ofDevice := a.Window.From, map[*model.Device][]rules.Episode{}
 	for _, item := range a.Items {
 		for _, e := range item.Episodes {
-			if ofDevice[item.Device] = append(ofDevice[item.Device], e); e.Check.Reach == rules.Outage {
+			if ofDevice[item.Device] = append(ofDevice[item.Device], e); e.Check.Reach == rules.Outage || e.Check.Event == rules.Silent.Event {
 				since = when.Earlier(since, e.From)
 			}
 		}

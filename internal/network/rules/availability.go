@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
@@ -8,37 +9,60 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
-// Uptime is how a device's time in a window divides, by its pings. Planned time is in none of the others.
-type Uptime struct {
-	Up, Down, Unknown, Planned time.Duration
+// Unpinged is a gap in a device's pings. It is no problem, and not among All: availability looks for it, to time what is unknown.
+var Unpinged = Check{
+	&Rule{Issue: "unpinged", Kind: role.Pings, Event: Silent.Event, Standing: Curiosity, Measure: "not pinged", Reach: Shared, Optional: true, Eval: gaps},
+	Limit{For: 15 * time.Minute},
 }
 
-// UptimeOf counts a poll without a reply as down, and time without polls as unknown, from when the device was added.
-func UptimeOf(pings *model.Series, planned []when.Window, window when.Window) (u Uptime) {
-	window.From = when.Earlier(when.Later(window.From, pings.Device.Created), window.To)
-	plannedIn := func(span when.Window) (total time.Duration) {
-		for _, pause := range planned {
-			total += pause.Within(span).Length()
+// Uptime is how a device's time of service divides, by its pings. Planned time is in none of the others.
+type Uptime struct {
+	Up, Down, Unknown, Planned time.Duration
+	// Doubt is how far Down may be off either way, where it rests on roll-ups.
+	Doubt time.Duration
+}
+
+// UptimeOf counts a poll without a reply as down, and time without polls as unknown, in the spans of service since the device
+// was added. pings may be those of another device that looked the same.
+func UptimeOf(d *model.Device, pings *model.Series, planned, service []when.Window) (u Uptime) {
+	before := when.Window{From: time.Unix(0, 0), To: when.Later(d.Created, time.Unix(0, 0))}
+	away := when.Union(append(slices.Clone(planned), before))
+	counted := when.Without(service, away)
+	u.Unknown = lengthOf(counted)
+	u.Planned = lengthOf(when.Without(service, []when.Window{before})) - u.Unknown
+	for i, sample := range pings.Samples {
+		span, loss := sample.Span(), pings.Of(sample, role.Loss)
+		// A poll stands until the next, unless that is over half a cadence late.
+		if next := pings.Samples[min(i+1, len(pings.Samples)-1)].At; next.After(span.From) && next.Sub(span.To) < pings.Cadence/2 {
+			span.To = next
 		}
-		return min(total, span.Length())
-	}
-	for _, sample := range pings.In(window) {
+		inside, idle := span.In(counted), span.In(away)
+		if inside == 0 || !loss.Known() {
+			continue
+		}
 		// Where a roll-up lacks polls, they are those of its planned time first.
-		inside := sample.Span().Within(window)
-		polled := min(pings.Sampled(inside), inside.Length()-plannedIn(inside))
+		polled := inside - time.Duration(float64(max(sample.Missed-idle, 0))*float64(inside)/float64(span.Length()-idle))
 		var down time.Duration
-		if loss := pings.Of(sample, role.Loss); loss.Max >= model.NoReply {
-			down = time.Duration(float64(polled) * min(loss.Mean/model.NoReply, 1))
+		if loss.Mean >= model.NoReply {
+			down = polled
+		} else if loss.Max >= model.NoReply {
+			down = time.Duration(float64(polled) * loss.Mean / 100)
+			u.Doubt += min(polled, time.Duration(float64(span.Length()-sample.Missed)*loss.Mean/100))
 		}
-		u.Up, u.Down = u.Up+polled-down, u.Down+down
+		u.Up, u.Down, u.Unknown = u.Up+polled-down, u.Down+down, u.Unknown-polled
 	}
-	u.Planned = plannedIn(window)
-	u.Unknown = window.Length() - u.Planned - u.Up - u.Down
-	// Polls do not tile a window exactly.
+	// The latest poll may be on its way, and a roll-up's count is right only to one.
 	if u.Unknown < 2*pings.Cadence && u.Up > 0 {
 		u.Up, u.Unknown = u.Up+u.Unknown, 0
 	}
 	return u
+}
+
+func lengthOf(spans []when.Window) (total time.Duration) {
+	for _, span := range spans {
+		total += span.Length()
+	}
+	return total
 }
 
 // Availability is the percentage of the sampled time in which it answered. It is NaN if there was none.

@@ -77,10 +77,10 @@ func TestOnlyTheTimeInMaintenanceIsPlanned(t *testing.T) {
 
 func TestAvailabilityIsOfTheSampledTime(t *testing.T) {
 	pings, window, _ := parseCase(t, rules.Named("unreachable"), "loss: 0x540 100x72 _x864 0x540")
-	if u := rules.UptimeOf(pings, nil, window); u.Availability() != 93.75 || u.Unknown != 72*time.Hour {
+	if u := rules.UptimeOf(pings.Device, pings, nil, []when.Window{window}); u.Availability() != 93.75 || u.Unknown != 72*time.Hour {
 		t.Errorf("three of seven days unsampled and six hours down give %+v", u)
 	}
-	if u := rules.UptimeOf(pings, []when.Window{{From: minute(2700), To: minute(3060)}}, window); u.Availability() != 100 || u.Planned != 6*time.Hour {
+	if u := rules.UptimeOf(pings.Device, pings, []when.Window{{From: minute(2700), To: minute(3060)}}, []when.Window{window}); u.Availability() != 100 || u.Planned != 6*time.Hour {
 		t.Errorf("with those hours planned, %+v", u)
 	}
 }

@@ -23,7 +23,7 @@ type Switch struct {
 func PlannedSpans(d *model.Device, switches []Switch, episodes []Episode, window when.Window, now time.Time) (spans []when.Window) {
 	silenceAt := func(from, to time.Time) (when.Window, bool) {
 		at := slices.IndexFunc(episodes, func(e Episode) bool {
-			return e.Check.Rule == Silent && e.Widened(e.Precision+2*e.Cadence+jitter).Overlaps(when.Window{From: from, To: to.Add(1)})
+			return e.Check.Event == Silent.Event && e.Widened(e.Precision+2*e.Cadence+jitter).Overlaps(when.Window{From: from, To: to.Add(1)})
 		})
 		if at < 0 {
 			return when.Window{From: to, To: to}, false
@@ -59,6 +59,9 @@ func PlannedSpans(d *model.Device, switches []Switch, episodes []Episode, window
 	case !d.Resting():
 	case silent && !silence.To.Before(window.To) && (now.Sub(window.To) < stale || d.Updated.Before(window.To)):
 		spans = append(spans, when.Window{From: silence.From, To: now})
+	case d.Unpolled && !silent:
+		// It was still polled at the window's end, however old its record, unless its silence is too young to show.
+		spans = append(spans, when.Window{From: when.Later(d.Updated, now.Add(-stale)), To: now})
 	case !d.Updated.IsZero():
 		// The flag was set at the record's last change, or before.
 		spans = append(spans, when.Window{From: d.Updated, To: now})

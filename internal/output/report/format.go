@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +20,15 @@ func (c *composer) short(at time.Time) string { return at.In(c.Zone).Format(shor
 
 func (c *composer) period(w when.Window) string {
 	return w.From.In(c.Zone).Format(longTime) + " to " + w.To.In(c.Zone).Format(longTime)
+}
+
+// calendar names the window if it is a whole month, and is empty otherwise.
+func (c *composer) calendar() string {
+	from := c.Window.From.In(c.Zone)
+	if first := time.Date(from.Year(), from.Month(), 1, 0, 0, 0, 0, c.Zone); first.Equal(from) && first.AddDate(0, 1, 0).Equal(c.Window.To) {
+		return from.Format("January 2006")
+	}
+	return ""
 }
 
 // number groups the thousands of a count.
@@ -64,3 +74,9 @@ func amount(value float64, unit string) string {
 	}
 	return strings.TrimSpace(fmt.Sprintf("%.0f %s", value, unit))
 }
+
+func counted(n int) cell { return cell{Text: number(n), Number: new(float64(n))} }
+
+func share(value float64) cell { return cell{Text: percent(value), Number: new(words.Round(value))} }
+
+func rate(bits float64) cell { return cell{Text: words.Rate(bits), Number: new(math.Round(bits))} }

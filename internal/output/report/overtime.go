@@ -2,14 +2,15 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate/history"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/drift"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 )
 
@@ -23,7 +24,7 @@ const (
 func (c *composer) incidents() section {
 	s := section{
 		Title: "Incidents", Missing: c.Health.Failed, Partial: c.doubted(c.Health.Caveats, anySubject), None: "No incident was found.",
-		Columns: []column{{"Began", 15, false}, {"Where", 33, false}, {"What happened", 52, false}},
+		Columns: []column{{"Began", 15, ""}, {"Where", 33, ""}, {"What happened", 52, ""}},
 	}
 	all := slices.DeleteFunc(slices.Clone(c.Health.Value.Incidents), func(in rules.Incident) bool { return !in.Problem() })
 	found := len(all)
@@ -70,10 +71,10 @@ func (c *composer) outlook() section {
 	s := section{
 		Title: "What fills next", Missing: c.Outlook.Failed, Partial: c.doubted(c.Outlook.Caveats, anySubject), None: "Nothing is full, or on its way there.",
 		Lead:    "When memory, processors, disks and links reach 90%, if they keep their pace at the period's end.",
-		Columns: []column{{"Where", 36, false}, {"What", 12, false}, {"Reaches 90%", 22, false}, {"Level", 8, true}, {"", 22, false}},
+		Columns: []column{{"Where", 36, ""}, {"What", 12, ""}, {"Reaches 90%", 22, ""}, {"Level", 8, "%"}, {"", 22, ""}},
 	}
 	for _, over := range first(&s, c.Outlook.Value.Over, mostOver, "fullest that are already there") {
-		s.Rows = append(s.Rows, []cell{subjectOf(over.Label), {Text: measureOf(over.Label)}, {Text: "already", Tone: bad}, {Text: percent(over.Now)}, {Bar: gauge(over.Now, 0)}})
+		s.Rows = append(s.Rows, []cell{subjectOf(over.Label), {Text: measureOf(over.Label)}, {Text: "already", Tone: bad}, share(over.Now), {Bar: gauge(over.Now, 0)}})
 	}
 	soon := 0
 	for _, crossing := range c.Outlook.Value.Crossings {
@@ -87,7 +88,7 @@ func (c *composer) outlook() section {
 		if crossing.Rough {
 			when.Under += ", not confirmed"
 		}
-		s.Rows = append(s.Rows, []cell{subjectOf(crossing.Label), {Text: measureOf(crossing.Label)}, when, {Text: percent(crossing.Now)}, {Bar: gauge(crossing.Now, 0)}})
+		s.Rows = append(s.Rows, []cell{subjectOf(crossing.Label), {Text: measureOf(crossing.Label)}, when, share(crossing.Now), {Bar: gauge(crossing.Now, 0)}})
 	}
 	c.Headline.Filling = c.countTile(s, "Filling up", "to 90% within 30 days", soon, warning)
 	return s
@@ -97,8 +98,8 @@ func (c *composer) comparison() section {
 	found := c.Comparison.Value
 	s := section{
 		Title: "Against the period before", Missing: c.Comparison.Failed, Partial: c.doubted(c.Comparison.Caveats, anySubject), None: "No average moved by more than is usual.",
-		Lead:    "Averages that moved by more than is usual, against " + c.period(found.Earlier) + ". The line marks the level before.",
-		Columns: []column{{"Where", 36, false}, {"What", 14, false}, {"Before", 14, true}, {"Now", 14, true}, {"", 22, false}},
+		Lead:    "Averages that moved by more than is usual, against the same length of time before: " + c.period(found.Earlier) + ". The line marks the level before.",
+		Columns: []column{{"Where", 36, ""}, {"What", 14, ""}, {"Before", 14, " "}, {"Now", 14, " "}, {"", 22, ""}},
 	}
 	for _, m := range first(&s, found.Movers, mostRows, "clearest") {
 		row := []cell{subjectOf(m.Label), {Text: measureOf(m.Label)}, {Text: amount(m.Before, m.Unit)}, {Text: amount(m.Mean, m.Unit)}, {}}
@@ -119,49 +120,23 @@ func (c *composer) comparison() section {
 	return s
 }
 
-var fieldNames = map[string]string{"ipAddress": "IP address", "maintenanceMode": "maintenance", "maintenanceType": "kind of maintenance", "deviceType": "type", "location": "site"}
-
-func valueOf(v record.Value) string {
-	switch {
-	case v.IsBool():
-		return map[bool]string{true: "on", false: "off"}[v.Bool()]
-	case v.String() == "":
-		return "nothing"
-	}
-	return "“" + words.Clip(v.String(), 60) + "”"
-}
-
+// changes lists only what came and went. Where removals are not known, it says so and is of additions alone.
 func (c *composer) changes() section {
 	s := section{
-		Title: "Inventory changes", Missing: c.Changes.Failed, Partial: c.doubted(c.Changes.Caveats, anySubject), None: "Nothing was added, changed or removed.",
-		Columns: []column{{"Noticed", 15, false}, {"What", 33, false}, {"Change", 52, false}},
+		Title: "Devices added and removed", None: "No device was added or removed.", Missing: c.Changes.Failed,
+		Columns: []column{{"Noticed", 15, ""}, {"Device", 45, ""}, {"Change", 40, ""}},
 	}
-	var totals []string
-	records := map[string]map[string]bool{}
-	for _, d := range c.Changes.Value {
-		key := d.Kind + "\n" + string(d.Change)
-		if records[key] == nil {
-			records[key], totals = map[string]bool{}, append(totals, key)
-		}
-		records[key][d.ID] = true
+	caveats := slices.DeleteFunc(slices.Clone(c.Changes.Caveats), func(one caveat.Caveat) bool {
+		_, young := one.Note.(note.NoEarlierLook)
+		return young
+	})
+	if len(caveats) < len(c.Changes.Caveats) {
+		s.Title, s.None, s.Notes = "Devices added", "No device was added.", []string{"Removals are not on record for all of this period."}
 	}
-	slices.Sort(totals)
-	for i, key := range totals {
-		kind, change, _ := strings.Cut(key, "\n")
-		totals[i] = count(len(records[key]), kind) + " " + change
-	}
-	if totals != nil {
-		s.Lead = strings.Join(totals, ", ") + "."
-	}
-	for _, d := range first(&s, c.Changes.Value, mostRows, "latest") {
-		what := string(d.Change)
-		// A module's settings can hold what an outsider should not be sent.
-		if strings.HasPrefix(d.Field, "modules") {
-			what = "monitoring details changed"
-		} else if d.Field != "" {
-			what = fmt.Sprintf("%s from %s to %s", cmp.Or(fieldNames[d.Field], d.Field), valueOf(d.Before), valueOf(d.After))
-		}
-		s.Rows = append(s.Rows, []cell{{Text: c.short(d.Seen)}, {Text: d.Kind + " " + d.Name}, {Text: what}})
+	c.Changes.Caveats, s.Partial = caveats, c.doubted(caveats, anySubject)
+	came := slices.DeleteFunc(slices.Clone(c.Changes.Value), func(d drift.Difference) bool { return d.Change == history.Changed })
+	for _, d := range first(&s, came, mostRows, "latest") {
+		s.Rows = append(s.Rows, []cell{{Text: c.short(d.Seen)}, {Text: d.Name, Under: d.Record.Text("location")}, {Text: string(d.Change)}})
 	}
 	return s
 }

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	_ "embed"
 	"html/template"
 	"io"
@@ -14,9 +15,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/availability"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/capacity"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/drift"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/usage"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/wording"
 )
 
@@ -45,7 +48,13 @@ type Findings struct {
 	// Caveats bear on every section.
 	Caveats []caveat.Caveat
 
-	Health     Part[*health.Overview]
+	// Target is one for availability, or 0.
+	Target float64
+
+	Health       Part[*health.Overview]
+	Availability Part[availability.Result]
+	// Links has those that BusiestLinks chooses.
+	Links      Part[[]*usage.Row]
 	Outlook    Part[capacity.Outlook]
 	Comparison Part[capacity.Comparison]
 	Changes    Part[[]drift.Difference]
@@ -56,11 +65,12 @@ type Headline struct {
 	Devices      int      `json:"devices"`
 	Availability *float64 `json:"availabilityPercent,omitzero"`
 	// AtBest says that some devices fell silent. If they were down then too, the availability is AtWorst.
-	AtBest    bool     `json:"availabilityIsAtBest,omitzero"`
-	AtWorst   *float64 `json:"availabilityAtWorstPercent,omitzero"`
-	Attention *int     `json:"needAttention,omitzero"`
-	Incidents *int     `json:"incidents,omitzero"`
-	Filling   *int     `json:"fullWithin30Days,omitzero"`
+	AtBest    bool                 `json:"availabilityIsAtBest,omitzero"`
+	AtWorst   *float64             `json:"availabilityAtWorstPercent,omitzero"`
+	Verdict   availability.Verdict `json:"verdict,omitzero"`
+	Attention *int                 `json:"needAttention,omitzero"`
+	Incidents *int                 `json:"incidents,omitzero"`
+	Filling   *int                 `json:"fullWithin30Days,omitzero"`
 }
 
 // Page is a report that is ready to write.
@@ -106,14 +116,19 @@ type section struct {
 	// None stands in for rows, where all was read and nothing found.
 	None  string
 	Notes []string
+	// whole, unless nil, takes the place of Rows in a workbook.
+	whole [][]cell
 }
 
 type column struct {
 	Title string
 	// Width is in percent of the table's.
-	Width  int
-	Figure bool
+	Width int
+	// Unit is set for a column of figures. It is a space for a count.
+	Unit string
 }
+
+func (c column) Figure() bool { return c.Unit != "" }
 
 type cell struct {
 	Text, Under string
@@ -121,6 +136,8 @@ type cell struct {
 	// Items take the place of Text.
 	Items []item
 	Bar   *bar
+	// Number is what a workbook has in place of Text, in its column's Unit.
+	Number *float64
 }
 
 type item struct{ Name, Detail string }
@@ -141,9 +158,9 @@ func Compose(findings Findings) *Page {
 		c.Health.Value = &health.Overview{Assessment: &health.Assessment{}, Inventory: &health.Inventory{}}
 	}
 	c.Headline.Devices = c.Devices
-	c.view = view{Company: c.Company, Scope: c.Scope, Period: c.period(c.Window) + " (" + c.Zone.String() + ")", Made: c.Made.In(c.Zone).Format(longTime), Demo: c.Demo}
+	c.view = view{Company: c.Company, Scope: c.Scope, Period: cmp.Or(c.calendar(), c.period(c.Window)) + " (" + c.Zone.String() + ")", Made: c.Made.In(c.Zone).Format(longTime), Demo: c.Demo}
 	c.view.Tiles = []tile{{Label: "Devices", Figure: number(c.Devices), Under: "in this report"}}
-	c.view.Sections = []section{c.attention(), c.availability(), c.incidents(), c.links(), c.outlook(), c.comparison()}
+	c.view.Sections = []section{c.availability(), c.attention(), c.incidents(), c.links(), c.outlook(), c.comparison()}
 	if c.Scope == "" {
 		c.view.Sections = append(c.view.Sections, c.subnets())
 	}
@@ -157,9 +174,11 @@ func Compose(findings Findings) *Page {
 	c.view.Lacking = words.Some(lacking, len(lacking))
 	c.explain("All sections", c.Findings.Caveats)
 	c.explain("Health", c.Health.Caveats)
+	c.explain("Availability", c.Availability.Caveats)
+	c.explain("Links", c.Links.Caveats)
 	c.explain("What fills next", c.Outlook.Caveats)
 	c.explain("Comparison", c.Comparison.Caveats)
-	c.explain("Inventory changes", c.Changes.Caveats)
+	c.explain("Devices added and removed", c.Changes.Caveats)
 	return &c.Page
 }
 

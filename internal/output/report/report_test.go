@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/availability"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/report"
@@ -20,17 +20,16 @@ func TestALargeEstateInTroubleStaysShortAndKeepsItsTotals(t *testing.T) {
 	window := when.Window{From: end.AddDate(0, 0, -30), To: end}
 	o := &health.Overview{Inventory: &health.Inventory{}, Assessment: &health.Assessment{Window: window, Judged: map[*rules.Rule]bool{rules.Unreachable: true}}}
 	found := report.Findings{Devices: devices, Zone: time.UTC, Window: window}
+	sites := make([]availability.Figures, 500)
 	for i := range devices {
-		d := &model.Device{ID: fmt.Sprint(i), Name: fmt.Sprint("sw-", i), Site: fmt.Sprint("Site ", i%500)}
-		loss := model.Figure{Mean: float64(1+i%2) * model.NoReply / 100, Max: 100}
-		pings := &model.Series{
-			Item: model.Item{ID: d.ID, Device: d}, Kind: role.Pings, Roles: []role.Role{role.Loss},
-			Samples: []model.Sample{{At: window.From, Width: window.Length(), Figures: []model.Figure{loss}}},
-		}
-		slow := rules.Episode{Item: &pings.Item, Check: rules.Named("slow"), Window: when.Window{From: end.Add(-time.Duration(i) * time.Minute), To: end}, Open: true}
-		o.Devices, o.Items = append(o.Devices, d), append(o.Items, &health.Item{Series: pings})
+		d := &model.Device{ID: fmt.Sprint(i), Name: fmt.Sprint("sw-", i)}
+		figures := availability.Figures{Devices: 1, Up: float64(99 - i%2), Down: float64(1 + i%2)}
+		sites[i%500].Join(figures)
+		found.Availability.Value.Total.Join(figures)
+		slow := rules.Episode{Item: &model.Item{ID: d.ID, Device: d}, Check: rules.Named("slow"), Window: when.Window{From: end.Add(-time.Duration(i) * time.Minute), To: end}, Open: true}
 		o.Incidents = append(o.Incidents, rules.Incident{Episode: slow, Members: []rules.Episode{slow}})
 	}
+	found.Availability.Value.Groups = sites
 	found.Health.Value = o
 	var page strings.Builder
 	if err := report.Compose(found).Write(&page); err != nil {
@@ -39,7 +38,7 @@ func TestALargeEstateInTroubleStaysShortAndKeepsItsTotals(t *testing.T) {
 	if rows := strings.Count(page.String(), "<tr>"); rows > 40 {
 		t.Errorf("%d rows", rows)
 	}
-	for _, phrase := range []string{"98.50%", "491 other sites", "19,640 of 19,640", "and 19,998 more", "widest and longest, of 20,000"} {
+	for _, phrase := range []string{"98.50%", "491 other sites", "19,640", "and 19,998 more", "widest and longest, of 20,000"} {
 		if !strings.Contains(page.String(), phrase) {
 			t.Errorf("the page lacks %q", phrase)
 		}

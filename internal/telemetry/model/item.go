@@ -17,6 +17,8 @@ type Device struct {
 	// Created and Updated are zero if the record has none.
 	Created, Updated      time.Time
 	Disabled, Maintenance bool
+	// Unpolled means that its resting is known to stop its polls.
+	Unpolled bool
 	// Rank is its place by importance among the devices in scope, the first lowest.
 	Rank int
 	// Importance is 1 for an ordinary device, and more by its type and priority.

@@ -126,8 +126,10 @@ func cadenceByCounts(found rows) time.Duration {
 // ownCadence is the usual one, unless a device's fullest roll-up is far from that.
 func ownCadence(s *model.Series, usual time.Duration) time.Duration {
 	own, rollUps := time.Duration(math.MaxInt64), 0
-	for _, sample := range s.Samples {
-		if sample.Polls > 0 && sample.Width >= narrowestRollUp {
+	for i, sample := range s.Samples {
+		// The first or the last may have been cut to a span, and still counts all its polls.
+		cut := sample.Width < s.Samples[min(max(i, 1), max(len(s.Samples)-2, 0))].Width
+		if sample.Polls > 0 && sample.Width >= narrowestRollUp && !cut {
 			own, rollUps = min(own, sample.Width/time.Duration(sample.Polls)), rollUps+1
 		}
 	}

@@ -28,6 +28,8 @@ func toRates(s *model.Series, input int) {
 		switch *figure = model.Unknown; {
 		case sample.Polls == 1 && before.Polls == 1 && counted.Max >= last.Max:
 			*figure = model.Exactly((counted.Max - last.Max) / sample.At.Sub(before.At).Seconds())
+		case sample.Polls > 1 && before.Polls > 1 && sample.Missed+before.Missed == 0 && before.Span().To.Equal(sample.At) && counted.Min >= last.Max:
+			figure.Mean = (counted.Max - last.Max) / (time.Duration(sample.Polls) * s.Cadence).Seconds()
 		case sample.Polls > 1 && sample.Missed == 0 && (counted.Min >= last.Max || counted.Min >= grown):
 			figure.Mean = grown / (time.Duration(sample.Polls-1) * s.Cadence).Seconds()
 		}

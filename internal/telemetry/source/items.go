@@ -218,14 +218,20 @@ func (q *Querier) Listed(ctx context.Context, kind role.Kind) (all []model.Item)
 		return all
 	}
 	for _, f := range q.Feeds(ctx, kind) {
-		if !f.OfDevices() {
-			if l, err := f.list(); err == nil && l.items == nil {
-				caveat.Add(ctx, caveat.Unread.Of(string(kind), note.RecordsUnread{Kind: kind, Cause: fault.Timeout}))
-			}
+		all = append(all, q.ItemsOf(ctx, f)...)
+	}
+	return all
+}
+
+// ItemsOf is Listed for one feed. It adds a caveat if their list is not whole.
+func (q *Querier) ItemsOf(ctx context.Context, f *Feed) (all []model.Item) {
+	if !f.OfDevices() {
+		if l, err := f.list(); err == nil && !l.whole {
+			caveat.Add(ctx, caveat.Unread.Of(string(f.Kind), note.RecordsUnread{Kind: f.Kind, Cause: fault.InvalidResponse}))
 		}
-		for _, series := range (&selection{Querier: q}).seriesOf(f, q.polledBy(f.module), nil, nil) {
-			all = append(all, series.Item)
-		}
+	}
+	for _, series := range (&selection{Querier: q}).seriesOf(f, q.polledBy(f.module), nil, nil) {
+		all = append(all, series.Item)
 	}
 	return all
 }

@@ -72,6 +72,7 @@ func New(ctx context.Context, company *estate.Company, devices []estate.Owned) *
 			Site: strings.TrimSpace(owned.Text("location")), Collector: owned.Ref("collector"), Address: owned.Text("ipAddress"),
 			Disabled: estate.Disabled(owned.Record), Maintenance: owned.Get("maintenanceMode").Bool(),
 		}}
+		d.Unpolled = d.Disabled || d.Maintenance && owned.Text("maintenanceType") == "disable-polling"
 		d.Created, _ = owned.Time("createdAt")
 		d.Updated, _ = owned.Time("updatedAt")
 		for _, kind := range []role.Kind{role.Devices, role.Pings, role.Web} {

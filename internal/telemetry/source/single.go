@@ -12,6 +12,9 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 )
 
+// mostPoints is what one request asks of an item: a month of five minutes.
+const mostPoints = 32 * 288
+
 var intervals = map[time.Duration]string{time.Minute: "minute", finestRollUp: "fiveMin", time.Hour: "hour", day: "day"}
 
 // Series reads one item over a span, in samples of a minute, five minutes, an hour or a day, and in as many requests as
@@ -47,8 +50,8 @@ func (q *Querier) Series(ctx context.Context, f *Feed, item model.Item, span whe
 // samples are in Lumics's units.
 func (q *Querier) samples(ctx context.Context, f *Feed, item model.Item, span when.Window, width time.Duration) ([]model.Sample, error) {
 	var requests []metrics.Request
-	for from, end := span.From.Truncate(width), roundUp(span.To, width); from.Before(end); from = from.Add(mostPolls * width) {
-		part := when.Window{From: from, To: when.Earlier(from.Add(mostPolls*width), end)}
+	for from, end := span.From.Truncate(width), roundUp(span.To, width); from.Before(end); from = from.Add(mostPoints * width) {
+		part := when.Window{From: from, To: when.Earlier(from.Add(mostPoints*width), end)}
 		requests = append(requests, metrics.Request{
 			Module: f.module, Properties: f.properties(), Window: part, DataPoints: int(part.Length() / width), Interval: intervals[width],
 		})

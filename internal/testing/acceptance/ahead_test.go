@@ -49,7 +49,7 @@ func TestSyncReadsAheadWithinItsLimits(t *testing.T) {
 
 	said := sync(m, true)
 	t.Log(said)
-	servertest.Contains(t, said, "5 of 5 questions", "Samples were read ahead in", " MB.")
+	servertest.Contains(t, said, "6 of 6 questions", "Samples were read ahead in", " MB.")
 	servertest.Contains(t, sync(m, false), "Samples are next read ahead after")
 	servertest.Contains(t, m.with("LUMICS_BACKGROUND_MB=0", "LUMICS_BACKGROUND_RATE=0.001").lumics(0, "sync", "--full"), "Samples were read ahead in")
 }
@@ -58,7 +58,7 @@ func TestASyncEndsMaintenanceWhileItReadsAhead(t *testing.T) {
 	s := writableSite(t)
 	// At this rate the pass outlasts the test.
 	c := s.with("LUMICS_BACKGROUND_MB=1000", "LUMICS_BACKGROUND_RATE=0.001").console("sync")
-	c.expect("0 of 5 questions")
+	c.expect("0 of 6 questions")
 	s.openWindow("duration=3s")
 	eventually(t, "the window is ended", func() bool { return !s.patientIsInMaintenance() })
 }
