@@ -32,8 +32,12 @@ func UptimeOf(d *model.Device, pings *model.Series, planned, service []when.Wind
 	u.Planned = lengthOf(when.Without(service, []when.Window{before})) - u.Unknown
 	for i, sample := range pings.Samples {
 		span, loss := sample.Span(), pings.Of(sample, role.Loss)
-		// A poll stands until the next, unless that is over half a cadence late.
-		if next := pings.Samples[min(i+1, len(pings.Samples)-1)].At; next.After(span.From) && next.Sub(span.To) < pings.Cadence/2 {
+		// A poll stands until the next, unless one is missing between them. So does the last of a roll-up, wherever in that it was.
+		late := pings.Cadence / 2
+		if !sample.Single(pings.Cadence) {
+			late = pings.Cadence
+		}
+		if next := pings.Samples[min(i+1, len(pings.Samples)-1)].At; next.After(span.From) && next.Sub(span.To) < late {
 			span.To = next
 		}
 		inside, idle := span.In(counted), span.In(away)
