@@ -7,10 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -32,19 +29,7 @@ type subjectArgs struct {
 }
 
 func (a subjectArgs) window(ctx context.Context, company *estate.Company, usual time.Duration) (when.Window, error) {
-	clock := company.Clock(ctx)
-	clock.Now = clock.Time()
-	window, err := when.NewWindow(a.Lookback, a.From, a.To, usual, clock)
-	if err != nil {
-		return when.Window{}, err
-	}
-	if !window.From.Before(clock.Now) {
-		return when.Window{}, fault.Invalid("The window %s is in the future. Give one in the past.", window)
-	}
-	if window.To.After(clock.Now) {
-		window.To = clock.Now
-	}
-	return window, nil
+	return pastWindow(a.Lookback, a.From, a.To, usual, company.Clock(ctx))
 }
 
 func (a subjectArgs) subject(ctx context.Context, company *estate.Company, usual time.Duration) (capacity.Subject, error) {
@@ -144,19 +129,4 @@ func comparePeriods(ctx context.Context, company *estate.Company, args compareAr
 		Summary: fmt.Sprintf("%d moved and %d began or ceased to report, in %s against %s", len(found.Movers), len(found.Reporters), subject.Window, found.Earlier),
 		Tables:  []document.Table{args.part(ctx, rowsPerTable, document.TableOf("movers", found.Movers)), args.part(ctx, rowsPerTable, document.TableOf("reporting", found.Reporters))},
 	}, err
-}
-
-// part keeps the rows that were asked for, of one table among several.
-func (a pageArgs) part(ctx context.Context, usual int, table document.Table) document.Table {
-	table.Rows = partOf(ctx, a, usual, table.Name, table.Rows)
-	return table
-}
-
-func partOf[Row any](ctx context.Context, a pageArgs, usual int, table string, rows []Row) []Row {
-	start := min(max(a.Offset, 0), len(rows))
-	end := min(start+task.Most(ctx, cmp.Or(a.Limit, usual)), len(rows))
-	if end < len(rows) {
-		caveat.Add(ctx, caveat.Cut.Of(table, note.PartOf{Table: table, Rows: len(rows), Next: end}))
-	}
-	return rows[start:end]
 }

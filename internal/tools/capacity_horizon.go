@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -37,7 +38,7 @@ func forecastLevels(ctx context.Context, company *estate.Company, args forecastA
 		return nil, err
 	}
 	on := budget.On.Format(time.DateOnly)
-	tables := []document.Table{document.TableOf("levels", partOf(ctx, args.pageArgs, rowsPerTable, "levels", budget.Levels))}
+	tables := []document.Table{document.TableOf("levels", pageOf(ctx, caveat.Cut, args.pageArgs, rowsPerTable, "levels", budget.Levels))}
 	if len(budget.Levels) == 0 {
 		return &document.Document{Summary: "No level can be given for " + on, Tables: tables}, nil
 	}

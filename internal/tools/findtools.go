@@ -22,6 +22,7 @@ var sameAs = map[string]string{
 	"ip": "address", "vlan": "subnet", "network": "subnet", "prefix": "subnet", "reserve": "allocate", "assign": "allocate", "revert": "undo", "rollback": "undo",
 	"interface": "component", "port": "component", "switch": "device", "router": "device", "host": "device", "poller": "collector", "folder": "group",
 	"csv": "export", "excel": "export", "xlsx": "export", "spreadsheet": "import", "arp": "reconcile", "lease": "reconcile", "pdf": "report", "history": "change", "serie": "metric",
+	"uptime": "availability", "sla": "availability", "percentile": "usage", "billing": "usage", "idle": "usage", "unused": "usage", "mute": "rule", "threshold": "rule", "why": "problem",
 }
 
 // stems splits text into lower-case words without their plural, and "ipsubnet" and the like into two.

@@ -198,15 +198,6 @@ func (a problemArgs) explained(ctx context.Context, env Env, company *estate.Com
 	return doc
 }
 
-// firstOf keeps the first rows of a table that only gives context.
-func firstOf(ctx context.Context, usual int, table document.Table) document.Table {
-	if most := task.Most(ctx, usual); len(table.Rows) > most {
-		caveat.Add(ctx, caveat.Method.Of(table.Name, note.FirstOf{Table: table.Name, Shown: most, Of: len(table.Rows)}))
-		table.Rows = table.Rows[:most]
-	}
-	return table
-}
-
 // changeRows gives the changes to a problem's devices that may have come before it, the latest first.
 func changeRows(ctx context.Context, env Env, company *estate.Company, x *health.Explanation) []wording.Event {
 	window := when.Window{From: x.Incident.From.Add(-changesBefore), To: x.Incident.From}
