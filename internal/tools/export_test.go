@@ -90,6 +90,8 @@ func TestAnExportKeepsTypesAndHidesTheToken(t *testing.T) {
 	if want := []string{"=1+1", "007", "-2.5", "1", "46024.5"}; len(rows) != 2 || !slices.Equal(rows[1][1:6], want) {
 		t.Errorf("the sheet has %q, want %q", rows, want)
 	}
+	about, _ := book.GetRows("About")
+	servertest.Contains(t, fmt.Sprint(about), "Times are UTC.")
 	formula, _ := book.GetCellFormula("devices", "B2")
 	if panes, _ := book.GetPanes("devices"); formula != "" || !panes.Freeze || len(book.GetDefinedName()) != 1 {
 		t.Errorf("formula %q, panes %+v, filters %+v", formula, panes, book.GetDefinedName())

@@ -283,4 +283,7 @@ func TestAReportAsAWorkbookHasItsTablesWithNumbers(t *testing.T) {
 		t.Errorf("got %q", rows)
 	}
 	servertest.Contains(t, strings.Join(book.GetSheetList(), "|"), "Incidents", "The busiest links", "What fills next")
+	if about, _ := book.GetRows("About"); len(about) == 0 || strings.Contains(fmt.Sprint(about), "UTC") {
+		t.Errorf("the times are the company's, but the notes are %q", about)
+	}
 }

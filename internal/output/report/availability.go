@@ -33,11 +33,11 @@ func (c *composer) availability() section {
 		Lead: "The share of the time in which devices answered. Times are those of a site's average device. " +
 			"Planned work is left out, and so is time without readings, which “at worst” counts as down.",
 		Columns: []column{
-			{"Site", 17, ""}, {"Devices", 9, " "}, {"Availability", 14, "%"}, {"At worst", 11, "%"}, {"Down", 11, "min"}, {"No readings", 13, "min"}, {"Planned", 12, "min"}, {"Outages", 10, " "},
+			{"Site", 15, ""}, {"Devices", 9, " "}, {"Availability", 14, "%"}, {"At worst", 11, "%"}, {"Down", 11, "min"}, {"No readings", 13, "min"}, {"Planned", 12, "min"}, {"Outages", 10, " "},
 		},
 	}
 	if c.Target > 0 {
-		s.Columns = append(s.Columns, column{"Target", 12, ""})
+		s.Columns = append(s.Columns, column{"Target", 15, ""})
 	}
 	all, sites := c.Availability.Value.Total, c.Availability.Value.Groups
 	if all.Up+all.Down == 0 {

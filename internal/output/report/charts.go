@@ -13,6 +13,8 @@ const (
 	// leastWidth keeps a small bar visible.
 	leastWidth = 1
 	mostLabels = 8
+	// lastLabel is the furthest percent across at which a printed page does not cut a label.
+	lastLabel = 96
 )
 
 // bar is a chart in a table's row. Its figures are in percent of its length.
@@ -83,7 +85,7 @@ func (c *composer) overTime(what string, times []time.Time) *columnChart {
 	for i, count := range counts {
 		left, height := slot*float64(i), (tallest*count+most-1)/most
 		col := chartColumn{X: hundredths(left + slot/5), Middle: hundredths(left + slot/2), Width: hundredths(slot * 3 / 5), Y: base - height, Height: height, Count: count}
-		if i%every == every/2 {
+		if i%every == every/2 && col.Middle <= lastLabel {
 			col.Label = starts[i].Format(format)
 		}
 		chart.Columns = append(chart.Columns, col)

@@ -42,6 +42,8 @@ type workbook struct {
 	headerStyle, timeStyle, proseStyle int
 	// clipped counts the texts that were too long for a cell.
 	clipped int
+	// dated says that a cell holds a time, which has no zone of its own.
+	dated bool
 }
 
 // WriteWorkbook writes an .xlsx with a sheet for each table, and one with the summary, origin and notes.
@@ -161,6 +163,7 @@ func (w *workbook) cell(value record.Value, mayBeTime bool) any {
 		return value.Num
 	case mayBeTime:
 		if at, err := time.Parse(time.RFC3339, value.Str); err == nil && at.Year() > 1900 {
+			w.dated = true
 			return excelize.Cell{StyleID: w.timeStyle, Value: at.UTC()}
 		}
 	}
@@ -179,7 +182,11 @@ func (w *workbook) addAbout(origin string) error {
 		name, state = "INCOMPLETE", "This answer is not complete. The lines below say why."
 	}
 	err := cmp.Or(w.addSheet(name), w.SetColWidth(name, "A", "A", 120))
-	for i, line := range slices.Concat([]string{w.Summary, state}, w.Notes, []string{w.line(origin), "Times are UTC."}) {
+	lines := slices.Concat([]string{w.Summary, state}, w.Notes, []string{w.line(origin)})
+	if w.dated {
+		lines = append(lines, "Times are UTC.")
+	}
+	for i, line := range lines {
 		at, _ := excelize.CoordinatesToCellName(1, i+1)
 		style := w.proseStyle
 		if i == 0 {

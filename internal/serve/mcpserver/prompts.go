@@ -48,7 +48,7 @@ var prompts = []struct {
 		mcp.Prompt{Name: "capacity_planning", Title: "Capacity planning", Description: "What will run out, and when.",
 			Arguments: []*mcp.PromptArgument{{Name: "device", Description: "One device; default: all."}, {Name: "threshold", Description: "The percentage that counts as full. Default: 90."}}},
 		[]string{"forecast_capacity", "compare_periods"},
-		"Help me plan capacity. Call lumics_forecast_capacity, with the device and the threshold given below if there are any, and lumics_compare_periods with a lookback of 7d for the same devices. " +
+		"Help me plan capacity. Call lumics_forecast_capacity, with the device and the threshold given below if there are any, and lumics_compare_periods with a lookback of 7d for the same devices. For a budget, give the forecast a horizon. " +
 			"Tell me what is already over; then what will cross and when, soonest first, with its range and pace; then what else rose since last week. Say what was not judged.",
 	},
 	{
