@@ -100,9 +100,10 @@ func TestAMonthsAvailabilityIsThatOfItsPolls(t *testing.T) {
 				all := map[string]float64{}
 				for _, d := range london {
 					since, planned := n.From, []demo.Span{excluded}
-					if d.ID == added {
+					switch d.ID {
+					case added:
 						since = n.on(15, 12, 0)
-					} else if d.ID == worked {
+					case worked:
 						planned = append(planned, maintenance, rule)
 					}
 					want, row := n.minutesOf(d.ID, since, due, planned, behaviour.PollEvery), got.Get(`data.rows.#(name=="`+d.Name+`")`)
