@@ -133,6 +133,9 @@ func jobReport(ctx context.Context, changes journal.View, id string) (Report, er
 		caveat.Add(ctx, caveat.Method.About(id, "It created %s. Lumics takes some of their fields only afterwards, which is %s more than in the plan.", words.Count(created, "record"), words.Count(completing, "step")))
 	}
 	addWindow(ctx, changes, id, r)
+	if entry.Maintains && entry.Undoes != "" && r.Applied > 0 {
+		caveat.Add(ctx, caveat.Consequence.About(entry.Undoes, "Polling resumes.").Advising(remedy.VerifyWork))
+	}
 	summary := fmt.Sprintf("job %s: %d of %s applied", job.State, r.Applied, words.Count(r.Steps, "step"))
 	if r.Unchanged > 0 {
 		summary += fmt.Sprintf(", and %d already as asked", r.Unchanged)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
@@ -63,7 +64,7 @@ func addWindow(ctx context.Context, changes journal.View, id string, r *JobRepor
 	open, _ := changes.Windows()
 	if at := slices.IndexFunc(open, func(w journal.Window) bool { return w.ID == id }); at >= 0 {
 		r.Starts, r.Ends = open[at].Starts, open[at].Ends
-		caveat.Add(ctx, caveat.Consequence.About(id, "Undo ends it early."))
+		caveat.Add(ctx, caveat.Consequence.About(id, "Undo ends it early.").Advising(remedy.VerifyWork))
 	}
 }
 

@@ -140,7 +140,7 @@ func (t *tending) end(ctx context.Context, windows *plan.Windows, w journal.Wind
 	case err != nil:
 		return nil, err
 	case closed && t.ending > 0:
-		t.done = fmt.Sprintf("Ended the maintenance of %s (change %s).", words.Count(t.ending, "device"), w.ID)
+		t.done = fmt.Sprintf("Ended the maintenance of %s (change %s). `%s` checks the work.", words.Count(t.ending, "device"), w.ID, t.cfg.Command("call verify_change changeId="+w.ID))
 		return nil, nil
 	case closed:
 		return nil, nil

@@ -28,6 +28,7 @@ var advice = [remedy.Count]string{
 	remedy.ResumeJob:            "lumics_control_job resumes it, as does the same request again.",
 	remedy.SetUnit:              "LUMICS_METRIC_ROLES can set the unit.",
 	remedy.StopJob:              "Stop it with lumics_control_job, or wait for its end.",
+	remedy.VerifyWork:           "15 minutes after its end, lumics_verify_change with changeId {} checks the work.",
 	remedy.WatchJob:             "lumics_list_changes shows its progress.",
 	remedy.LookAgain:            "Do not repeat it yet: lumics_list_changes looks again (changeId {}).",
 	remedy.NameComponents:       "lumics_list_components names them, given the itemType as componentType and this deviceId.",

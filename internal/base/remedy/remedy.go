@@ -49,6 +49,7 @@ const (
 	StopJob
 	Sync
 	UndoAsAnotherRole
+	VerifyWork
 	WatchJob
 
 	Count

@@ -52,5 +52,5 @@ func (r Reader) Caveat(c caveat.Caveat) string {
 		return c.Text
 	}
 	// Each of these words the notes of one file of the package note, and gives "" for the others.
-	return cmp.Or(r.telemetryNote(c.Note), r.readNote(c.Note), r.answerNote(c.Note), r.trendNote(c.Note), r.healthNote(c.Note), r.problemNote(c.Note), r.signedNote(c.Note))
+	return cmp.Or(r.telemetryNote(c.Note), r.readNote(c.Note), r.answerNote(c.Note), r.trendNote(c.Note), r.healthNote(c.Note), r.problemNote(c.Note), r.verifyNote(c.Note), r.signedNote(c.Note))
 }

@@ -46,6 +46,8 @@ type Sample struct {
 	Figures []Figure
 	// Word is what a component said of a status that is not sound, or nil.
 	Word *Word
+	// Absent means that its status says that it is not fitted, which is Sound.
+	Absent bool
 }
 
 // Word is a status as Lumics gives it, such as {fanState, critical, failed}.

@@ -120,6 +120,8 @@ func (f *Feed) settleStatus(sample *model.Sample) {
 			worse(&byNumber, model.Figure{Mean: model.Warning / 2.0, Min: model.Sound, Max: model.Failed})
 		default:
 			level, word := f.meaningOf(in, figure.Max)
+			// Only what is not fitted is sound at another number than the normal one.
+			sample.Absent = sample.Absent || level == model.Sound && figure.Max != *in.Normal && !soundWord.MatchString(word.Level)
 			if worse(&byNumber, model.Exactly(level)); level != model.Sound && sample.Word == nil {
 				sample.Word = &word
 			}

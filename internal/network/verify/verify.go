@@ -1,0 +1,140 @@
+// Package verify compares some devices before and after a piece of work, and gives one verdict.
+package verify
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/drift"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
+	"github.com/lumics-mcp/lumics-mcp/internal/network/problems"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
+)
+
+type Verdict string
+
+const (
+	Pass    Verdict = "pass"
+	Fail    Verdict = "fail"
+	Unknown Verdict = "unknown"
+)
+
+// Question asks whether some work did harm.
+type Question struct {
+	Devices []estate.Owned
+	// Work ends no later than now.
+	Work when.Window
+	// Expect has what it was meant to do: reboot, DEVICE, DEVICE:reboot or DEVICE:PORT.
+	Expect []string
+	// Zone is the one whose days the network follows.
+	Zone  *time.Location
+	Rules problems.Rulebook
+	// Records gives the changes to the devices' records in a window.
+	Records func(context.Context, when.Window) []drift.Difference
+}
+
+// limits has people's own limits, without their mutes and acknowledgements: harm that is known is still harm.
+func (q Question) limits() health.Memory {
+	return health.Memory{Rules: problems.Rulebook{Entries: slices.DeleteFunc(slices.Clone(q.Rules.Entries), func(e *problems.Entry) bool { return e.Mute })}}
+}
+
+type Outcome struct {
+	Verdict Verdict
+	// AsOf is now, or a day after the work if that is earlier.
+	AsOf    time.Time
+	Devices []*model.Device
+	// Compared counts those that have been polled enough since.
+	Compared int
+	// Differences has the worst first.
+	Differences []Difference
+}
+
+// Check never passes work while its call has a caveat that makes it incomplete, and adds one to an unknown verdict.
+func Check(ctx context.Context, company *estate.Company, q Question) *Outcome {
+	querier, now := source.New(ctx, company, q.Devices), company.Now().Truncate(time.Second)
+	p, expected := periodsOf(q.Work, when.Later(now, q.Work.To), q.Zone), expectationsOf(q.Expect, q.Work.To)
+	awaitLines := task.Start(func() ([]line, error) { return p.survey(ctx, querier), nil })
+	awaitRecords := task.Start(func() ([]drift.Difference, error) { return q.Records(ctx, q.Work.Joined(p.after)), nil })
+
+	found := assess(ctx, querier, health.Question{Window: p.lead().Joined(p.after), Memory: q.limits()})
+	r := p.reportingOf(found)
+	all := r.paused
+	for _, item := range found.Items {
+		all = append(all, p.troubles(item.Episodes)...)
+	}
+	expected.excuse(all)
+	p.markUsual(ctx, company, q, all)
+
+	lines, _ := awaitLines()
+	suspects := p.suspects(lines, r, all, expected)
+	p.confirm(ctx, querier, suspects, expected)
+	for _, s := range suspects {
+		all = append(all, s.differences...)
+	}
+	changes, _ := awaitRecords()
+	all = append(all, p.records(changes, found.Devices)...)
+	expected.excuse(all)
+	sortDifferences(all)
+	pairMoves(all)
+
+	if r.tooFew != nil {
+		caveat.Add(ctx, caveat.Unjudged.Of("samples", note.TooFewSince{Names: r.tooFew, Polls: leastPolls, Least: leastAfter, NoTime: p.after.Length() < time.Minute}))
+	}
+	if r.returned != nil {
+		caveat.Add(ctx, caveat.Method.Of("samples", note.SilentAtStart{Names: r.returned}))
+	}
+	if unmet := expected.unmet(all); unmet != nil {
+		caveat.Add(ctx, caveat.Method.Of("expect", note.NotAsExpected{Entries: unmet}))
+	}
+	if p.after.To.Before(now) {
+		caveat.Add(ctx, caveat.Method.Of("window", note.JudgedEarlier{After: longestAfter}))
+	}
+	o := &Outcome{AsOf: p.after.To, Devices: found.Devices, Compared: len(r.heard), Differences: all}
+	if o.Verdict = o.verdict(caveat.Incomplete(ctx)); o.Verdict == Unknown && !caveat.Incomplete(ctx) {
+		caveat.Add(ctx, caveat.Unjudged.Of("verdict", note.Undecided{NothingPolled: o.Count(Unsure) == 0}))
+	}
+	return o
+}
+
+func (o *Outcome) verdict(incomplete bool) Verdict {
+	switch {
+	case o.Count(Harm) > 0:
+		return Fail
+	case incomplete || o.Count(Unsure) > 0 || o.Compared+o.Count(Expected) == 0:
+		return Unknown
+	}
+	return Pass
+}
+
+// Count is how many differences have a result.
+func (o *Outcome) Count(result Result) (count int) {
+	for _, d := range o.Differences {
+		if d.Result == result {
+			count++
+		}
+	}
+	return count
+}
+
+// assess still says that a link has no speed or a volume no size, but as no shortfall: that was so before the work, and will stay so.
+func assess(call context.Context, querier *source.Querier, q health.Question) *health.Assessment {
+	ctx, said := caveat.Collect(call)
+	found := health.Assess(ctx, querier, q)
+	for _, c := range said() {
+		switch c.Note.(type) {
+		case note.Served:
+			continue
+		case note.NoSpeeds, note.WrongSpeeds, note.NoSizes:
+			c.Code = caveat.Method
+		}
+		caveat.Add(call, c)
+	}
+	return found
+}
