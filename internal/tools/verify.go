@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,8 +30,7 @@ type verifyFacts struct {
 	Verdict  verify.Verdict `json:"verdict"`
 	Devices  int            `json:"devices"`
 	Compared int            `json:"compared"`
-	Harm     int            `json:"harm,omitzero"`
-	// Before counts what was wrong before the work, which only show=all lists.
+	// Before counts what was wrong before the work. Only show=all lists all of that.
 	Before int `json:"wrongBefore,omitzero"`
 }
 
@@ -57,7 +55,7 @@ func verifyChange(ctx context.Context, env Env, company *estate.Company, args ve
 	})
 	differences := o.Differences
 	if !args.all() {
-		differences = slices.DeleteFunc(o.Folded(), func(d verify.Difference) bool { return d.Result == verify.Before })
+		differences = o.Folded()
 	}
 	var rows []wording.Difference
 	collector := collectorNames(ctx, company)
@@ -67,7 +65,7 @@ func verifyChange(ctx context.Context, env Env, company *estate.Company, args ve
 	return &document.Document{
 		Summary:  fmt.Sprintf("%s: the work of %s, as of %s", o.Verdict, w.Window, record.Stamp(o.AsOf)),
 		Troubled: o.Verdict == verify.Fail,
-		Facts:    document.FactsOf(verifyFacts{o.Verdict, len(o.Devices), o.Compared, o.Count(verify.Harm), o.Count(verify.Before)}),
+		Facts:    document.FactsOf(verifyFacts{o.Verdict, len(o.Devices), o.Compared, o.Count(verify.Before)}),
 		Tables:   []document.Table{args.part(ctx, troublesPerPage, document.TableOf("differences", rows))},
 	}, nil
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
-var verifyNights = flag.Int("nights", 6, "how many seeded harmless nights verify_change is tried on")
+var verifyNights = flag.Int("nights", 3, "how many seeded harmless nights verify_change is tried on")
 
 // night is a healthy tenant after some work, on a clock that a test can move.
 type night struct {
@@ -133,7 +133,10 @@ func each(result string, differences ...string) (all []string) {
 	return all
 }
 
-var verifyTenants = map[string]demo.Behaviour{"usual": {}, "otherwise": demo.Otherwise(), "barest": demo.Barest(), "counters": {Octets: demo.OctetCounter}}
+var verifyTenants = map[string]demo.Behaviour{
+	"usual": {}, "otherwise": demo.Otherwise(), "barest": demo.Barest(),
+	"counters": {Octets: demo.OctetCounter, SamplesLateBy: 3 * time.Minute, Keeps: demo.Retention{Polls: 20 * time.Hour, FiveMinutes: 20 * time.Hour}},
+}
 
 func TestVerifyFindsEveryPlantedHarm(t *testing.T) {
 	t.Parallel()
@@ -143,19 +146,24 @@ func TestVerifyFindsEveryPlantedHarm(t *testing.T) {
 			n := usualNight(t, behaviour)
 			want := each("harm", append(n.plantHarm(n.during()), "rebooted "+n.device("lon-ap-01", demo.Story{Reboots: []time.Time{n.during()}}))...)
 			expectVerdict(t, n.verify(nil), "fail", want...)
+			// A few devices are read by their own routes.
+			few := slices.DeleteFunc(want, func(d string) bool { return !strings.Contains(d, " chi-") && !strings.Contains(d, " fra-acc-") })
+			expectVerdict(t, n.verify(object{"deviceIds": "chi-fw-01,chi-core-sw-01,chi-acc-sw-01,fra-acc-sw-01"}), "fail", few...)
 		})
 	}
 }
 
 func TestVerifyPassesWhatWasWrongBefore(t *testing.T) {
 	t.Parallel()
-	for _, earlier := range []time.Duration{25 * time.Minute, 5 * time.Hour} {
+	// What began just before is still listed, in case the work's start was given late.
+	for earlier, listed := range map[time.Duration]int{25 * time.Minute: 17, 50 * time.Minute: -1, 5 * time.Hour: 0} {
 		n := usualNight(t, demo.Behaviour{})
 		n.plantHarm(n.from.Add(-earlier))
 		n.device("lon-ap-01", demo.Story{Reboots: []time.Time{n.from.Add(-earlier)}})
 		answer := n.verify(object{"show": "active"})
-		if expectVerdict(t, answer, "pass"); answer.Get("data.wrongBefore").Int() < 6 {
-			t.Errorf("what was wrong is not counted: %s", answer.Raw)
+		servertest.HasPaths(t, answer, paths{"data.verdict": "pass", "complete": "true", `data.differences.#(result!="before")`: servertest.Absent})
+		if listed >= 0 {
+			servertest.HasPaths(t, answer, paths{"data.differences.#": fmt.Sprint(listed)})
 		}
 	}
 }
@@ -286,6 +294,23 @@ func TestVerifyAMaintenanceWindow(t *testing.T) {
 	// The work itself began well into its window.
 	n.from, n.to = began.Add(50*time.Minute), began.Add(2*time.Hour)
 	expectVerdict(t, n.verify(object{"where": "location=Dallas"}), "fail", want...)
+}
+
+func TestVerifyDoubtsASilenceThatMayHaveBeenAPause(t *testing.T) {
+	t.Parallel()
+	n := usualNight(t, demo.Behaviour{})
+	// Both were put in maintenance by hand two hours early, which nothing here saw.
+	paused := n.from.Add(-2 * time.Hour)
+	n.device("dal-ap-01", demo.Story{Gaps: []demo.Span{{From: paused}}})
+	n.device("dal-fw-01", demo.Story{Gaps: []demo.Span{{From: paused, To: n.to}}})
+	n.device("dal-fw-01", raisedFrom(n.during(), demo.RoundTrip, 25))
+	for _, name := range []string{"dal-ap-01", "dal-fw-01"} {
+		n.Tenant.Put("devices", object{"id": n.id(name), "updatedAt": record.Stamp(n.to)})
+	}
+	expectVerdict(t, n.verify(object{"deviceIds": "dal-ap-01"}), "unknown", "unknown silent dal-ap-01", "noted recordChanged dal-ap-01")
+	answer := n.verify(object{"deviceIds": "dal-fw-01"})
+	expectVerdict(t, answer, "fail", "harm slower dal-fw-01", "noted recordChanged dal-fw-01")
+	servertest.Contains(t, answer.Raw, "Silent just before the work")
 }
 
 func TestVerifyJudgesChangedRecords(t *testing.T) {

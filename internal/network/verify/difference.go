@@ -87,6 +87,7 @@ func sortDifferences(all []Difference) {
 const leastAlike = 4
 
 // Folded makes incidents of the troubles, and one difference of like ones on a device's components or a site's devices.
+// Of what was so before the work it keeps only what began just before, which a late start time would excuse.
 func (o *Outcome) Folded() (folded []Difference) {
 	type like struct {
 		result       Result
@@ -96,6 +97,7 @@ func (o *Outcome) Folded() (folded []Difference) {
 	episodes, groups := map[Result][]rules.Episode{}, map[like][]Difference{}
 	for _, d := range o.Differences {
 		switch {
+		case d.Result == Before && (d.Issue == Paused || d.Trouble != nil && (d.Trouble.Earlier || d.Trouble.From.Before(o.lead.From))):
 		case d.Trouble != nil:
 			episodes[d.Result] = append(episodes[d.Result], d.Trouble.Episode)
 		case d.Record != nil:

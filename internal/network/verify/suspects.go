@@ -8,6 +8,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
@@ -28,7 +29,7 @@ type suspect struct {
 }
 
 // suspects compares the items of the devices that report.
-func (p periods) suspects(lines []line, r reporting, troubles []Difference, expected expectations) (all []*suspect) {
+func (p periods) suspects(lines []line, r reporting, troubles []Difference) (all []*suspect) {
 	lasting := map[string][]Difference{}
 	for _, d := range troubles {
 		if d.Trouble != nil && d.Trouble.Open {
@@ -41,8 +42,9 @@ func (p periods) suspects(lines []line, r reporting, troubles []Difference, expe
 			continue
 		}
 		s := &suspect{line: l, heard: heard, troubles: lasting[l.ID]}
-		if s.differences = s.untold(p.compare(l.Series, heard.cadence)); len(s.differences) > 0 {
-			expected.excuse(s.differences)
+		// With no latency from before the work, only earlier days can tell.
+		unknown := (l.Kind == role.Pings || l.Kind == role.Web) && len(l.In(p.before)) == 0 && len(l.In(p.after)) > 0
+		if s.differences = s.untold(p.compare(l.Series, heard.cadence)); len(s.differences) > 0 || unknown {
 			all = append(all, s)
 		}
 	}
@@ -62,6 +64,21 @@ func (s *suspect) untold(differences []Difference) []Difference {
 	})
 }
 
+// review judges the suspects again, by all that is usual for them.
+func (s *survey) review(ctx context.Context, suspects []*suspect, expected expectations) {
+	var shifted []line
+	for _, one := range suspects {
+		if !s.vanished(one.Series) {
+			shifted = append(shifted, one.line)
+		}
+	}
+	s.widen(ctx, shifted)
+	for _, one := range suspects {
+		one.differences = one.untold(s.compare(one.Series, one.cadence))
+		expected.excuse(one.differences)
+	}
+}
+
 // confirm reads the suspects that bear on the verdict poll by poll, the most important first, until some harm stands.
 func (p periods) confirm(call context.Context, querier *source.Querier, suspects []*suspect, expected expectations) {
 	ctx, stop := task.BeforeDeadline(call)
@@ -73,7 +90,7 @@ func (p periods) confirm(call context.Context, querier *source.Querier, suspects
 		looked := make([]bool, len(some))
 		if !settled {
 			task.Each(len(some), len(some), func(i int) {
-				polls := querier.Polls(ctx, some[i].feed, some[i].Series, p.lead(), p.after)
+				polls := querier.Polls(ctx, some[i].feed, some[i].Series, p.before.Joined(p.lead()), p.after)
 				if looked[i] = polls != nil && len(polls.Samples) > 0; looked[i] {
 					some[i].differences = some[i].untold(p.closely(some[i], polls))
 				}
@@ -100,7 +117,7 @@ func bySuspicion(a, b *suspect) int {
 // before the work, and what is over by now.
 func (p periods) closely(s *suspect, polls *model.Series) []Difference {
 	exact := *s.Series
-	exact.Samples = slices.Concat(s.In(when.Window{To: p.before.To}), polls.In(when.Window{From: p.before.To, To: p.after.To}))
+	exact.Samples = slices.Concat(s.In(when.Window{To: p.before.To}), within(polls, p.after))
 	exact.Cadence = polls.Cadence
 	few := max(leastAfter, leastPolls*polls.Cadence)
 	has := func(all []Difference, issue rules.Issue) bool {
@@ -113,7 +130,7 @@ func (p periods) closely(s *suspect, polls *model.Series) []Difference {
 	fromStart.before = when.Window{From: p.work.From.Add(-few), To: p.work.From}
 	lately.after.From = when.Later(p.after.From, p.after.To.Add(-few))
 	started := exact
-	started.Samples = slices.Concat(s.In(when.Window{To: p.before.From}), polls.Samples)
+	started.Samples = slices.Concat(s.In(when.Window{To: p.before.From}), within(polls, fromStart.before), within(polls, p.after))
 
 	found := p.compare(&exact, s.cadence)
 	sinceStart, still := fromStart.compare(&started, s.cadence), lately.compare(&exact, s.cadence)

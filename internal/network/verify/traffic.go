@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"math"
 	"slices"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
@@ -62,14 +61,14 @@ func (p periods) direction(s *model.Series, r role.Role) (_ Difference, differs 
 func (p periods) usualTraffic(s *model.Series, r role.Role) (usual []float64, timely bool) {
 	usual = means(s, r, p.usual()...)
 	timely = usual != nil
-	before, then := s.Over(r, p.before).Mean, s.Over(r, p.weekBefore).Mean
-	switch growth := s.Over(r, p.weekAgo).Mean / then; {
-	// A link that is always idle before this time tells nothing by that.
-	case math.IsNaN(before) || then < leastInUse && before < leastInUse:
-	case then >= leastInUse && !math.IsNaN(growth):
-		usual = append(usual, before*growth)
-	default:
-		usual = append(usual, before)
+	before, weekAgo, weekBefore := s.Over(r, p.before), s.Over(r, p.weekAgo), s.Over(r, p.weekBefore)
+	switch {
+	case !before.Known():
+	case !weekAgo.Known():
+		usual = append(usual, before.Mean)
+	// A link that is always idle at the earlier time tells nothing by that.
+	case weekBefore.Mean >= leastInUse:
+		usual = append(usual, before.Mean*weekAgo.Mean/weekBefore.Mean)
 	}
 	return usual, timely
 }

@@ -36,6 +36,9 @@ func (p periods) resultOf(e rules.Episode, ofItem []rules.Episode) Result {
 	heldAtStart := func(other rules.Episode) bool {
 		return other.Check.Rule == rule && other.From.Before(p.work.From) && !other.To.Before(p.work.From)
 	}
+	held := slices.IndexFunc(ofItem, heldAtStart)
+	// A trouble that the work only interrupted is still the old one.
+	old := held >= 0 && e.From.Before(p.work.To.Add(leastAfter))
 	switch {
 	case rule == rules.Rebooted || rule == rules.AgentRestarted:
 		return p.resultOfRestart(e)
@@ -46,9 +49,9 @@ func (p periods) resultOf(e rules.Episode, ofItem []rules.Episode) Result {
 		return ""
 	case !rules.Lasts(e.Open, e.Repeats, e.To, p.after.To):
 		return map[bool]Result{false: Cleared}[heldAtStart(e)]
-	case heldAtStart(e) && p.mayBeLater(e):
+	case old && p.mayBeLater(ofItem[held]):
 		return Unsure
-	case slices.ContainsFunc(ofItem, heldAtStart):
+	case old:
 		return Before
 	// Polling may have been off until the work's end, or until the record's last change.
 	case rule == rules.Silent && p.after.To.Sub(when.Later(p.work.To, e.Device.Updated)) < max(e.Check.For, e.Cadence*3/2):
@@ -62,7 +65,7 @@ func (p periods) resultOf(e rules.Episode, ofItem []rules.Episode) Result {
 func (p periods) resultOfRestart(e rules.Episode) Result {
 	switch {
 	case e.From.Add(e.Precision / 2).Before(p.work.From):
-		return ""
+		return Before
 	case e.Check.Rule == rules.AgentRestarted:
 		return Noted
 	}

@@ -54,13 +54,16 @@ type Outcome struct {
 	Compared int
 	// Differences has the worst first.
 	Differences []Difference
+
+	lead when.Window
 }
 
 // Check never passes work while its call has a caveat that makes it incomplete, and adds one to an unknown verdict.
 func Check(ctx context.Context, company *estate.Company, q Question) *Outcome {
 	querier, now := source.New(ctx, company, q.Devices), company.Now().Truncate(time.Second)
 	p, expected := periodsOf(q.Work, when.Later(now, q.Work.To), q.Zone), expectationsOf(q.Expect, q.Work.To)
-	awaitLines := task.Start(func() ([]line, error) { return p.survey(ctx, querier), nil })
+	survey := newSurvey(p, querier)
+	awaitLines := task.Start(func() ([]line, error) { return survey.screen(ctx), nil })
 	awaitRecords := task.Start(func() ([]drift.Difference, error) { return q.Records(ctx, q.Work.Joined(p.after)), nil })
 
 	found := assess(ctx, querier, health.Question{Window: p.lead().Joined(p.after), Memory: q.limits()})
@@ -73,7 +76,8 @@ func Check(ctx context.Context, company *estate.Company, q Question) *Outcome {
 	p.markUsual(ctx, company, q, all)
 
 	lines, _ := awaitLines()
-	suspects := p.suspects(lines, r, all, expected)
+	suspects := p.suspects(lines, r, all)
+	survey.review(ctx, suspects, expected)
 	p.confirm(ctx, querier, suspects, expected)
 	for _, s := range suspects {
 		all = append(all, s.differences...)
@@ -96,7 +100,7 @@ func Check(ctx context.Context, company *estate.Company, q Question) *Outcome {
 	if p.after.To.Before(now) {
 		caveat.Add(ctx, caveat.Method.Of("window", note.JudgedEarlier{After: longestAfter}))
 	}
-	o := &Outcome{AsOf: p.after.To, Devices: found.Devices, Compared: len(r.heard), Differences: all}
+	o := &Outcome{AsOf: p.after.To, Devices: found.Devices, Compared: len(r.heard), Differences: all, lead: p.lead()}
 	if o.Verdict = o.verdict(caveat.Incomplete(ctx)); o.Verdict == Unknown && !caveat.Incomplete(ctx) {
 		caveat.Add(ctx, caveat.Unjudged.Of("verdict", note.Undecided{NothingPolled: o.Count(Unsure) == 0}))
 	}
