@@ -296,6 +296,19 @@ func TestVerifyAMaintenanceWindow(t *testing.T) {
 	expectVerdict(t, n.verify(object{"where": "location=Dallas"}), "fail", want...)
 }
 
+func TestVerifyAWindowThatEndedOnTime(t *testing.T) {
+	t.Parallel()
+	n := usualNight(t, demo.Behaviour{})
+	id := n.JSON("schedule_maintenance", confirmed(object{"deviceIds": "dal-fw-01", "duration": "1h"})).Get("changeId").Str
+	down := n.part("dal-fw-01", "", 1, demo.Story{Down: []demo.Span{{From: n.Now().Add(10 * time.Minute)}}})
+	n.wait(time.Hour + time.Second)
+	n.options.Tending = true
+	later := servertest.Start(t, n.options)
+	eventually(t, "the end offers the check", func() bool { return strings.Contains(later.Log.String(), "verify_change changeId="+id) })
+	n.wait(20 * time.Minute)
+	expectVerdict(t, later.JSON("verify_change", object{"changeId": id}), "fail", "harm linkDown "+down)
+}
+
 func TestVerifyDoubtsASilenceThatMayHaveBeenAPause(t *testing.T) {
 	t.Parallel()
 	n := usualNight(t, demo.Behaviour{})

@@ -39,6 +39,8 @@ func (p periods) direction(s *model.Series, r role.Role) (_ Difference, differs 
 		return Difference{}, false
 	}
 	after, low, high := s.Over(r, p.after), slices.Min(usual), slices.Max(usual)
+	// A full link follows no cycle, so it has not risen if it was as busy before.
+	high = slices.Max(append(means(s, r, p.before), high))
 	d := Difference{Result: Harm, Item: &s.Item, Shift: &Shift{Role: r, Usual: low, Mean: after.Mean}}
 	switch {
 	case !after.Known():
