@@ -18,8 +18,8 @@ import (
 
 type verifyArgs struct {
 	scopeArgs
-	From     string   `json:"from" doc:"When the work began"`
-	To       string   `json:"to" doc:"When it ended; default now"`
+	From     string   `json:"from"`
+	To       string   `json:"to"`
 	ChangeID string   `json:"changeId" doc:"Or a maintenance window's"`
 	Expect   []string `json:"expect" doc:"What was meant: reboot, DEVICE, DEVICE:PORT"`
 	showArg

@@ -15,6 +15,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
@@ -304,7 +305,10 @@ func TestVerifyAWindowThatEndedOnTime(t *testing.T) {
 	n.wait(time.Hour + time.Second)
 	n.options.Tending = true
 	later := servertest.Start(t, n.options)
-	eventually(t, "the end offers the check", func() bool { return strings.Contains(later.Log.String(), "verify_change changeId="+id) })
+	eventually(t, "the window is closed", func() bool {
+		open, _ := change.OpenWindows(config.Folder(n.options.Settings["CONFIG_DIR"]), n.Now)
+		return open == nil
+	})
 	n.wait(20 * time.Minute)
 	expectVerdict(t, later.JSON("verify_change", object{"changeId": id}), "fail", "harm linkDown "+down)
 }

@@ -1,9 +1,12 @@
 package verify
 
 import (
+	"context"
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
@@ -26,7 +29,8 @@ type heard struct {
 	heardAtStart bool
 }
 
-func (p periods) reportingOf(found *health.Assessment) reporting {
+// reportingOf leaves out a device that has no series if the reads were partial, since they say so themselves.
+func (p periods) reportingOf(found *health.Assessment, partial bool) reporting {
 	r := reporting{heard: map[string]heard{}}
 	mains := map[*model.Device]*health.Item{}
 	for _, item := range found.Items {
@@ -49,7 +53,7 @@ func (p periods) reportingOf(found *health.Assessment) reporting {
 			if r.heard[d.ID] = (heard{main.Cadence, p.heardAtStart(main)}); !r.heard[d.ID].heardAtStart {
 				r.returned = append(r.returned, d.Name)
 			}
-		default:
+		case main != nil || !partial:
 			r.tooFew = append(r.tooFew, d.Name)
 		}
 	}
@@ -66,4 +70,13 @@ func (p periods) heardAtStart(main *health.Item) bool {
 	return !slices.ContainsFunc(main.Episodes, func(e rules.Episode) bool {
 		return e.Check.Rule == rules.Silent && e.Overlaps(p.lead()) && p.work.From.Sub(e.From) >= leastAfter
 	})
+}
+
+func (r reporting) note(ctx context.Context, p periods) {
+	if r.tooFew != nil {
+		caveat.Add(ctx, caveat.Unjudged.Of("samples", note.TooFewSince{Names: r.tooFew, Polls: leastPolls, Least: leastAfter, NoTime: p.after.Length() < time.Minute}))
+	}
+	if r.returned != nil {
+		caveat.Add(ctx, caveat.Method.Of("samples", note.SilentAtStart{Names: r.returned}))
+	}
 }

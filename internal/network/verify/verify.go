@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -59,15 +60,16 @@ type Outcome struct {
 }
 
 // Check never passes work while its call has a caveat that makes it incomplete, and adds one to an unknown verdict.
-func Check(ctx context.Context, company *estate.Company, q Question) *Outcome {
+func Check(call context.Context, company *estate.Company, q Question) *Outcome {
+	ctx, said := caveat.Collect(call)
 	querier, now := source.New(ctx, company, q.Devices), company.Now().Truncate(time.Second)
 	p, expected := periodsOf(q.Work, when.Later(now, q.Work.To), q.Zone), expectationsOf(q.Expect, q.Work.To)
 	survey := newSurvey(p, querier)
 	awaitLines := task.Start(func() ([]line, error) { return survey.screen(ctx), nil })
-	awaitRecords := task.Start(func() ([]drift.Difference, error) { return q.Records(ctx, q.Work.Joined(p.after)), nil })
+	awaitRecords := task.Start(func() ([]drift.Difference, error) { return q.Records(call, q.Work.Joined(p.after)), nil })
 
-	found := assess(ctx, querier, health.Question{Window: p.lead().Joined(p.after), Memory: q.limits()})
-	r := p.reportingOf(found)
+	found := health.Assess(ctx, querier, health.Question{Window: p.lead().Joined(p.after), Memory: q.limits()})
+	r := p.reportingOf(found, caveat.Incomplete(ctx))
 	all := r.paused
 	for _, item := range found.Items {
 		all = append(all, p.troubles(item.Episodes)...)
@@ -88,21 +90,17 @@ func Check(ctx context.Context, company *estate.Company, q Question) *Outcome {
 	sortDifferences(all)
 	pairMoves(all)
 
-	if r.tooFew != nil {
-		caveat.Add(ctx, caveat.Unjudged.Of("samples", note.TooFewSince{Names: r.tooFew, Polls: leastPolls, Least: leastAfter, NoTime: p.after.Length() < time.Minute}))
-	}
-	if r.returned != nil {
-		caveat.Add(ctx, caveat.Method.Of("samples", note.SilentAtStart{Names: r.returned}))
-	}
+	relay(call, said())
+	r.note(call, p)
 	if unmet := expected.unmet(all); unmet != nil {
-		caveat.Add(ctx, caveat.Method.Of("expect", note.NotAsExpected{Entries: unmet}))
+		caveat.Add(call, caveat.Method.Of("expect", note.NotAsExpected{Entries: unmet}))
 	}
 	if p.after.To.Before(now) {
-		caveat.Add(ctx, caveat.Method.Of("window", note.JudgedEarlier{After: longestAfter}))
+		caveat.Add(call, caveat.Method.Of("window", note.JudgedEarlier{After: longestAfter}))
 	}
 	o := &Outcome{AsOf: p.after.To, Devices: found.Devices, Compared: len(r.heard), Differences: all, lead: p.lead()}
-	if o.Verdict = o.verdict(caveat.Incomplete(ctx)); o.Verdict == Unknown && !caveat.Incomplete(ctx) {
-		caveat.Add(ctx, caveat.Unjudged.Of("verdict", note.Undecided{NothingPolled: o.Count(Unsure) == 0}))
+	if o.Verdict = o.verdict(caveat.Incomplete(call)); o.Verdict == Unknown && !caveat.Incomplete(call) {
+		caveat.Add(call, caveat.Unjudged.Of("verdict", note.Undecided{NothingPolled: o.Count(Unsure) == 0}))
 	}
 	return o
 }
@@ -127,18 +125,25 @@ func (o *Outcome) Count(result Result) (count int) {
 	return count
 }
 
-// assess still says that a link has no speed or a volume no size, but as no shortfall: that was so before the work, and will stay so.
-func assess(call context.Context, querier *source.Querier, q health.Question) *health.Assessment {
-	ctx, said := caveat.Collect(call)
-	found := health.Assess(ctx, querier, q)
-	for _, c := range said() {
-		switch c.Note.(type) {
+// relay passes on what the reads said, and of each kind only the read that covered least. That a link has no speed or a
+// volume no size is still said, but as no shortfall: it was so before the work, and no wait would mend it.
+func relay(ctx context.Context, said []caveat.Caveat) {
+	unread := map[role.Kind]caveat.Caveat{}
+	for _, c := range said {
+		switch n := c.Note.(type) {
 		case note.Served:
+			continue
+		case note.Unread:
+			if least, seen := unread[n.Kind].Note.(note.Unread); !seen || n.Of-n.Read > least.Of-least.Read {
+				unread[n.Kind] = c
+			}
 			continue
 		case note.NoSpeeds, note.WrongSpeeds, note.NoSizes:
 			c.Code = caveat.Method
 		}
-		caveat.Add(call, c)
+		caveat.Add(ctx, c)
 	}
-	return found
+	for _, c := range unread {
+		caveat.Add(ctx, c)
+	}
 }

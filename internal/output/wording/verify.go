@@ -17,7 +17,7 @@ func (r Reader) verifyNote(n note.Note) string {
 	switch n := n.(type) {
 	case note.TooFewSince:
 		if n.NoTime {
-			return fmt.Sprintf("Not judged: anything since the work, which is taken to end now. Ask %s after its end%s.", words.Span(n.Least), r.either(", with that as to", ""))
+			return fmt.Sprintf("Not judged: anything since the work, which lasts until now. Ask again %s after its end%s.", words.Span(n.Least), r.either(", given as to unless there is a changeId", ""))
 		}
 		return fmt.Sprintf("Not judged: %s, with too few samples since the work. It takes %d polls and %s, so ask again later.", words.Some(n.Names, 3), n.Polls, words.Span(n.Least))
 	case note.Blurred:
