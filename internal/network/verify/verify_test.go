@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,12 +40,12 @@ func TestPeriods(t *testing.T) {
 			periodsOf(when.Window{From: clocksBack, To: clocksBack.Add(time.Hour)}, clocksBack.Add(6*time.Hour), london), "25 02:00-03:00, 25 08:00-09:00, 24 07:00-08:00, 18 07:00-08:00",
 		},
 	} {
-		got := ""
+		var got []string
 		for _, w := range []when.Window{c.before, c.after, c.dayAgo, c.weekAgo} {
-			got += ", " + w.From.Format("02 15:04") + w.To.Format("-15:04")
+			got = append(got, w.From.Format("02 15:04")+w.To.Format("-15:04"))
 		}
-		if got[2:] != c.want {
-			t.Errorf("%s: %s, want %s", name, got[2:], c.want)
+		if strings.Join(got, ", ") != c.want {
+			t.Errorf("%s: %s, want %s", name, strings.Join(got, ", "), c.want)
 		}
 	}
 }
@@ -94,11 +95,11 @@ func TestCompare(t *testing.T) {
 		"twice as slow, by a millisecond": {rolledUp(role.RoundTrip, 0, 1, 1, 1, 1, 2), ""},
 		"one slow poll":                   {rolledUp(role.RoundTrip, 250, 10, 10, 10, 10, 30), ""},
 	} {
-		got := ""
+		var got []string
 		for _, d := range morning.compare(c.Series, 5*time.Minute) {
-			got += fmt.Sprint(d.Result, " ", d.Issue)
+			got = append(got, fmt.Sprint(d.Result, " ", d.Issue))
 		}
-		if got != c.want {
+		if strings.Join(got, ", ") != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}
 	}
