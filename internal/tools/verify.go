@@ -27,9 +27,9 @@ type verifyArgs struct {
 }
 
 type verifyFacts struct {
-	Verdict  verify.Verdict `json:"verdict"`
-	Devices  int            `json:"devices"`
-	Compared int            `json:"compared"`
+	Verdict   verify.Verdict `json:"verdict"`
+	Devices   int            `json:"devices"`
+	Reporting int            `json:"reporting"`
 	// Before counts what was wrong before the work. Only show=all lists all of that.
 	Before int `json:"wrongBefore,omitzero"`
 }
@@ -65,7 +65,7 @@ func verifyChange(ctx context.Context, env Env, company *estate.Company, args ve
 	return &document.Document{
 		Summary:  fmt.Sprintf("%s: the work of %s, as of %s", o.Verdict, w.Window, record.Stamp(o.AsOf)),
 		Troubled: o.Verdict == verify.Fail,
-		Facts:    document.FactsOf(verifyFacts{o.Verdict, len(o.Devices), o.Compared, o.Count(verify.Before)}),
+		Facts:    document.FactsOf(verifyFacts{o.Verdict, len(o.Devices), o.Reporting, o.Count(verify.Before)}),
 		Tables:   []document.Table{args.part(ctx, troublesPerPage, document.TableOf("differences", rows))},
 	}, nil
 }

@@ -51,8 +51,8 @@ type Outcome struct {
 	// AsOf is now, or a day after the work if that is earlier.
 	AsOf    time.Time
 	Devices []*model.Device
-	// Compared counts those that have been polled enough since.
-	Compared int
+	// Reporting counts those that have been polled enough since.
+	Reporting int
 	// Differences has the worst first.
 	Differences []Difference
 
@@ -98,7 +98,7 @@ func Check(call context.Context, company *estate.Company, q Question) *Outcome {
 	if p.after.To.Before(now) {
 		caveat.Add(call, caveat.Method.Of("window", note.JudgedEarlier{After: longestAfter}))
 	}
-	o := &Outcome{AsOf: p.after.To, Devices: found.Devices, Compared: len(r.heard), Differences: all, lead: p.lead()}
+	o := &Outcome{AsOf: p.after.To, Devices: found.Devices, Reporting: len(r.heard), Differences: all, lead: p.lead()}
 	if o.Verdict = o.verdict(caveat.Incomplete(call)); o.Verdict == Unknown && !caveat.Incomplete(call) {
 		caveat.Add(call, caveat.Unjudged.Of("verdict", note.Undecided{NothingPolled: o.Count(Unsure) == 0}))
 	}
@@ -109,7 +109,7 @@ func (o *Outcome) verdict(incomplete bool) Verdict {
 	switch {
 	case o.Count(Harm) > 0:
 		return Fail
-	case incomplete || o.Count(Unsure) > 0 || o.Compared+o.Count(Expected) == 0:
+	case incomplete || o.Count(Unsure) > 0 || o.Reporting+o.Count(Expected) == 0:
 		return Unknown
 	}
 	return Pass
