@@ -24,7 +24,8 @@ func newCall(flags *globalFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "call TOOL [name=value ...]",
 		Short: "Run one tool and print its result",
-		Long: "Run one tool, as an assistant would, and print its result. Repeat a name to give a list.\n" +
+		Long: "Run one tool, as an assistant would, and print its result. `lumics-mcp tools TOOL` shows its arguments.\n" +
+			"Repeat a name to give a list.\n" +
 			"name=@FILE reads a value from a file, and name=@- from standard input. Write @@ for a value that starts with @.\n" +
 			"It exits 1 if the tool fails, or if a change is not wholly as asked.",
 		Example: "  lumics-mcp call list_devices where=location=Dallas where=name~core --demo\n" +

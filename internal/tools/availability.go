@@ -84,16 +84,17 @@ func (a availabilityArgs) terms(ctx context.Context, env Env, company *estate.Co
 			return terms, err
 		}
 	}
+	terms.Question, terms.PeriodEnd = question(ctx, env, company, window), periodEnd(a.Lookback, a.From, a.To, clock)
 	for _, text := range a.Exclude {
 		span, err := clock.ReadSpan("exclude", text)
 		if err != nil {
 			return terms, err
-		} else if !span.Overlaps(window) {
-			caveat.Add(ctx, caveat.Empty.Of("exclude", note.OutsideWindow{Span: span}))
 		}
-		terms.Exclude = append(terms.Exclude, span)
+		terms.Planned = append(terms.Planned, span)
 	}
-	terms.Question, terms.PeriodEnd = question(ctx, env, company, window), periodEnd(a.Lookback, a.From, a.To, clock)
+	if terms.Planned != nil {
+		caveat.Add(ctx, caveat.Method.Of("exclude", note.Excluded{Spans: terms.Planned, Window: window}))
+	}
 	return terms, nil
 }
 

@@ -87,8 +87,12 @@ func forecastCapacity(ctx context.Context, company *estate.Company, args forecas
 	return &document.Document{
 		Troubled: len(outlook.Crossings)+len(outlook.Over) > 0,
 		Summary:  fmt.Sprintf("%d heading for %v and %d already over, from %s", len(outlook.Crossings), threshold, len(outlook.Over), subject.Window),
-		Tables:   []document.Table{args.part(ctx, rowsPerTable, document.TableOf("heading", outlook.Crossings)), args.part(ctx, rowsPerTable, document.TableOf("over", outlook.Over))},
+		Tables:   args.tablesOf(ctx, outlook),
 	}, err
+}
+
+func (a forecastArgs) tablesOf(ctx context.Context, outlook capacity.Outlook) []document.Table {
+	return []document.Table{a.part(ctx, rowsPerTable, document.TableOf("heading", outlook.Crossings)), a.part(ctx, rowsPerTable, document.TableOf("over", outlook.Over))}
 }
 
 // earlier reads against as a length, with or without words such as "last" and "earlier".

@@ -1,12 +1,13 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -24,28 +25,37 @@ type horizonFacts struct {
 }
 
 // forecastLevels is forecast_capacity with a horizon.
-func forecastLevels(ctx context.Context, company *estate.Company, args forecastArgs, subject capacity.Subject, threshold float64) (*document.Document, error) {
+func forecastLevels(call context.Context, company *estate.Company, args forecastArgs, subject capacity.Subject, threshold float64) (*document.Document, error) {
 	horizon, err := when.ParseLength(args.Horizon)
 	if err != nil || horizon < capacity.NearestHorizon || horizon > capacity.FurthestHorizon {
 		return nil, fault.Invalid("horizon %q must be a length from 4w to 2y, such as 12mo. Without one, you get the dates of the next crossings.", words.Clip(args.Horizon, 40))
 	}
+	// A year's means hardly show what began in the last weeks, and a budget needs that too.
+	recent := subject
 	if args.Lookback == "" && args.From == "" {
 		// This is longer than a window that can be asked for.
 		subject.Window.From = subject.Window.To.Add(-capacity.LongestPast)
 	}
+	ctx, stop := context.WithCancel(call)
+	defer stop()
+	awaitOutlook := task.Start(func() (capacity.Outlook, error) { return capacity.Forecast(ctx, company, recent, threshold) })
 	budget, err := capacity.Project(ctx, company, subject, horizon, threshold)
 	if err != nil {
+		stop()
+	}
+	outlook, outlookErr := awaitOutlook()
+	if err = cmp.Or(err, outlookErr); err != nil {
 		return nil, err
 	}
 	on := budget.On.Format(time.DateOnly)
-	tables := []document.Table{document.TableOf("levels", pageOf(ctx, caveat.Cut, args.pageArgs, rowsPerTable, "levels", budget.Levels))}
-	if len(budget.Levels) == 0 {
-		return &document.Document{Summary: "No level can be given for " + on, Tables: tables}, nil
+	doc := &document.Document{
+		Summary: "No level can be given for " + on, Troubled: budget.Expected+len(outlook.Crossings)+len(outlook.Over) > 0,
+		Tables: append([]document.Table{args.part(ctx, rowsPerTable, document.TableOf("levels", budget.Levels))}, args.tablesOf(ctx, outlook)...),
 	}
-	return &document.Document{
-		Troubled: budget.Expected > 0,
-		Summary:  fmt.Sprintf("Of %d levels on %s, %d expected at %v or over, and %d more may be or are now", len(budget.Levels), on, budget.Expected, threshold, budget.Possible),
-		Facts:    document.FactsOf(horizonFacts{on, stats.Confidence, budget.Expected, budget.Possible}),
-		Tables:   tables,
-	}, nil
+	if len(budget.Levels) > 0 {
+		doc.Summary = fmt.Sprintf("Of %d levels on %s, %d expected at %v or over, and %d more may be", len(budget.Levels), on, budget.Expected, threshold, budget.Possible)
+		doc.Facts = document.FactsOf(horizonFacts{on, stats.Confidence, budget.Expected, budget.Possible})
+	}
+	doc.Summary += fmt.Sprintf(". At their present pace, %d heading for %v and %d already over", len(outlook.Crossings), threshold, len(outlook.Over))
+	return doc, nil
 }

@@ -61,6 +61,14 @@ func TestAHorizonGivesEachLevelFromThePastThatItHas(t *testing.T) {
 	})
 }
 
+func TestAHorizonAlsoGivesWhatBeganToFillLately(t *testing.T) {
+	c := startCalm(t, demo.Options{Devices: 12})
+	leaks := c.script(0, demo.Story{Ramps: []demo.Ramp{{Metric: demo.Memory, From: c.ago(12 * wholeDay), Start: 40, PerDay: 3, Noise: 1}}})
+	full := c.script(1, demo.Story{Spikes: []demo.Spike{{Metric: demo.Memory, From: c.ago(wholeDay), Value: 96}}})
+	result := c.JSON("forecast_capacity", object{"horizon": "12mo", "property": "memory"})
+	servertest.HasPaths(t, result, paths{"data.heading.#": "1", "data.heading.0.device": leaks, "data.over.#": "1", "data.over.0.device": full})
+}
+
 func TestAHorizonCoversLinksAndVolumes(t *testing.T) {
 	underEachBehaviour(t, func(t *testing.T, behaviour demo.Behaviour) {
 		c := startCalm(t, demo.Options{Behaviour: behaviour, Devices: 24})

@@ -65,6 +65,8 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 	found.Caveats, found.Demo = collected(), env.Estate.Simulated()
 
 	readSections(source.Sharing(call, subject.Window), env, company, args.scope(), subject, q, &found)
+	format := cmp.Or(args.Format, map[bool]string{true: "xlsx", false: "html"}[strings.EqualFold(path.Ext(strings.TrimSpace(args.FileName)), ".xlsx")])
+	found.Workbook = format == "xlsx"
 	page := report.Compose(found)
 	for _, one := range page.Caveats {
 		// How each figure was worked out is on the page.
@@ -73,8 +75,7 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 		}
 	}
 	name, write := cmp.Or(strings.TrimSpace(args.FileName), "network-report-"+subject.Window.To.Add(-time.Second).In(found.Zone).Format(time.DateOnly)), page.Write
-	format := cmp.Or(args.Format, map[bool]string{true: "xlsx", false: "html"}[strings.EqualFold(path.Ext(name), ".xlsx")])
-	if format == "xlsx" {
+	if found.Workbook {
 		write = func(file io.Writer) error {
 			_, err := env.book(page.Document()).WriteWorkbook(file, "Made at "+record.Stamp(found.Made)+", from the readings and records in Lumics.") // No cell is long enough to be cut.
 			return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
@@ -286,5 +287,22 @@ func TestAReportAsAWorkbookHasItsTablesWithNumbers(t *testing.T) {
 	servertest.Contains(t, strings.Join(book.GetSheetList(), "|"), "Incidents", "The busiest links", "What fills next")
 	if about, _ := book.GetRows("About"); len(about) == 0 || strings.Contains(fmt.Sprint(about), "UTC") {
 		t.Errorf("the times are the company's, but the notes are %q", about)
+	}
+}
+
+func TestAnOutageIsCutAlikeByExcludeAndByARule(t *testing.T) {
+	a := startAwkward(t, demo.Options{})
+	outage := a.lasting(20*time.Hour, 2*time.Hour)
+	a.siteOutage("unreachable", "Dallas", outage)
+	from, until := record.Stamp(outage.From.Add(-time.Hour)), record.Stamp(outage.From.Add(time.Hour))
+	args := object{"where": "location=Dallas", "from": record.Stamp(outage.From.Add(-2 * time.Hour)), "to": record.Stamp(outage.To.Add(time.Hour))}
+	excluded := a.JSON("get_availability", withArgs(args, object{"exclude": from + "/" + until}))
+	servertest.Contains(t, excluded.Raw, "Left out for every device here: "+from+" to "+until)
+	a.JSON("set_rule", object{"where": "location=Dallas", "mute": true, "from": from, "until": until, "reason": "agreed"})
+	ruled := a.JSON("get_availability", args)
+	for _, path := range []string{"availability", "downMinutes", "plannedMinutes", "meanMinutesToRecover", "outageList.0.since", "outageList.0.minutes"} {
+		if one, other := excluded.Get("data."+path), ruled.Get("data."+path); !one.Exists() || one.Raw != other.Raw {
+			t.Errorf("%s is %s by exclude, and %s by a rule", path, one, other)
+		}
 	}
 }

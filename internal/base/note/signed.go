@@ -61,8 +61,9 @@ type VerdictUnknown struct {
 	Rows int
 }
 
-// OutsideWindow says that a span which was to be left out changes nothing.
-type OutsideWindow struct {
+// Excluded says how the spans that were to be left out of a window were read.
+type Excluded struct {
 	is
-	Span when.Window
+	Spans  []when.Window
+	Window when.Window
 }

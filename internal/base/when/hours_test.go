@@ -44,8 +44,9 @@ func FuzzHours(f *testing.F) {
 }
 
 func TestSpansAreReadWhateverSlashesTheyHave(t *testing.T) {
-	clock := when.Clock{Now: time.Date(2026, 7, 15, 12, 0, 0, 0, time.UTC)}
+	clock := when.Clock{Now: time.Date(2026, 7, 15, 12, 0, 0, 0, time.UTC), Zone: func() (*time.Location, error) { return when.ParseZone("America/Chicago") }}
 	for text, want := range map[string]time.Duration{
+		"2026-07-01 08:00/09:00Z": time.Hour, "2026-07-01 08:00 to 09:00 Europe/London": time.Hour, "2026-07-01 08:00 UTC/10:30 Europe/London": 90 * time.Minute,
 		"2026-07-01T22:00:00Z/2026-07-02T02:00:00Z": 4 * time.Hour, "2026-07-01 22:00 Europe/London/02:00": 4 * time.Hour,
 		"6/25/2026 to 6/27/2026": 48 * time.Hour, "2026-07-04": 24 * time.Hour, "2026-07-02/2026-07-01": 0, "2pm": 0,
 	} {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -65,7 +66,12 @@ func (c Clock) ReadSpan(what, text string) (Window, error) {
 	}
 	// Dates and zones have slashes of their own, so each is tried.
 	for _, cut := range separator.FindAllStringIndex(text, 8) {
-		start, err := c.Read(what, text[:cut[0]])
+		// A zone after the end is that of both, unless the start has its own.
+		both := c
+		if _, zone, err := cutZone(strings.TrimSpace(text[cut[1]:])); err == nil && zone != nil {
+			both.Zone = func() (*time.Location, error) { return zone, nil }
+		}
+		start, err := both.Read(what, text[:cut[0]])
 		if err != nil {
 			continue
 		}

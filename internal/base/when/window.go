@@ -115,7 +115,7 @@ func readWindow(lookback, from, to string, usual time.Duration, clock Clock) (Wi
 	case !named.End.IsZero():
 		return wholeOf(named, clock.Now), nil
 	case lengthErr != nil:
-		return Window{}, fault.Invalid("lookback %q %v.", words.Clip(lookback, 40), lengthErr)
+		return Window{}, fault.Invalid("lookback %q %v, or name a period, like last month or 2026-07.", words.Clip(lookback, 40), lengthErr)
 	}
 	return Window{end.Start.Add(-length), end.Start}, nil
 }

@@ -22,13 +22,12 @@ import (
 
 // Terms say which time counts.
 type Terms struct {
-	// Question has the window, and what is known of maintenance and rules.
+	// Question has the window, and what is known of planned time and rules.
 	health.Question
 	// PeriodEnd is that of a calendar period which the window is the beginning of, or zero.
 	PeriodEnd time.Time
 	Hours     when.Hours
 	Zone      *time.Location
-	Exclude   []when.Window
 	// Grouping is nil for a row a device.
 	Grouping estate.Grouping
 }
@@ -55,11 +54,8 @@ func Measure(ctx context.Context, company *estate.Company, devices []estate.Owne
 	found := health.Assess(ctx, querier, terms.Question)
 	window := terms.Window.Within(found.Window)
 	service := terms.Hours.Of(window, terms.Zone)
-	for _, d := range found.Devices {
-		found.Planned[d] = when.Union(slices.Concat(found.Planned[d], terms.Exclude))
-	}
 	period := when.Window{From: window.To, To: when.Later(window.To, terms.PeriodEnd)}
-	t := tally{Terms: terms, groups: map[string]*Figures{}, of: map[*model.Device]*Figures{}, ahead: period.In(when.Without(terms.Hours.Of(period, terms.Zone), terms.Exclude))}
+	t := tally{Terms: terms, groups: map[string]*Figures{}, of: map[*model.Device]*Figures{}, ahead: period.In(when.Without(terms.Hours.Of(period, terms.Zone), terms.Planned))}
 	pings := map[*model.Device]*health.Item{}
 	for _, item := range found.Items {
 		pings[item.Device] = item

@@ -35,6 +35,8 @@ type Question struct {
 	Item string
 	// Switches gives, by device, when maintenance is known to have been switched since a time. It may be nil.
 	Switches func(since time.Time) map[string][]rules.Switch
+	// Planned is time that is planned for every device, besides its own.
+	Planned []when.Window
 	// LastPoll has each device's latest poll read singly.
 	LastPoll bool
 	Memory
@@ -107,7 +109,7 @@ func Assess(ctx context.Context, querier *source.Querier, q Question) *Assessmen
 	task.Each(len(groups), len(groups), func(i int) { a.screen(ctx, groups[i]) })
 
 	found := &Assessment{Window: q.Window, Devices: querier.Devices(), Items: a.items, Judged: map[*rules.Rule]bool{}}
-	found.plan(q.Switches, now)
+	found.plan(q, now)
 	sight := a.sightOf(ctx, found)
 	episodes := a.asTheyWere(found, sight)
 	found.planByRules(a.own)

@@ -10,7 +10,7 @@ import (
 )
 
 // plan marks the episodes that lie in maintenance.
-func (a *Assessment) plan(switchesSince func(time.Time) map[string][]rules.Switch, now time.Time) {
+func (a *Assessment) plan(q Question, now time.Time) {
 	since, ofDevice := a.Window.From, map[*model.Device][]rules.Episode{}
 	for _, item := range a.Items {
 		for _, e := range item.Episodes {
@@ -20,12 +20,12 @@ func (a *Assessment) plan(switchesSince func(time.Time) map[string][]rules.Switc
 		}
 	}
 	var switches map[string][]rules.Switch
-	if switchesSince != nil && len(ofDevice) > 0 {
-		switches = switchesSince(since)
+	if q.Switches != nil && len(ofDevice) > 0 {
+		switches = q.Switches(since)
 	}
 	a.Planned = map[*model.Device][]when.Window{}
 	for _, d := range a.Devices {
-		if spans := rules.PlannedSpans(d, switches[d.ID], ofDevice[d], a.Window, now); spans != nil {
+		if spans := when.Union(append(rules.PlannedSpans(d, switches[d.ID], ofDevice[d], a.Window, now), q.Planned...)); spans != nil {
 			a.Planned[d] = spans
 		}
 	}

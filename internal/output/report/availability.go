@@ -23,14 +23,14 @@ func digits(figure float64) string {
 }
 
 var (
-	verdicts = map[availability.Verdict]string{availability.Met: "met", availability.Missed: "missed", availability.Unknown: "not known"}
+	verdicts = map[availability.Verdict]string{availability.Met: "met", availability.Missed: "missed", availability.Unknown: "unproven"}
 	tones    = map[availability.Verdict]tone{availability.Missed: bad, availability.Unknown: warning}
 )
 
 func (c *composer) availability() section {
 	s := section{
 		Title: "Availability by site", Missing: c.Availability.Failed, Partial: c.doubted(c.Availability.Caveats, anySubject),
-		Lead: "The share of the time in which devices answered. Times are those of a site's average device. " +
+		Lead: "The share of the time in which devices answered. Times are those of a site's average device, so one device's are shared among all. " +
 			"Planned work is left out, and so is time without readings, which “at worst” counts as down.",
 		Columns: []column{
 			{"Site", 15, ""}, {"Devices", 9, " "}, {"Availability", 14, "%"}, {"At worst", 11, "%"}, {"Down", 11, "min"}, {"No readings", 13, "min"}, {"Planned", 12, "min"}, {"Outages", 10, " "},
@@ -49,14 +49,14 @@ func (c *composer) availability() section {
 	}
 	c.availabilityTile(all)
 	for _, site := range sites {
-		s.whole = append(s.whole, c.siteRow(site))
+		s.Rows = append(s.Rows, c.siteRow(site))
 	}
-	if s.Rows = s.whole; len(sites) > mostSites {
+	if len(sites) > c.room(mostSites) {
 		rest := availability.Figures{Name: count(len(sites)-mostSites+1, "other site")}
 		for _, site := range sites[mostSites-1:] {
 			rest.Join(site)
 		}
-		s.Rows = append(slices.Clone(s.whole[:mostSites-1]), c.siteRow(rest))
+		s.Rows = append(s.Rows[:mostSites-1], c.siteRow(rest))
 	}
 	if c.Target > 0 {
 		met := len(slices.DeleteFunc(slices.Clone(sites), func(site availability.Figures) bool { return site.Against(c.Target) != availability.Met }))

@@ -56,6 +56,14 @@ func joined(separator string, parts ...string) string {
 	return strings.Join(kept, separator)
 }
 
+// room is how many rows a table may have that has some on a page.
+func (c *composer) room(onPage int) int {
+	if c.Workbook {
+		return math.MaxInt
+	}
+	return onPage
+}
+
 // first keeps the rows that a section has room for, and says how many there are.
 func first[T any](s *section, all []T, most int, which string) []T {
 	if len(all) <= most {

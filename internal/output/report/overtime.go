@@ -45,7 +45,9 @@ func (c *composer) incidents() section {
 	slices.SortStableFunc(all, func(a, b rules.Incident) int {
 		return cmp.Or(len(b.Devices(nil))-len(a.Devices(nil)), cmp.Compare(b.Length(), a.Length()))
 	})
-	for _, in := range first(&s, all, mostIncidents, "widest and longest") {
+	shown := first(&s, all, c.room(mostIncidents), "widest and longest")
+	slices.SortStableFunc(shown, func(a, b rules.Incident) int { return a.From.Compare(b.From) })
+	for _, in := range shown {
 		p := c.reader.Problem(in, c.CollectorName)
 		began, what := cell{Text: c.short(p.Since)}, cell{Text: p.DetailWithAlias()}
 		if p.Within != "" {
@@ -73,7 +75,7 @@ func (c *composer) outlook() section {
 		Lead:    "When memory, processors, disks and links reach 90%, if they keep their pace at the period's end.",
 		Columns: []column{{"Where", 36, ""}, {"What", 12, ""}, {"Reaches 90%", 22, ""}, {"Level", 8, "%"}, {"", 22, ""}},
 	}
-	for _, over := range first(&s, c.Outlook.Value.Over, mostOver, "fullest that are already there") {
+	for _, over := range first(&s, c.Outlook.Value.Over, c.room(mostOver), "fullest that are already there") {
 		s.Rows = append(s.Rows, []cell{subjectOf(over.Label), {Text: measureOf(over.Label)}, {Text: "already", Tone: bad}, share(over.Now), {Bar: gauge(over.Now, 0)}})
 	}
 	soon := 0
@@ -82,7 +84,7 @@ func (c *composer) outlook() section {
 			soon++
 		}
 	}
-	for _, crossing := range first(&s, c.Outlook.Value.Crossings, mostRows, "soonest") {
+	for _, crossing := range first(&s, c.Outlook.Value.Crossings, c.room(mostRows), "soonest") {
 		on := c.Window.To.Add(time.Duration(crossing.InDays * float64(day))).In(c.Zone)
 		when := cell{Text: "about " + on.Format("2 Jan 2006"), Under: "in " + count(max(1, int(crossing.InDays+0.5)), "day")}
 		if crossing.Rough {
@@ -90,7 +92,7 @@ func (c *composer) outlook() section {
 		}
 		s.Rows = append(s.Rows, []cell{subjectOf(crossing.Label), {Text: measureOf(crossing.Label)}, when, share(crossing.Now), {Bar: gauge(crossing.Now, 0)}})
 	}
-	c.Headline.Filling = c.countTile(s, "Filling up", "to 90% within 30 days", soon, warning)
+	c.Headline.Filling = c.countTile(s, "Filling up", "reach 90% in the next 30 days", soon, warning)
 	return s
 }
 
@@ -101,7 +103,7 @@ func (c *composer) comparison() section {
 		Lead:    "Averages that moved by more than is usual, against the same length of time before: " + c.period(found.Earlier) + ". The line marks the level before.",
 		Columns: []column{{"Where", 36, ""}, {"What", 14, ""}, {"Before", 14, " "}, {"Now", 14, " "}, {"", 22, ""}},
 	}
-	for _, m := range first(&s, found.Movers, mostRows, "clearest") {
+	for _, m := range first(&s, found.Movers, c.room(mostRows), "clearest") {
 		row := []cell{subjectOf(m.Label), {Text: measureOf(m.Label)}, {Text: amount(m.Before, m.Unit)}, {Text: amount(m.Mean, m.Unit)}, {}}
 		if m.Unit == "%" {
 			row[4].Bar = &bar{Value: width(m.Mean), Mark: width(m.Before)}
@@ -135,7 +137,7 @@ func (c *composer) changes() section {
 	}
 	c.Changes.Caveats, s.Partial = caveats, c.doubted(caveats, anySubject)
 	came := slices.DeleteFunc(slices.Clone(c.Changes.Value), func(d drift.Difference) bool { return d.Change == history.Changed })
-	for _, d := range first(&s, came, mostRows, "latest") {
+	for _, d := range first(&s, came, c.room(mostRows), "latest") {
 		s.Rows = append(s.Rows, []cell{{Text: c.short(d.Seen)}, {Text: d.Name, Under: d.Record.Text("location")}, {Text: string(d.Change)}})
 	}
 	return s

@@ -50,6 +50,8 @@ type Findings struct {
 
 	// Target is one for availability, or 0.
 	Target float64
+	// Workbook lifts the limits that keep a page short.
+	Workbook bool
 
 	Health       Part[*health.Overview]
 	Availability Part[availability.Result]
@@ -116,8 +118,6 @@ type section struct {
 	// None stands in for rows, where all was read and nothing found.
 	None  string
 	Notes []string
-	// whole, unless nil, takes the place of Rows in a workbook.
-	whole [][]cell
 }
 
 type column struct {

@@ -9,14 +9,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
 )
 
-// Document has the page's tables for a workbook, with figures as numbers and every site.
+// Document has the page's tables for a workbook, with figures as numbers.
 func (p *Page) Document() *document.Document {
 	doc := &document.Document{Summary: joined(", ", "Network report", p.view.Company, p.view.Period, p.view.Scope), Facts: document.FactsOf(p.Headline)}
 	for _, s := range p.view.Sections {
-		table, rows := document.Table{Name: s.Title}, s.Rows
-		if s.whole != nil {
-			rows = s.whole
-		}
+		table := document.Table{Name: s.Title}
 		for _, text := range s.Notes {
 			table.Hints = append(table.Hints, s.Title+": "+text)
 		}
@@ -25,7 +22,7 @@ func (p *Page) Document() *document.Document {
 				table.Columns = append(table.Columns, document.Column{Name: c.heading()})
 			}
 		}
-		for _, row := range rows {
+		for _, row := range s.Rows {
 			var fields []record.Field
 			for i, one := range row {
 				fields = append(fields, record.Field{Name: s.Columns[i].heading(), Value: one.value()})

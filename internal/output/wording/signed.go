@@ -20,8 +20,16 @@ func (r Reader) signedNote(n note.Note) string {
 		return text
 	case note.VerdictUnknown:
 		return fmt.Sprintf("The verdict of %s is unknown, since time without polls, or with only roll-ups, could change it.", words.Count(n.Rows, r.either("row", "site")))
-	case note.OutsideWindow:
-		return "exclude " + r.window(n.Span) + " is outside the window."
+	case note.Excluded:
+		var outside, inside []string
+		for _, span := range n.Spans {
+			if span.Overlaps(n.Window) {
+				inside = append(inside, r.window(span))
+			} else {
+				outside = append(outside, r.window(span)+" (outside the window)")
+			}
+		}
+		return "Left out for every device here: " + r.some(append(outside, inside...), 5) + ". For only some, or for a report, use set_rule with mute, from and until."
 	case note.NoFiveMinutes:
 		return fmt.Sprintf("Lumics no longer has five-minute data for all of this window, so the percentile of %s is given only as bounds.", words.Count(n.Rows, "row"))
 	case note.LinksUnread:
