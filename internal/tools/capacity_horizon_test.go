@@ -2,6 +2,7 @@ package tools_test
 
 import (
 	"math"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -134,7 +135,8 @@ func TestAHorizonUsesEarlierYears(t *testing.T) {
 	before := len(c.Tenant.Requests())
 	c.JSON("forecast_capacity", args)
 	for _, request := range c.Tenant.Requests()[before:] {
-		if strings.Contains(request.Path, "/metrics/") {
+		// The last day has not settled.
+		if to, _ := strconv.ParseInt(request.Query.Get("toMs"), 10, 64); strings.Contains(request.Path, "/metrics/") && clock.now().Sub(time.UnixMilli(to)) > time.Hour {
 			t.Errorf("the past was read again: %v", request)
 		}
 	}

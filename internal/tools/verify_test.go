@@ -395,3 +395,17 @@ func TestVerifyPassesHarmlessNights(t *testing.T) {
 		t.Error(strings.Join(failed, "\n"))
 	}
 }
+
+func TestVerifySaysWhichHarmBeganLongAfterTheWork(t *testing.T) {
+	t.Parallel()
+	n := usualNight(t, demo.Behaviour{})
+	n.part("dal-core-sw-01", "", 1, demo.Story{Down: n.since()})
+	if answer := n.verify(nil).Raw; strings.Contains(answer, "may not be the cause") {
+		t.Errorf("it began during the work: %s", answer)
+	}
+	n = usualNight(t, demo.Behaviour{})
+	n.part("dal-core-sw-01", "", 1, demo.Story{Down: n.since()})
+	n.part("chi-core-sw-01", "", 1, demo.Story{Down: []demo.Span{{From: n.to.Add(80 * time.Minute)}}})
+	n.device("lon-edge-rtr-01", raisedFrom(n.during(), demo.RoundTrip, 25))
+	servertest.Contains(t, n.verify(nil).Raw, "Of 3 harmful differences, 1 began over 1 h after the work ended, and 1 without since")
+}

@@ -58,3 +58,10 @@ type SilentAtStart struct {
 	is
 	Names []string
 }
+
+// HarmMayBeUnrelated counts the harm that began Over some time after some work, and that whose start is not known.
+type HarmMayBeUnrelated struct {
+	is
+	Late, Untimed, Of int
+	Over              time.Duration
+}

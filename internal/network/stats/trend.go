@@ -9,8 +9,11 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 )
 
-// minTrend is how long a new slope must hold. A younger one may be a step that is still under way.
-const minTrend = 36 * time.Hour
+const (
+	// minTrend is how long a new slope must hold. A younger one may be a step that is still under way.
+	minTrend    = 36 * time.Hour
+	longestStep = 6 * time.Hour
+)
 
 // Trend is the latest straight part of a series, without its daily and weekly cycles.
 type Trend struct {
@@ -62,7 +65,9 @@ func TrendOf(samples []Sample) Trend {
 	trend.PerDay = significant(min(max(trend.PerDay, min(0, before)), max(0, before)))
 	for _, t := range f.terms {
 		if at := hours.times[t.at]; t.bend && t.at > 0 && at.After(trend.Over.From) {
-			if earlier := significant(f.slopes[t.at-1]); math.Abs(earlier-trend.PerDay) > trend.Error {
+			// Two bends within hours are a step, such as a restart, and what lies between them is no pace.
+			until := len(hours.during(when.Window{From: hours.times[0], To: at.Add(-longestStep)}))
+			if earlier := significant(f.slopes[min(until, t.at-1)]); math.Abs(earlier-trend.PerDay) > trend.Error {
 				trend.Over.From, trend.Earlier = at, &earlier
 			}
 		}

@@ -56,6 +56,20 @@ func TestALeakStartsAgainFromItsRestart(t *testing.T) {
 	}
 }
 
+func TestALeakThatBeginsWithADropIsFound(t *testing.T) {
+	t.Parallel()
+	for name := range levels {
+		for seed := range 8 {
+			window := windowFor(seed, 14*day)
+			// Within an hour, the drop leaves a mean between the two levels.
+			since := when.Window{From: window.To.Add(-time.Duration(5+seed)*day - 25*time.Minute), To: window.To}
+			if r := healthy[name].plus(-17, since).gaining(2, since.From).analyzed(seed, window); math.Abs(r.Trend.PerDay-2) > 0.4 {
+				t.Errorf("%s, seed %d: %+v", name, seed, r.Trend)
+			}
+		}
+	}
+}
+
 // wandering moves each whole day by a random amount.
 func (s shape) wandering(deviation float64, seed int) shape {
 	return func(at time.Time, r *rand.Rand) float64 {

@@ -12,6 +12,8 @@ const (
 	day = 24 * time.Hour
 	// longestAfter is how long after its end the work is held to account.
 	longestAfter = day
+	// soonAfter is how long after its end a fault's start still points to the work.
+	soonAfter = time.Hour
 	// leastAfter and leastPolls are what must have passed since the work for it to pass.
 	leastAfter = 15 * time.Minute
 	leastPolls = 3

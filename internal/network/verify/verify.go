@@ -95,6 +95,7 @@ func Check(call context.Context, company *estate.Company, q Question) *Outcome {
 	if unmet := expected.unmet(all); unmet != nil {
 		caveat.Add(call, caveat.Method.Of("expect", note.NotAsExpected{Entries: unmet}))
 	}
+	p.noteLateHarm(call, all)
 	if p.after.To.Before(now) {
 		caveat.Add(call, caveat.Method.Of("window", note.JudgedEarlier{After: longestAfter}))
 	}
@@ -103,6 +104,24 @@ func Check(call context.Context, company *estate.Company, q Question) *Outcome {
 		caveat.Add(call, caveat.Unjudged.Of("verdict", note.Undecided{NothingPolled: o.Count(Unsure) == 0}))
 	}
 	return o
+}
+
+// noteLateHarm tells of the harm that its time does not tie to the work.
+func (p periods) noteLateHarm(ctx context.Context, all []Difference) {
+	doubt, soon := note.HarmMayBeUnrelated{Over: soonAfter}, p.work.To.Add(soonAfter)
+	for _, d := range all {
+		if d.Result != Harm {
+			continue
+		}
+		if doubt.Of++; d.Trouble != nil && d.Trouble.From.After(soon) {
+			doubt.Late++
+		} else if d.Trouble == nil && d.Record == nil && p.after.To.After(soon) {
+			doubt.Untimed++
+		}
+	}
+	if doubt.Late+doubt.Untimed > 0 {
+		caveat.Add(ctx, caveat.Method.Of("cause", doubt))
+	}
 }
 
 func (o *Outcome) verdict(incomplete bool) Verdict {

@@ -3,6 +3,7 @@ package wording
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
@@ -35,6 +36,15 @@ func (r Reader) verifyNote(n note.Note) string {
 		return "No copy of the records is from before the work, so changed fields and deleted devices do not show."
 	case note.SilentAtStart:
 		return fmt.Sprintf("Silent just before the work, so a lost part may not show: %s. If that was maintenance, %s.", words.Some(n.Names, 3), r.either("give its start as from", "begin with its start"))
+	case note.HarmMayBeUnrelated:
+		var doubts []string
+		if n.Late > 0 {
+			doubts = append(doubts, fmt.Sprintf("%d began over %s after the work ended", n.Late, words.Span(n.Over)))
+		}
+		if n.Untimed > 0 {
+			doubts = append(doubts, fmt.Sprintf("%d without since may have begun at any time after it", n.Untimed))
+		}
+		return fmt.Sprintf("Of %s, %s. The work may not be the cause.", words.Count(n.Of, "harmful difference"), strings.Join(doubts, ", and "))
 	case note.BeganWithPause:
 		return "The work is taken to begin when its maintenance did."
 	case note.Undecided:
