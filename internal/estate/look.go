@@ -188,15 +188,20 @@ func (c *Company) copiedIDs(ctx context.Context, set Set) (ids idSet, looked boo
 		return nil, false
 	}
 	ids = idSet{}
-	looked, err = store.IDs(set.key(), ids.add)
+	// A read that its call gave up must not open the copy once the keeper is closed, since that can create it anew.
+	c.estate.keeper.work.Do(func() { looked, err = store.IDs(set.key(), ids.add) })
 	c.estate.keeper.report(store, err)
 	return ids, looked
 }
 
 // noteUnlisted tells other processes, through the copy, of a record that a set's list left out.
 func (c *Company) noteUnlisted(ctx context.Context, set Set, id recordID) {
-	if store, err := c.store(ctx); err == nil && set.Kind != Component {
-		c.estate.keeper.report(store, store.NoteUnlisted(set.key(), id.String()))
+	if k := c.estate.keeper; c.estate.keepsCopies() && set.Kind != Component {
+		k.work.Do(func() {
+			if store, err := c.store(ctx); err == nil {
+				k.report(store, store.NoteUnlisted(set.key(), id.String()))
+			}
+		})
 	}
 }
 

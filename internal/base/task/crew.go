@@ -12,10 +12,29 @@ type Crew struct {
 
 // Go runs work in the background and reports true, unless the crew is closed.
 func (c *Crew) Go(work func()) bool {
+	joined := c.join()
+	if joined {
+		go func() {
+			defer c.working.Done()
+			work()
+		}()
+	}
+	return joined
+}
+
+// Do runs work and waits for it, unless the crew is closed.
+func (c *Crew) Do(work func()) {
+	if c.join() {
+		defer c.working.Done()
+		work()
+	}
+}
+
+func (c *Crew) join() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.closed {
-		c.working.Go(work)
+		c.working.Add(1)
 	}
 	return !c.closed
 }

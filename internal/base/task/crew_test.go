@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 )
@@ -27,4 +29,22 @@ func TestWorkHandedOverWhileClosingIsDoneOrRefused(t *testing.T) {
 			t.Fatalf("%d were taken, and %d were done when Close returned", taken.Load(), byClose)
 		}
 	}
+}
+
+func TestCloseWaitsForWorkInPlaceAndRefusesMore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var crew task.Crew
+		var done atomic.Int64
+		work := func() {
+			time.Sleep(time.Second)
+			done.Add(1)
+		}
+		go crew.Do(work)
+		synctest.Wait()
+		crew.Close()
+		byClose := done.Load()
+		if crew.Do(work); byClose != 1 || done.Load() != 1 {
+			t.Errorf("%d were done by Close, and %d after it", byClose, done.Load())
+		}
+	})
 }
