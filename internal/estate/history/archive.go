@@ -44,13 +44,7 @@ func (r *row) columns() []any {
 func (s Store) archivePath() string { return strings.TrimSuffix(s.Path, ".db") + ".changes.db" }
 
 func (s Store) useArchive(work func(*sql.DB) error) error {
-	return guarded(s.archivePath(), errArchiveDamaged, func() error {
-		db, err := database.OpenShared(s.archivePath(), archiveVersion1)
-		if err != nil {
-			return err
-		}
-		return work(db)
-	})
+	return useShared(s.archivePath(), archiveVersion1, errArchiveDamaged, work)
 }
 
 func (s Store) writeArchive(work func(*sql.Tx) error) error {

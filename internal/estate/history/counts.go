@@ -33,13 +33,7 @@ type Count struct {
 func (s Store) countsPath() string { return strings.TrimSuffix(s.Path, ".db") + ".counts" }
 
 func (s Store) useCounts(work func(*sql.DB) error) error {
-	return guarded(s.countsPath(), ErrCountsDamaged, func() error {
-		db, err := database.OpenShared(s.countsPath(), countsVersion1)
-		if err != nil {
-			return err
-		}
-		return work(db)
-	})
+	return useShared(s.countsPath(), countsVersion1, ErrCountsDamaged, work)
 }
 
 func dayOf(at time.Time) int64 { return at.UnixMilli() / day.Milliseconds() }

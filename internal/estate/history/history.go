@@ -63,6 +63,17 @@ func (s Store) use(work func(*sql.DB) error) error {
 	})
 }
 
+// useShared is use for a file that lies beside the copy.
+func useShared(path string, schema string, damaged error, work func(*sql.DB) error) error {
+	return guarded(path, damaged, func() error {
+		db, err := database.OpenShared(path, schema)
+		if err != nil {
+			return err
+		}
+		return work(db)
+	})
+}
+
 func (s Store) write(work func(*sql.Tx) error) error {
 	return s.use(func(db *sql.DB) error { return database.Write(db, work) })
 }
