@@ -1,6 +1,7 @@
 package estate
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -21,6 +22,14 @@ type Company struct {
 }
 
 func (c *Company) ID() string { return c.id }
+
+// Name is the company's, or else its id.
+func (c *Company) Name(ctx context.Context) string {
+	if user, err := c.estate.User(ctx); err == nil && strings.EqualFold(user.Ref("company"), c.id) {
+		return cmp.Or(user.Text("company.name"), c.id)
+	}
+	return c.id
+}
 
 // Fresh returns a reader whose every read goes to Lumics, and whose lists are without doubt only on evidence that a change may rest on.
 func (c *Company) Fresh() *Company {

@@ -64,6 +64,20 @@ func (n Names) learn(kind *Kind, list List) {
 	}
 }
 
+// Needed is for an answer that depends on the names of some fields. It fails if those were not read, and is incomplete if only some were.
+func (n Names) Needed(ctx context.Context, depends func(field string) bool) error {
+	for field, unread := range n.Unread {
+		if !depends(field) {
+			continue
+		}
+		if _, partly := errors.AsType[PartlyNamed](unread); !partly {
+			return unread
+		}
+		caveat.Add(ctx, caveat.Cut.About(field, "%v", unread))
+	}
+	return nil
+}
+
 // Unique reports whether a referred record's name identifies it.
 func (n Names) Unique(id string) bool { return n.unique[id] }
 
@@ -101,14 +115,8 @@ func (c *Company) ListNamed(ctx context.Context, set Set, q query.Query) ([]reco
 		caveat.Add(ctx, caveat.Cut.Of("fields", note.Abridged{Set: set.String()}))
 	}
 	names := awaitNames()
-	for field, unread := range names.Unread {
-		if !q.Uses(field) {
-			continue
-		}
-		if _, partly := errors.AsType[PartlyNamed](unread); !partly {
-			return nil, names, unread
-		}
-		caveat.Add(ctx, caveat.Cut.About(field, "%v", unread))
+	if err := names.Needed(ctx, q.Uses); err != nil {
+		return nil, names, err
 	}
 	named := make([]record.Record, len(list.Records))
 	for i, r := range list.Records {

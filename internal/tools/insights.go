@@ -39,6 +39,7 @@ func insightTools() []Tool {
 		readWithEnv("verify_change", "Did the work between from and to break anything? Gives pass, fail or unknown.", verifyChange),
 		readWithEnv("diff_inventory", "Answer \"what changed?\": records added, removed or edited, field by field, and whether through this server.", diffInventory),
 		addingAgain(readWithEnv("create_report", "Save a report for a manager or customer, as a printable page or a workbook: availability, problems, incidents, links, capacity.", createReport)),
+		readWithEnv("query", queryDescription, runQuery),
 		readWithEnv("inspect_device", "Troubleshoot one device: identity, collector, modules, components with the troubled first, IPAM record, uptime, and CPU and memory against its peers.", inspectDevice),
 	}
 }

@@ -2,6 +2,7 @@ package health
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -26,9 +27,9 @@ const (
 )
 
 // AreaOf gives that of a kind of series. Silence, which has no kind, is a matter of reachability.
-func AreaOf(kind role.Kind) Area {
-	return cmp.Or(map[role.Kind]Area{role.Links: Interfaces, role.Volumes: Storage, role.Hardware: Hardware, role.Web: HTTP, role.Devices: Device}[kind], Reachability)
-}
+func AreaOf(kind role.Kind) Area { return cmp.Or(areas[kind], Reachability) }
+
+var areas = map[role.Kind]Area{role.Links: Interfaces, role.Volumes: Storage, role.Hardware: Hardware, role.Web: HTTP, role.Devices: Device}
 
 // OfComponents are the areas whose items are components.
 var OfComponents = []Area{Interfaces, Storage, Hardware, HTTP}
@@ -52,6 +53,8 @@ type Condition struct {
 	Figures
 	// weight orders the conditions that are in no trouble, the highest first.
 	weight float64
+	// unwatched means that it has no sample, and none was due.
+	unwatched bool
 }
 
 // Figures are over the window. Each is nil where it does not apply or is not known.
@@ -82,6 +85,17 @@ func (c Condition) Troubled() bool { return c.Troubles != nil && c.Troubles[0].A
 // Conditions gives those of the items of some areas: the troubled first, then those of silent devices, then the busiest.
 // It leaves out what was paused all through the window.
 func (a *Assessment) Conditions(areas ...Area) (all []Condition) {
+	for c := range a.EachCondition(areas...) {
+		if !c.unwatched {
+			all = append(all, c)
+		}
+	}
+	slices.SortFunc(all, worstFirst)
+	return all
+}
+
+// EachCondition gives that of every item of some areas, in no order.
+func (a *Assessment) EachCondition(areas ...Area) iter.Seq[Condition] {
 	silences := map[*model.Device][]rules.Episode{}
 	for _, item := range a.Items {
 		for _, e := range item.Episodes {
@@ -90,27 +104,30 @@ func (a *Assessment) Conditions(areas ...Area) (all []Condition) {
 			}
 		}
 	}
-	for _, item := range a.Items {
-		sampled, silent := len(item.In(item.AsOf(a.Window))) > 0, silences[item.Device]
-		if !slices.Contains(areas, AreaOf(item.Kind)) || !sampled && (silent == nil || silent[len(silent)-1].Planned) {
-			continue
-		}
-		c, episodes := Condition{Item: item}, item.Episodes
-		if item.Kind == role.Pings && item.Device.Main != role.Pings {
-			episodes = slices.Concat(episodes, silent)
-		} else if n := len(silent); n > 0 && silent[n-1].Open && item.Kind != item.Device.Main {
-			c.Silence = &silent[n-1]
-		}
-		for _, e := range slices.SortedFunc(slices.Values(episodes), rules.WorstFirst) {
-			if !slices.ContainsFunc(c.Troubles, func(kept rules.Episode) bool { return kept.Check.Rule == e.Check.Rule }) && (e.Problem() || e.Open) {
-				c.Troubles = append(c.Troubles, e)
+	return func(yield func(Condition) bool) {
+		for _, item := range a.Items {
+			if slices.Contains(areas, AreaOf(item.Kind)) && !yield(a.conditionOf(item, silences[item.Device])) {
+				return
 			}
 		}
-		a.measure(&c)
-		all = append(all, c)
 	}
-	slices.SortFunc(all, worstFirst)
-	return all
+}
+
+func (a *Assessment) conditionOf(item *Item, silent []rules.Episode) Condition {
+	sampled := len(item.In(item.AsOf(a.Window))) > 0
+	c, episodes := Condition{Item: item, unwatched: !sampled && (silent == nil || silent[len(silent)-1].Planned)}, item.Episodes
+	if item.Kind == role.Pings && item.Device.Main != role.Pings {
+		episodes = slices.Concat(episodes, silent)
+	} else if n := len(silent); n > 0 && silent[n-1].Open && item.Kind != item.Device.Main {
+		c.Silence = &silent[n-1]
+	}
+	for _, e := range slices.SortedFunc(slices.Values(episodes), rules.WorstFirst) {
+		if !slices.ContainsFunc(c.Troubles, func(kept rules.Episode) bool { return kept.Check.Rule == e.Check.Rule }) && (e.Problem() || e.Open) {
+			c.Troubles = append(c.Troubles, e)
+		}
+	}
+	a.measure(&c)
+	return c
 }
 
 func worstFirst(a, b Condition) int {

@@ -104,7 +104,7 @@ func (s *selection) finish(ctx context.Context, f *Feed, all []*model.Series) {
 }
 
 // summarized reports whether a summary can give all that the feed reads.
-func (f *Feed) summarized() bool { return metrics.Summarizes(f.module) && !f.needsWords() }
+func (f *Feed) summarized() bool { return metrics.Summarizes(f.module) && !f.needsWords() && !f.latest }
 
 func (s *selection) bySummaries(ctx context.Context, f *Feed) (rows, []when.Window, error) {
 	if !f.summarized() {

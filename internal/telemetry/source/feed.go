@@ -28,6 +28,8 @@ type Feed struct {
 	inputs []input
 	// size estimates how many items the company has.
 	size int
+	// latest is set by Last.
+	latest bool
 	// vast is explained in vast.go.
 	vast bool
 	// list waits for the records of its components. It is nil for whole devices.

@@ -22,3 +22,21 @@ func (q *Querier) Polls(ctx context.Context, f *Feed, of *model.Series, first, l
 	}
 	return s
 }
+
+// Last gives, by item id, series that end with the last poll before a time. A tenant that rolls every reply up gives the last minutes as one sample.
+func (q *Querier) Last(ctx context.Context, feeds []*Feed, before time.Time) map[string]*model.Series {
+	query := Query{Spans: []when.Window{{From: before.Add(-recent), To: before}}}
+	for _, f := range feeds {
+		latest := *f
+		// One reading of a counter gives no rate.
+		latest.latest = !f.counted()
+		query.Feeds = append(query.Feeds, &latest)
+	}
+	found := map[string]*model.Series{}
+	for _, all := range q.All(ctx, query) {
+		for _, series := range all {
+			found[series.ID] = series
+		}
+	}
+	return found
+}

@@ -63,9 +63,9 @@ func (f *Feed) needsWords() bool {
 	return words > numbers
 }
 
-// onlyLatest reports whether there are only words, which no roll-up sums up.
+// onlyLatest reports whether just the last poll is read: for Last, or since there are only words, which no roll-up sums up.
 func (f *Feed) onlyLatest() bool {
-	return !slices.ContainsFunc(f.inputs, func(in input) bool { return !metrics.IsStatus(in.Property) })
+	return f.latest || !slices.ContainsFunc(f.inputs, func(in input) bool { return !metrics.IsStatus(in.Property) })
 }
 
 // readWord sets a sample's figure from a status.

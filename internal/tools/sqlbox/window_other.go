@@ -1,0 +1,7 @@
+//go:build !windows
+
+package sqlbox
+
+import "syscall"
+
+func windowless() *syscall.SysProcAttr { return nil }
