@@ -71,7 +71,7 @@ var commonSettings = []Setting{
 		oneOf(ConfirmAuto, ConfirmAlways, ConfirmNever), func(c *Config) *Confirm { return &c.Confirm }),
 	setting("TOOLSETS", "all", "A comma-separated choice of "+toolsetNames()+". `get_me` and `get_server_info` are always on, and the journal's tools whenever writes are.",
 		parseToolsets, func(c *Config) *[]Toolset { return &c.Toolsets }),
-	setting("TOOL_LIST", "full", "`full`, or `lean`: [fifteen tools that reach the rest](answers.md#the-lean-list), in a quarter of the tokens. Setup and the bundle choose `lean`.",
+	setting("TOOL_LIST", "full", "`full`, or `lean`: [a few tools that reach the rest](answers.md#the-lean-list), in a quarter of the tokens. Setup and the bundle choose `lean`.",
 		oneOf(Full, Lean), func(c *Config) *ToolList { return &c.ToolList }),
 	setting("ALLOW_CROSS_COMPANY", "off", "Let a call name a company other than the pinned one.",
 		ParseBool, func(c *Config) *bool { return &c.AllowCrossCompany }),

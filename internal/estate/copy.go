@@ -38,6 +38,8 @@ type Recall struct {
 	oldest time.Time
 	// lacking means that something had to be read live, or was not read, for want of it in the copy.
 	lacking bool
+	// confirmed means that the first results were read again.
+	confirmed bool
 }
 
 // Recall fails if Lumics no longer accepts the token, or cannot say so, since the copy must then not be shown.
@@ -204,6 +206,9 @@ type Held struct {
 func (r *Recall) Confirm(ctx context.Context, top []Held) map[string]record.Record {
 	top = slices.DeleteFunc(slices.Clone(top), func(held Held) bool { return !r.Copied(held.Set) })
 	now := map[string]record.Record{}
+	r.mu.Lock()
+	r.confirmed = true
+	r.mu.Unlock()
 	for _, result := range gather.Each(ctx, top, gather.Options{Most: task.Width(ctx)}, func(ctx context.Context, held Held) (record.Record, error) {
 		return r.company.Get(ctx, held.Set, held.ID())
 	}) {
@@ -247,7 +252,7 @@ func (r *Recall) Note(ctx context.Context, claim Claim) {
 	if r.oldest.IsZero() {
 		return
 	}
-	caveat.Add(ctx, code.Of("local copy", note.FromCopy{Looked: r.oldest, Age: age.Truncate(time.Second), NoMore: claim == NoMore, None: claim == None, Refreshing: stale}))
+	caveat.Add(ctx, code.Of("local copy", note.FromCopy{Looked: r.oldest, Age: age.Truncate(time.Second), NoMore: claim == NoMore, None: claim == None, Confirmed: r.confirmed, Refreshing: stale}))
 }
 
 // Only is the claim of an answer that has so many results.

@@ -47,6 +47,7 @@ func forecastLevels(call context.Context, company *estate.Company, args forecast
 	if err = cmp.Or(err, outlookErr); err != nil {
 		return nil, err
 	}
+	budget.GiveWayTo(outlook, threshold)
 	on := budget.On.Format(time.DateOnly)
 	doc := &document.Document{
 		Summary: "No level can be given for " + on, Troubled: budget.Expected+len(outlook.Crossings)+len(outlook.Over) > 0,

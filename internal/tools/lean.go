@@ -20,13 +20,14 @@ const (
 )
 
 // leanNames are the tools that answer most questions, and the three that reach the rest.
-var leanNames = strings.Fields(`search get_overview inspect_device check_health find_events diff_inventory forecast_capacity compare_periods
-	analyze_metric get_metric_summary list_devices find_free_ips find_tools run_read run_write`)
+var leanNames = strings.Fields(`search get_overview query inspect_device check_health find_events get_availability get_link_usage forecast_capacity
+	analyze_metric find_free_ips find_tools run_read run_write`)
 
 // signatures are the calls that a runner's description spells out, so that the usual ones need no look-up.
 var signatures = []string{
 	"get_problem{problemId}", "acknowledge{problemIds,note}", "set_rule{problemId,threshold|mute}",
-	"audit_ipam", "audit_inventory", "list_ipsubnets{where}", "list_ipaddresses{ipSubnetId}", "find_free_subnets{within,prefixLength,count}",
+	"diff_inventory{lookback}", "compare_periods{lookback,where}", "verify_change{where,from,to}",
+	"audit_ipam", "audit_inventory", "find_free_subnets{within,prefixLength,count}",
 	"reconcile_ipam{file|text}", "create_report{where,lookback}", "export_data{tool,arguments,format}", "list_changes",
 	"update_device{deviceId,location…}", "allocate_ips{ipSubnetId,count}", "schedule_maintenance{deviceIds|where,from,duration}",
 	"update_many{kind,where,set:[f=v]}", "import_records{kind,file|text,like}", "provision_site{name,like,within,file|text}",

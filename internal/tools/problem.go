@@ -182,6 +182,9 @@ func (a problemArgs) explained(ctx context.Context, env Env, company *estate.Com
 		facts.Site, _ = in.Place()
 	}
 	facts.Cause, facts.Evidence = reader.Cause(x.Cause, in, collectorNames(ctx, company))
+	if facts.Cause == "" && in.Check.Reach == rules.Outage {
+		caveat.Add(ctx, caveat.Method.About("cause", "The samples show no cause: no loss of power, WAN link or collector fits this outage."))
+	}
 	doc := problemDocument(facts)
 	if doc.Chart = problemChart(x); facts.Devices > 0 {
 		// The fact would have the table's name.

@@ -21,10 +21,10 @@ const rowsPerPage = 50
 
 // queryDescription has the columns that most questions need. A test holds it to the tables.
 const queryDescription = `Any list, count, ranking or join: one SQLite SELECT. Figures and problems are of the window.
-devices(id name ipAddress location deviceType model version collectorId collector enabled maintenanceMode modules createdAt json)
-collectors(id name version needsRestart)
-interfaces(deviceId device site name alias speed state:up|down|shut utilisation errors)
-metrics(deviceId device site item role:cpu|memory|uptime|loss|roundTrip|trafficIn|trafficOut|used|temperature… mean max last)
+devices(id name ipAddress location deviceType model version collectorId collector enabled maintenanceMode modules:ping,snmp,deviceConfigs createdAt json)
+collectors(id name location version needsRestart)
+interfaces(deviceId device site name alias speed:bit/s state:up|down|shut utilisation errors)
+metrics(deviceId device site item role:cpu|memory|uptime(s)|loss|roundTrip|trafficIn|trafficOut|used|temperature… mean max last)
 problems(id issue deviceId device site item detail since until minutes)
 subnets(id subnet description vlan vrf parent usedCount addressCount usedPercent lastScan)
 addresses(ipAddress subnetId subnet name dnsName macAddress state lastStatus)

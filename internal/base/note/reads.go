@@ -67,7 +67,8 @@ type FromCopy struct {
 	Age    time.Duration
 	// NoMore means that the answer claims to have all there is, and None that it claims that there is nothing.
 	NoMore, None bool
-	Refreshing   bool
+	// Confirmed means that its first results were read again.
+	Confirmed, Refreshing bool
 }
 
 // OthersFromCopy says that the local copy stood in for so many subnets, in the search for addresses filed under the wrong one.

@@ -139,3 +139,15 @@ func (b *Budget) rank(threshold float64) {
 	}
 	b.Expected, b.Possible = counts[expected], counts[possible]
 }
+
+// GiveWayTo drops the levels that rule out what an item's present pace brings about by then, since a year's means hardly show the last weeks.
+func (b *Budget) GiveWayTo(outlook Outlook, threshold float64) {
+	sooner := map[Label]bool{}
+	for _, over := range outlook.Over {
+		sooner[over.Label] = true
+	}
+	for _, crossing := range outlook.Crossings {
+		sooner[crossing.Label] = crossing.CrossesOn <= b.On.Format(time.DateOnly)
+	}
+	b.Levels = slices.DeleteFunc(b.Levels, func(l Level) bool { return l.High < threshold && sooner[l.Label] })
+}

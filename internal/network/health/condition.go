@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
@@ -169,6 +170,13 @@ func BySilentDevice(all []Condition) []Condition {
 	slices.SortFunc(silent, worstFirst)
 	slices.SortFunc(rest, busiestFirst)
 	return slices.Concat(troubled, silent, rest)
+}
+
+// LinkFigures are a link's over a window, without a rule being applied. Its State may so be rough, or that of a device that has since gone silent.
+func LinkFigures(s *model.Series, window when.Window) Figures {
+	c := Condition{Item: &Item{Series: s}}
+	(&Assessment{Window: window}).measure(&c)
+	return c.Figures
 }
 
 func (a *Assessment) measure(c *Condition) {

@@ -67,16 +67,16 @@ func copyAge(age time.Duration) string {
 }
 
 func (r Reader) fromCopy(n note.FromCopy) string {
-	old, outcome := copyAge(n.Age), "The first results were read again live."
+	old, outcome := copyAge(n.Age), map[bool]string{true: " The first results were read again live."}[n.Confirmed]
 	if n.None {
-		outcome = "What was added or changed since is not found."
+		outcome = " What was added or changed since is not found."
 	} else if n.NoMore {
 		outcome += " What was added or changed since may be missing."
 	}
 	if n.Refreshing {
 		outcome += " A running server refreshes it now."
 	}
-	return fmt.Sprintf("This rests on the local copy, which is %s old (%s). %s", old, r.time(n.Looked), outcome)
+	return fmt.Sprintf("This rests on the local copy, which is %s old (%s).%s", old, r.time(n.Looked), outcome)
 }
 
 func (r Reader) noEarlierLook(n note.NoEarlierLook) string {

@@ -61,7 +61,7 @@ func (r Reader) trendNote(n note.Note) string {
 	case note.PeriodsOverlap:
 		return fmt.Sprintf("The periods that Lumics gave overlap, which hides changes. Use a longer %s, or whole hours.", window)
 	case note.LevelsAhead:
-		text := fmt.Sprintf("level is a four-week mean against today's size, and now the last week's: busy hours are higher. low to high holds level in about %d%% of simulated cases. It hardly shows a rise of the last few weeks: heading and over have those.", n.Confidence)
+		text := fmt.Sprintf("level is a four-week mean against today's size, and now the last week's: busy hours are higher. low to high holds level in about %d%% of simulated cases. It hardly shows a rise of the last few weeks: heading and over have those in its place.", n.Confidence)
 		if n.Seasonless > 0 {
 			text += fmt.Sprintf(" Under a year of past, as %s had, cannot tell growth from a season.", words.Count(n.Seasonless, "item"))
 		}

@@ -22,9 +22,9 @@ import (
 const Name = "lumics-mcp"
 
 const instructions = `Lumics is a network monitoring and IPAM platform.
-- One call usually answers the question: lumics_get_overview (how is the network; what is new), lumics_get_problem (why), lumics_check_health (links, ping, volumes, hardware), lumics_find_events (what happened), lumics_diff_inventory (what changed), lumics_get_availability, lumics_get_link_usage, lumics_search, lumics_inspect_device.
+- One call usually answers the question: lumics_get_overview (how is the network; what is new), lumics_get_problem (why), lumics_check_health (links, ping, volumes, hardware), lumics_find_events (what happened), lumics_diff_inventory (what changed), lumics_get_availability, lumics_get_link_usage, lumics_search, lumics_inspect_device; for any other list, count or join, lumics_query.
 - Any id argument also takes a name, IP address or CIDR, so do not look ids up first.
-- Lists are filtered, sorted and counted over the whole collection: use where, sortBy and groupBy instead of paging. The first line gives the total, and nextOffset when more rows remain.
+- Filter, sort and count in the call instead of paging. The first line gives the total, and nextOffset when more rows remain.
 - "complete: false" means that the answer rests on less than all the data. Tell the user, with the note that says why.
 - Metric names differ by tenant (lumics_list_metrics) and look like Calculated.cpu. Times are read in the company's zone and shown in UTC; timezone (IANA) sets both.
 - Lumics's API gives no alerts, and only components have a status. What the tools work out from samples is not an alert.

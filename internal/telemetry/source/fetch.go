@@ -81,7 +81,7 @@ func (q *Querier) readSummary(ctx context.Context, a ask) (reading, error) {
 		Begin: func() { clear(found) },
 		Visit: func(class string, item record.Value) { found.addSummarized(a.feeds[0], class, item, a.Window) },
 	})
-	return reading{[]rows{found}, []when.Window{served}}, err
+	return reading{rows: []rows{found}, spans: []when.Window{served}}, err
 }
 
 func (q *Querier) readSeries(ctx context.Context, a ask) (r reading, err error) {

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"regexp"
 	"slices"
@@ -175,33 +176,57 @@ func (f *Feed) owners(devices []*device) []*device {
 }
 
 // seriesOf gives every item on some devices its series: those on record, and those that only the rows show.
-func (s *selection) seriesOf(f *Feed, devices []*device, found rows, read []when.Window) (all []*model.Series) {
-	add := func(item model.Item) {
+func (s *selection) seriesOf(f *Feed, devices []*device, found rows, read []when.Window) []*model.Series {
+	return s.seriesAmong(f, f.itemsOn(devices), byID(devices), found, read)
+}
+
+// itemsOn gives those on record, or the devices themselves.
+func (f *Feed) itemsOn(devices []*device) iter.Seq[*model.Item] {
+	return func(yield func(*model.Item) bool) {
+		for _, d := range devices {
+			items := []model.Item{{ID: d.ID, Device: &d.Device}}
+			if !f.OfDevices() {
+				l, _ := f.list()
+				items = l.items[d.ID]
+			}
+			for i := range items {
+				if !yield(&items[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func byID(devices []*device) map[string]*device {
+	found := make(map[string]*device, len(devices))
+	for _, d := range devices {
+		found[d.ID] = d
+	}
+	return found
+}
+
+// seriesAmong gives some items their series, and so it does the other components that the rows show on the chosen devices.
+func (s *selection) seriesAmong(f *Feed, items iter.Seq[*model.Item], chosen map[string]*device, found rows, read []when.Window) (all []*model.Series) {
+	add := func(item *model.Item) {
 		var samples []model.Sample
 		if row := found[item.ID]; row != nil {
 			samples, row.taken = row.sorted(), true
 		}
 		if s.Items == nil || s.Items[item.ID] {
-			all = append(all, &model.Series{Item: item, Kind: f.Kind, Roles: f.Roles, Read: read, Samples: samples})
+			all = append(all, &model.Series{Item: *item, Kind: f.Kind, Roles: f.Roles, Read: read, Samples: samples})
 		}
 	}
+	for item := range items {
+		add(item)
+	}
 	if f.OfDevices() {
-		for _, d := range devices {
-			add(model.Item{ID: d.ID, Device: &d.Device})
-		}
 		return all
 	}
 	l, _ := f.list()
-	chosen := map[string]*device{}
-	for _, d := range devices {
-		chosen[d.ID] = d
-		for _, item := range l.items[d.ID] {
-			add(item)
-		}
-	}
 	for id, row := range found {
 		if d := chosen[row.owner]; d != nil && !row.taken && !l.ignored[id] && (f.Kind != role.Volumes || isDisk(row.name, "")) {
-			add(model.Item{ID: id, Name: cmp.Or(row.name, id), Device: &d.Device})
+			add(&model.Item{ID: id, Name: cmp.Or(row.name, id), Device: &d.Device})
 		}
 	}
 	return all
@@ -230,8 +255,8 @@ func (q *Querier) ItemsOf(ctx context.Context, f *Feed) (all []model.Item) {
 			caveat.Add(ctx, caveat.Unread.Of(string(f.Kind), note.RecordsUnread{Kind: f.Kind, Cause: fault.InvalidResponse}))
 		}
 	}
-	for _, series := range (&selection{Querier: q}).seriesOf(f, q.polledBy(f.module), nil, nil) {
-		all = append(all, series.Item)
+	for item := range f.itemsOn(q.polledBy(f.module)) {
+		all = append(all, *item)
 	}
 	return all
 }

@@ -120,6 +120,8 @@ type Query struct {
 	OrEarlier bool
 	// ByWeeks is for spans of whole weeks that end at one UTC midnight. It reads daily roll-ups, which Lumics may keep longest.
 	ByWeeks bool
+	// InBatches passes a vast feed's series on a few thousand at a time, for a caller that keeps little of each.
+	InBatches bool
 	// Quiet adds no caveat about what was not read, for a caller that looks at each series' Read.
 	Quiet bool
 }

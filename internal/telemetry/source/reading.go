@@ -17,6 +17,8 @@ type reading struct {
 	rows []rows
 	// spans are those that it is about, where the request does not tell.
 	spans []when.Window
+	// eachBlock, if it is set, takes the rows of a stored one as they are decoded, and none are held.
+	eachBlock func(found rows, lastID string)
 }
 
 func (r reading) empty() bool {
@@ -112,22 +114,29 @@ func (r *reading) DecodeParts(decoder *gob.Decoder) error {
 	if err := decoder.Decode(&h); err != nil {
 		return err
 	}
-	*r = reading{spans: h.Spans}
-	for _, count := range h.Rows {
-		found := make(rows, count)
-		for len(found) < count {
+	r.rows, r.spans = nil, h.Spans
+	for _, left := range h.Rows {
+		var found rows
+		if r.eachBlock == nil {
+			found = make(rows, left)
+		}
+		for left > 0 {
 			var b block
 			if err := decoder.Decode(&b); err != nil {
 				return err
 			}
-			b.addTo(found)
+			if left -= len(b.IDs); r.eachBlock == nil {
+				b.addTo(found)
+			} else {
+				r.eachBlock(b.addTo(make(rows, len(b.IDs))), b.IDs[len(b.IDs)-1])
+			}
 		}
 		r.rows = append(r.rows, found)
 	}
 	return nil
 }
 
-func (b block) addTo(found rows) {
+func (b block) addTo(found rows) rows {
 	n, at, inputs := 0, int64(0), len(b.Figures)/3/max(len(b.At), 1)
 	for item, id := range b.IDs {
 		samples := make([]model.Sample, b.Samples[item])
@@ -143,4 +152,5 @@ func (b block) addTo(found rows) {
 		}
 		found[id] = &row{name: b.Names[item], owner: b.Owners[item], samples: samples}
 	}
+	return found
 }

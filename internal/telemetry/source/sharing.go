@@ -67,5 +67,5 @@ func (s sharedSummary) copyOf(inputs []input) (_ reading, whole bool) {
 			found.add(id, row.name, row.owner, sample)
 		}
 	}
-	return reading{[]rows{found}, s.spans}, true
+	return reading{rows: []rows{found}, spans: s.spans}, true
 }

@@ -2,10 +2,14 @@ package source
 
 import (
 	"context"
+	"slices"
+	"sort"
+	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
 )
 
@@ -29,18 +33,42 @@ func (s *selection) byVastSummary(ctx context.Context, f *Feed, devices []*devic
 	// A call can have spans that have settled, but never the latest.
 	if last.key == "" || !hurried(ctx) && last.due(ctx, s.Now()) {
 		if found, spans, _ := s.summaries(ctx, f, s.Spans); len(found) > 0 && len(spans) == len(s.Spans) {
-			s.keepPass(last, reading{[]rows{found}, spans})
+			s.keepPass(last, reading{rows: []rows{found}, spans: spans})
 			s.finish(ctx, f, s.seriesOf(f, devices, found, spans))
 			return nil
 		}
 	}
-	var r reading
-	if !last.found() || !last.Load(&r) {
+	if !last.found() || !s.finishPass(ctx, f, devices, last) {
 		return devices
 	}
 	s.noteAge(ctx, f.Kind, len(f.owners(devices)), last)
-	s.finish(ctx, f, aged(s.seriesOf(f, devices, r.rows[0], r.spans), last.age))
 	return nil
+}
+
+// finishPass hands on the series of a kept pass, and reports whether it could be read.
+func (s *selection) finishPass(ctx context.Context, f *Feed, devices []*device, last lastPass) bool {
+	var r reading
+	if !s.InBatches {
+		loaded := last.Load(&r)
+		if loaded {
+			s.finish(ctx, f, aged(s.seriesOf(f, devices, r.rows[0], r.spans), last.age))
+		}
+		return loaded
+	}
+	// Blocks come in the order of their ids.
+	waiting, chosen := slices.SortedFunc(f.itemsOn(devices), func(a, b *model.Item) int { return strings.Compare(a.ID, b.ID) }), byID(devices)
+	hand := func(count int, found rows) {
+		s.finish(ctx, f, aged(s.seriesAmong(f, slices.Values(waiting[:count]), chosen, found, r.spans), last.age))
+		waiting = waiting[count:]
+	}
+	r.eachBlock = func(found rows, lastID string) {
+		hand(sort.Search(len(waiting), func(i int) bool { return waiting[i].ID > lastID }), found)
+	}
+	loaded := last.Load(&r)
+	if loaded {
+		hand(len(waiting), nil)
+	}
+	return loaded
 }
 
 func listKey(f *Feed) string { return "list " + f.itemType }

@@ -38,7 +38,7 @@ func checkGenerated(t *testing.T, path, want string) {
 }
 
 func TestGeneratedPagesAreCurrent(t *testing.T) {
-	for path, generated := range map[string]string{"docs/settings.md": Settings(), "docs/tools.md": Tools()} {
+	for path, generated := range map[string]string{"docs/settings.md": Settings(), "docs/tools.md": Tools(), "docs/query.md": Tables()} {
 		written, _, _ := strings.Cut(read(t, path), Marker)
 		checkGenerated(t, path, written+Marker+generated)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools/tables"
 )
 
 // Marker divides a page: what follows it is generated.
@@ -44,6 +45,25 @@ func Tools() string {
 				page.WriteString("\n| Argument | Type | |\n|---|---|---|\n")
 			}
 			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", parameter.Name, parameter.Type(), cell(parameter.Help()))
+		}
+	}
+	return page.String()
+}
+
+func Tables() string {
+	var page strings.Builder
+	for _, table := range tables.All {
+		fmt.Fprintf(&page, "\n### %s\n\n%s.\n\n| Column | Type | |\n|---|---|---|\n", table.Name, table.About)
+		for i, meaning := range table.Meanings {
+			column := table.Columns[i]
+			name := "`" + column.Name + "`"
+			if column.Hidden {
+				name = "(" + name + ")"
+			}
+			if column.Values != nil {
+				meaning = strings.TrimPrefix(meaning+". One of `"+strings.Join(column.Values, "`, `")+"`", ". ")
+			}
+			fmt.Fprintf(&page, "| %s | %s | %s |\n", name, column.Type, cell(meaning))
 		}
 	}
 	return page.String()

@@ -93,15 +93,19 @@ func (r *Rows) Append(more *Rows) {
 	}
 }
 
-// SortBy orders the rows by a text that each has in groups, and keeps the order within a group.
-func (r *Rows) SortBy(groups Cells) {
+// SortBy orders the rows by the name that each has in groups. Within a group they go by their keys, or without any stay as they are.
+func (r *Rows) SortBy(groups Cells, keys []string) {
 	members := make([][]int32, len(groups.Texts)+1)
 	for row, ref := range groups.Refs {
 		members[ref] = append(members[ref], int32(row))
 	}
 	order := members[null]
 	for _, text := range slices.SortedFunc(slices.Values(groups.Texts), naming.Compare) {
-		order = append(order, members[groups.places[text]]...)
+		group := members[groups.places[text]]
+		if keys != nil {
+			slices.SortFunc(group, func(a, b int32) int { return strings.Compare(keys[a], keys[b]) })
+		}
+		order = append(order, group...)
 	}
 	r.IDs = reordered(r.IDs, order)
 	for i := range r.Columns {

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -163,6 +164,9 @@ func startWorker(ctx context.Context) (*workerProcess, error) {
 
 // send goes column by column, since gob holds a whole message in memory.
 func (w *workerProcess) send(rows *Rows) error {
+	if rows.Count > 200_000 {
+		debug.FreeOSMemory() // Reading so many left much garbage, and the worker is about to need the room.
+	}
 	err := w.orders.Encode(Rows{rows.Count, make([]Cells, len(rows.Columns)), rows.IDs})
 	for i := 0; err == nil && i < len(rows.Columns); i++ {
 		err = w.orders.Encode(&rows.Columns[i])

@@ -18,7 +18,7 @@ import (
 var components = definition[named]{
 	name: "components", about: "A component of any type. Each of Lumics's 250 or so types takes a request, so give `componentType` with `=`, `IN` or `LIKE`", size: 60_000,
 	partedBy: "componentType", key: func(r named) [2]string { return [2]string{r.within.ID(), r.ID()} }, rows: readComponents,
-	group: func(r named) string { return r.within.ID() },
+	group: func(r named) string { return r.within.ID() }, then: named.ID,
 	columns: slices.Concat(
 		columns(id, col("componentType", sqlbox.Text, "Such as `snmp_common_volumes`", func(r named) sqlbox.Value { return text(r.within.ID()) }), own("name", sqlbox.Text, "")),
 		reference("device", "device", "devices"), columns(own("isMonitored", sqlbox.Boolean, ""), whole),

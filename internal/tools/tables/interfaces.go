@@ -8,7 +8,6 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
-	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/health"
 	"github.com/lumics-mcp/lumics-mcp/internal/network/rules"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
@@ -32,23 +31,35 @@ func ofDevice[Row any](device func(Row) *model.Device) []column[Row] {
 	}
 }
 
-type link = health.Condition
+// link is an interface. A figure that is not known is NaN.
+type link struct {
+	*model.Item
+	state rules.LinkState
+	linkFigures
+}
 
-// linkFigures are the columns that need samples.
-var linkFigures = []column[link]{
-	col("speed", sqlbox.Number, "Bits a second; null if it is unknown", func(l link) sqlbox.Value { return number(cmp.Or(l.Series.Speed, math.NaN())) }),
-	oneOf(col("state", sqlbox.Text, "At the window's end; null if it or its device sent nothing", func(l link) sqlbox.Value { return text(string(l.State)) }),
+type linkFigures struct{ utilisation, peak, bits, errors, discards float64 }
+
+func linkFiguresOf(f health.Figures) linkFigures {
+	or := func(value *float64) float64 { return *cmp.Or(value, new(math.NaN())) }
+	return linkFigures{or(f.Utilisation), or(f.PeakUtilisation), or(f.BitsPerSecond), or(f.Errors), or(f.Discards)}
+}
+
+// sampled are the columns that need samples.
+var sampled = []column[link]{
+	col("speed", sqlbox.Number, "Bits a second; null if it is unknown", func(l link) sqlbox.Value { return number(cmp.Or(l.Speed, math.NaN())) }),
+	oneOf(col("state", sqlbox.Text, "At the window's end; null if it or its device sent nothing", func(l link) sqlbox.Value { return text(string(l.state)) }),
 		rules.LinkUp, rules.LinkIsDown, rules.LinkShut, rules.LinkDormant, rules.LinkNotPresent),
-	col("utilisation", sqlbox.Number, "Percent of its speed: the window's mean, in the busier direction", func(l link) sqlbox.Value { return figure(l.Utilisation) }),
-	col("peakUtilisation", sqlbox.Number, "Percent, in either direction", func(l link) sqlbox.Value { return figure(l.PeakUtilisation) }),
-	col("bitsPerSecond", sqlbox.Number, "The mean, in the busier direction", func(l link) sqlbox.Value { return figure(l.BitsPerSecond) }),
-	col("errors", sqlbox.Number, "Packets a second, in and out", func(l link) sqlbox.Value { return figure(l.Errors) }),
-	col("discards", sqlbox.Number, "Packets a second, in and out", func(l link) sqlbox.Value { return figure(l.Discards) }),
+	col("utilisation", sqlbox.Number, "Percent of its speed: the window's mean, in the busier direction", func(l link) sqlbox.Value { return number(l.utilisation) }),
+	col("peakUtilisation", sqlbox.Number, "Percent, in either direction", func(l link) sqlbox.Value { return number(l.peak) }),
+	col("bitsPerSecond", sqlbox.Number, "The mean, in the busier direction", func(l link) sqlbox.Value { return number(l.bits) }),
+	col("errors", sqlbox.Number, "Packets a second, in and out", func(l link) sqlbox.Value { return number(l.errors) }),
+	col("discards", sqlbox.Number, "Packets a second, in and out", func(l link) sqlbox.Value { return number(l.discards) }),
 }
 
 var interfaces = definition[link]{
 	name: "interfaces", about: "An interface, with its figures as `check_health` gives them", size: 40_000, rows: readInterfaces,
-	group: func(l link) string { return l.Device.Name + " " + l.Device.ID },
+	group: func(l link) string { return l.Device.Name },
 	columns: slices.Concat(
 		[]column[link]{col("id", sqlbox.ID, "", func(l link) sqlbox.Value { return text(l.ID) })},
 		ofDevice(func(l link) *model.Device { return l.Device }),
@@ -57,37 +68,12 @@ var interfaces = definition[link]{
 			col("alias", sqlbox.Text, "Its description", func(l link) sqlbox.Value { return text(l.Alias) }),
 			col("isMonitored", sqlbox.Boolean, "", func(l link) sqlbox.Value { return boolean(!l.Unmonitored) }),
 		},
-		linkFigures,
+		sampled,
 	),
 }.table()
 
 func (r *reading) measuresLinks() bool {
-	return slices.ContainsFunc(linkFigures, func(c column[link]) bool { return r.uses("interfaces", c.Name) })
-}
-
-func (r *reading) overview(ctx context.Context) (*health.Overview, error) {
-	return shared(r, "overview", func() (*health.Overview, error) {
-		return health.ReadOverview(ctx, r.company.Company, estate.Scope{}, r.company.Question(ctx))
-	})
-}
-
-// links assesses them, or takes the assessment of everything if the statement needs that anyway.
-func (r *reading) links(ctx context.Context) (*health.Assessment, error) {
-	return shared(r, "links", func() (*health.Assessment, error) {
-		if r.names("problems") {
-			o, err := r.overview(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return o.Assessment, nil
-		}
-		querier, err := r.querier(ctx)
-		if err != nil {
-			return nil, err
-		}
-		q := health.Question{Window: r.company.Window, Checks: health.ChecksOf(health.Interfaces), OnlyOwners: true}
-		return health.Assess(ctx, querier, q), nil
-	})
+	return slices.ContainsFunc(sampled, func(c column[link]) bool { return r.uses("interfaces", c.Name) })
 }
 
 // readInterfaces gives every one on record, and so with null figures those whose samples could not be read.
@@ -96,23 +82,30 @@ func readInterfaces(ctx context.Context, r *reading, _ sqlbox.Need, add func(lin
 	if err != nil {
 		return err
 	}
-	measured := map[string]bool{}
+	read := map[string]bool{}
 	if r.measuresLinks() {
-		found, err := r.links(ctx)
+		found, err := r.samplesOfKind(ctx, role.Links, r.likelyRoles(role.Links))
 		if err != nil {
 			return err
 		}
-		for c := range found.EachCondition(health.Interfaces) {
-			measured[c.Device.ID] = true
-			add(c)
+		speedless := 0
+		for _, s := range found {
+			if read[s.Device.ID] = true; s.Speed == 0 && !s.Nominal && s.bits > 0 {
+				speedless++
+			}
+			add(link{&s.Item, s.state, s.linkFigures})
+		}
+		if speedless > 0 && r.uses("interfaces", "speed", "utilisation", "peakUtilisation") {
+			code := map[bool]caveat.Code{true: caveat.Unjudged, false: caveat.Method}[speedless > len(found)/2]
+			caveat.Add(ctx, code.About("speed", "%d of %d links carry traffic at an unknown speed, so their utilisation is null.", speedless, len(found)))
 		}
 		if !caveat.Incomplete(ctx) {
 			return nil
 		}
 	}
 	for _, item := range querier.Listed(ctx, role.Links) {
-		if !measured[item.Device.ID] {
-			add(link{Item: &health.Item{Series: &model.Series{Item: item}}})
+		if !read[item.Device.ID] {
+			add(link{Item: &item, linkFigures: linkFiguresOf(health.Figures{})})
 		}
 	}
 	return nil

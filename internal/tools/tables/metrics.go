@@ -13,7 +13,6 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/source"
@@ -35,6 +34,15 @@ var measures = []measure{
 	{role.Used, role.Volumes, "percent"}, {role.Size, role.Volumes, "bytes"}, {role.ResponseTime, role.Web, "ms"},
 }
 
+func rolesOf(kind role.Kind) (roles []role.Role) {
+	for _, m := range measures {
+		if m.kind == kind {
+			roles = append(roles, m.role)
+		}
+	}
+	return roles
+}
+
 func rolesWithUnits() string {
 	var all []string
 	for _, m := range measures {
@@ -47,61 +55,35 @@ func rolesWithUnits() string {
 type metric struct {
 	*model.Item
 	role, unit string
-	model.Figure
+	meanAndMax
 	last float64
 }
 
 var metrics = definition[metric]{
 	name: "metrics", about: "One role of one device or component that had samples in the window. Give `role` with `=`, `IN` or `LIKE`, and only that is read", size: 300_000,
-	partedBy: "role", key: func(m metric) [2]string { return [2]string{naming.Fold(m.role), m.ID} }, rows: readMetrics,
-	group: func(m metric) string { return m.Device.Name + " " + m.Device.ID },
+	partedBy: "role", key: func(m metric) [2]string { return [2]string{m.role, m.ID} }, rows: readMetrics,
+	group: func(m metric) string { return m.Device.Name },
 	columns: slices.Concat(ofDevice(func(m metric) *model.Device { return m.Device }), []column[metric]{
 		col("itemId", sqlbox.ID, "`interfaces.id` or `components.id`, or else the device's", func(m metric) sqlbox.Value { return text(m.ID) }),
 		col("item", sqlbox.Text, "A component's name; null for the device itself", func(m metric) sqlbox.Value { return text(m.Name) }),
 		col("role", sqlbox.Text, rolesWithUnits()+". With `=`, also any other metric's name, such as `temperature`", func(m metric) sqlbox.Value { return text(m.role) }),
 		col("unit", sqlbox.Text, "Null if it is unknown", func(m metric) sqlbox.Value { return text(m.unit) }),
-		col("mean", sqlbox.Number, "", func(m metric) sqlbox.Value { return number(m.Mean) }),
-		col("max", sqlbox.Number, "", func(m metric) sqlbox.Value { return number(m.Max) }),
+		col("mean", sqlbox.Number, "", func(m metric) sqlbox.Value { return number(m.mean) }),
+		col("max", sqlbox.Number, "", func(m metric) sqlbox.Value { return number(m.max) }),
 		col("last", sqlbox.Number, "The last poll; null if the window's last 20 minutes have none. It takes further requests", func(m metric) sqlbox.Value { return number(m.last) }),
 	}),
 }.table()
 
-// samples are those of some feeds.
-type samples struct {
-	series []*model.Series
-	// last has by id the series that end with the last poll, if the statement uses that.
-	last map[string]*model.Series
-}
+// lastPolls has by id the series that end with an item's last poll.
+type lastPolls = map[string]*model.Series
 
-func (r *reading) samplesOf(ctx context.Context, querier *source.Querier, feeds []*source.Feed) (found samples, err error) {
-	if len(feeds) == 0 {
-		return found, nil
-	}
-	awaitLast := task.Start(func() (map[string]*model.Series, error) {
+func (r *reading) startLast(ctx context.Context, querier *source.Querier, key any, feeds func() []*source.Feed) func() (lastPolls, error) {
+	return task.Start(func() (lastPolls, error) {
 		if !r.uses("metrics", "last") {
 			return nil, nil
 		}
-		return querier.Last(ctx, feeds, r.company.Window.To), nil
+		return shared(r, [2]any{"last", key}, func() (lastPolls, error) { return querier.Last(ctx, feeds(), r.company.Window.To), nil })
 	})
-	if kind := feeds[0].Kind; kind == role.Links && (r.measuresLinks() || r.names("problems")) {
-		assessed, err := r.links(ctx)
-		if err != nil {
-			return found, err
-		}
-		for _, item := range assessed.Items {
-			if item.Kind == kind {
-				found.series = append(found.series, item.Series)
-			}
-		}
-	} else {
-		// With Gaps it is the query that sync reads ahead. Devices always have a summary, which is smaller.
-		all := querier.All(ctx, source.Query{Feeds: feeds, Spans: []when.Window{r.company.Window}, Gaps: kind != role.Devices && kind != role.Other, OrEarlier: true})
-		for _, feed := range feeds {
-			found.series = append(found.series, all[feed]...)
-		}
-	}
-	found.last, _ = awaitLast()
-	return found, nil
 }
 
 func readMetrics(ctx context.Context, r *reading, need sqlbox.Need, add func(metric)) error {
@@ -113,18 +95,24 @@ func readMetrics(ctx context.Context, r *reading, need sqlbox.Need, add func(met
 	if len(wanted) == 0 {
 		return r.readNamedMetric(ctx, querier, need, add)
 	}
-	var waits []func() (samples, error)
-	for _, m := range wanted {
-		waits = append(waits, task.Start(func() (samples, error) {
-			return shared(r, m.kind, func() (samples, error) { return r.samplesOf(ctx, querier, querier.Feeds(ctx, m.kind)) })
-		}))
+	samples, lasts := make([]func() ([]*summary, error), len(wanted)), make([]func() (lastPolls, error), len(wanted))
+	places := make([]int, len(wanted))
+	for i, m := range wanted {
+		roles := r.likelyRoles(m.kind)
+		if !slices.Contains(roles, m.role) {
+			roles = rolesOf(m.kind)
+		}
+		samples[i], places[i] = task.Start(func() ([]*summary, error) { return r.samplesOfKind(ctx, m.kind, roles) }), slices.Index(roles, m.role)
+		lasts[i] = r.startLast(ctx, querier, m.kind, func() []*source.Feed { return querier.Feeds(ctx, m.kind) })
 	}
 	for i, m := range wanted {
-		found, err := waits[i]()
+		found, err := samples[i]()
 		if err != nil {
 			return err
 		}
-		if !r.addMetrics(ctx, found, m.role, metric{role: string(m.role), unit: m.unit}, add) && slices.ContainsFunc(found.series, func(s *model.Series) bool { return s.Samples != nil }) {
+		last, _ := lasts[i]()
+		addMetrics(ctx, found, places[i], last, m, string(m.role), add)
+		if feeds := querier.Feeds(ctx, m.kind); feeds != nil && !slices.ContainsFunc(feeds, func(f *source.Feed) bool { return f.Metric(m.role) != "" }) {
 			caveat.Add(ctx, caveat.Unjudged.Of(string(m.kind), note.NoMetric{Kind: m.kind, Roles: []role.Role{m.role}}).Advising(remedy.NameMetrics))
 		}
 	}
@@ -146,31 +134,32 @@ func (r *reading) readNamedMetric(ctx context.Context, querier *source.Querier, 
 	} else if err != nil {
 		return err
 	}
-	row := metric{role: need.Part}
+	m := measure{role: as}
 	if at := slices.Index(roles, string(as)); at >= 0 {
-		row.unit = measures[at].unit
+		m = measures[at]
 	}
-	found, err := r.samplesOf(ctx, querier, feeds)
-	r.addMetrics(ctx, found, as, row, add)
-	return err
+	awaitLast := r.startLast(ctx, querier, need, func() []*source.Feed { return feeds })
+	found := r.samplesOf(ctx, querier, feeds, []role.Role{as})
+	last, _ := awaitLast()
+	addMetrics(ctx, found, 0, last, m, naming.Fold(need.Part), add)
+	return nil
 }
 
-// addMetrics adds a row, like the one given, for each series that has a role. It reports whether any has.
-func (r *reading) addMetrics(ctx context.Context, found samples, as role.Role, row metric, add func(metric)) (some bool) {
+// addMetrics adds a row, under a name, for each item that has the figure at a place.
+func addMetrics(ctx context.Context, found []*summary, place int, last lastPolls, m measure, name string, add func(metric)) {
 	rough := false
-	for _, s := range found.series {
-		if row.Item, row.Figure, row.last = &s.Item, s.Over(as, s.AsOf(r.company.Window)), math.NaN(); !row.Known() {
+	for _, s := range found {
+		row := metric{&s.Item, name, m.unit, s.figures[place], math.NaN()}
+		if math.IsNaN(row.mean) {
 			continue
 		}
-		if tail := found.last[s.ID]; tail != nil && len(tail.Samples) > 0 {
-			figure := tail.Of(tail.Samples[len(tail.Samples)-1], as)
+		if tail := last[s.ID]; tail != nil && len(tail.Samples) > 0 {
+			figure := tail.Of(tail.Samples[len(tail.Samples)-1], m.role)
 			row.last, rough = figure.Mean, rough || figure.Max > figure.Mean
 		}
-		some = true
 		add(row)
 	}
 	if rough {
 		caveat.Add(ctx, caveat.Unjudged.About("last", "Lumics gave no single polls here, so last is a mean of up to 20 minutes."))
 	}
-	return some
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -60,6 +61,8 @@ type reading struct {
 	company Company
 	tables  []sqlbox.Table
 	used    sqlbox.Uses
+	// quoted are the roles that it has as literals, if it names the metrics.
+	quoted []role.Role
 	// early has the reads that were begun before the statement asked for them.
 	early map[sqlbox.Need]func() (*sqlbox.Rows, error)
 	// shared holds what several tables are made of.
@@ -90,7 +93,7 @@ func (r *reading) start(ctx context.Context, sql string) func(sqlbox.Need) (*sql
 	}
 	for _, m := range measures {
 		if r.names("metrics") && strings.Contains(sql, "'"+string(m.role)+"'") {
-			needs = append(needs, sqlbox.Need{Table: "metrics", Part: string(m.role)})
+			r.quoted, needs = append(r.quoted, m.role), append(needs, sqlbox.Need{Table: "metrics", Part: string(m.role)})
 		}
 	}
 	r.early = map[sqlbox.Need]func() (*sqlbox.Rows, error){}

@@ -134,7 +134,11 @@ var subnets = definition[named]{
 
 var addresses = definition[named]{
 	name: "addresses", about: "An IPAM address, of any subnet", size: 20_000, rows: readAddresses,
-	group: func(r named) string { return estate.Subnet.Label(r.within) + " " + r.within.ID() },
+	group: func(r named) string { return estate.Subnet.Label(r.within) },
+	then: func(r named) string {
+		addr, _ := estate.Addr(r.Record)
+		return string(addr.AsSlice()) + r.ID()
+	},
 	columns: slices.Concat(
 		columns(id, own("ipAddress", sqlbox.Address, "")), texts("name", "dnsName"), columns(own("macAddress", sqlbox.MAC, "")),
 		columns(

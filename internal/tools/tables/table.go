@@ -4,7 +4,6 @@ package tables
 import (
 	"context"
 	"hash/maphash"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -57,8 +56,8 @@ type definition[Row any] struct {
 	columns     []column[Row]
 	// rows calls add for each, never concurrently.
 	rows func(ctx context.Context, r *reading, need sqlbox.Need, add func(Row)) error
-	// group orders rows that come in no fixed order, since pages must agree. Those of one group come in order.
-	group func(Row) string
+	// group orders rows that come in no fixed order, since pages must agree. then orders those of one group, unless they come in order.
+	group, then func(Row) string
 	// partedBy is as in sqlbox.Table, and needs key, which tells each row from the others.
 	partedBy string
 	key      func(Row) [2]string
@@ -81,6 +80,7 @@ func (d definition[Row]) table() Table {
 		columns := append(slices.Clone(d.columns), column[Row]{of: func(Row) sqlbox.Value { return id }}, column[Row]{of: func(Row) sqlbox.Value { return name }})
 		rows, used := &sqlbox.Rows{Columns: make([]sqlbox.Cells, len(columns))}, r.used[d.name]
 		var groups sqlbox.Cells
+		var keys []string
 		err := d.rows(ctx, r, need, func(row Row) {
 			for i, c := range columns {
 				if used>>i&1 == 1 {
@@ -90,13 +90,16 @@ func (d definition[Row]) table() Table {
 			if d.group != nil {
 				groups.Add(sqlbox.Text, text(d.group(row)))
 			}
+			if d.then != nil {
+				keys = append(keys, strings.Clone(d.then(row)))
+			}
 			if rows.Count++; d.key != nil {
 				key := d.key(row)
 				rows.IDs = append(rows.IDs, int64(maphash.Comparable(keySeed, [3]string{r.company.ID(), key[0], key[1]})))
 			}
 		})
 		if d.group != nil {
-			rows.SortBy(groups)
+			rows.SortBy(groups, keys)
 		}
 		return rows, err
 	}
@@ -113,13 +116,6 @@ func boolean(truth bool) sqlbox.Value {
 		return number(1)
 	}
 	return number(0)
-}
-
-func figure(value *float64) sqlbox.Value {
-	if value == nil {
-		return number(math.NaN())
-	}
-	return number(*value)
 }
 
 func moment(at time.Time) sqlbox.Value {
