@@ -47,8 +47,8 @@ func (p Pipeline) question(ctx context.Context, company *estate.Company, changes
 	if planned.Undoes != "" {
 		action = "Undo change " + planned.Undoes
 	}
-	if user, err := p.Estate.User(ctx); err == nil && user.Ref("company") == changes.Company {
-		place = cmp.Or(user.Text("company.name"), place)
+	if company != nil {
+		place = cmp.Or(company.Name(ctx), place)
 	}
 	names := plan.NewNamer(ctx, company)
 	question := Question{

@@ -8,6 +8,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/plan"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 )
 
 // Keeper is something that starts and ends windows.
@@ -19,13 +20,13 @@ type Keeper struct {
 func (k Keeper) lasts(until time.Time) bool { return k.Until.IsZero() || k.Until.After(until) }
 
 // findKeeper says in a plan what will end its window, and refuses one that nothing will be able to.
-func (p Pipeline) findKeeper(ctx context.Context, cfg config.Config, planned *plan.Plan) error {
+func (p Pipeline) findKeeper(ctx context.Context, company *estate.Company, cfg config.Config, planned *plan.Plan) error {
 	if cfg.HTTP.ClientTokens && cfg.Transport != config.Stdio {
 		return fault.New(fault.NotPermitted, "This server keeps no Lumics token, only each caller's during a call, so it could not end the maintenance, and nothing was sent. "+
 			"Schedule it from a server with a credential of its own, or set maintenanceMode now and turn it off yourself.")
 	}
 	var own, sync Keeper
-	if status := p.Estate.Credential(ctx); !status.Renews {
+	if status := company.Estate().Credential(ctx); !status.Renews {
 		own.Until = status.Expires
 	}
 	installed, ends := false, planned.Window.Ends
@@ -38,7 +39,8 @@ func (p Pipeline) findKeeper(ctx context.Context, cfg config.Config, planned *pl
 		noSync, stay = "So keep Claude Desktop open until then.", "by giving your email and password in "+config.FormPlace
 	}
 	switch {
-	case installed && sync.lasts(ends):
+	// A sync, too, reaches a company that has a profile of its own by that one's credential.
+	case installed && sync.lasts(ends) && (company.Via() == "" || own.lasts(ends)):
 		planned.Warn("The installed sync will start and end it, while this machine is on, or else when it wakes.")
 	case !own.lasts(ends):
 		return fault.New(fault.NotPermitted, "The Lumics token expires at %s, before the maintenance would end, so polling would stay off, and nothing was sent. "+

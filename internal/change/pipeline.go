@@ -99,7 +99,7 @@ func (p Pipeline) planAndCarryOut(ctx context.Context, executor apply.Executor, 
 		err = policy.Permit(call.Settings, planned)
 	}
 	if err == nil && planned.Window != nil && len(planned.Steps) > 0 {
-		err = p.findKeeper(ctx, call.Settings, &planned)
+		err = p.findKeeper(ctx, executor.Company, call.Settings, &planned)
 	}
 	if err != nil {
 		return Report{}, err
@@ -177,7 +177,11 @@ func settleAndPlan(ctx context.Context, executor apply.Executor, call Call, keys
 }
 
 func (p Pipeline) executor(ctx context.Context, company *estate.Company) (apply.Executor, error) {
-	user, err := p.Estate.User(ctx)
+	credential := p.Estate
+	if company != nil {
+		credential = company.Estate()
+	}
+	user, err := credential.User(ctx)
 	if err != nil {
 		return apply.Executor{}, err
 	}

@@ -93,7 +93,7 @@ func (p Pipeline) tendCompany(ctx context.Context, cfg config.Config, companyID 
 			continue
 		}
 		company, err := p.Estate.Company(ctx, companyID)
-		if fault.Is(err, fault.NotPermitted) {
+		if fault.Is(err, fault.NotPermitted) || !policy.MayTend(company.Allowing(cfg)) {
 			return failures
 		}
 		var done string
@@ -154,8 +154,11 @@ func (p Pipeline) endNow(ctx context.Context, cfg config.Config, w OpenWindow) e
 	if err != nil {
 		return err
 	}
+	if !policy.MayTend(company.Allowing(cfg)) {
+		return fault.New(fault.NotPermitted, "%s The profile %s does not allow ending it.", w, company.Via())
+	}
 	// Nothing is changed for a credential that could not finish it.
-	if _, err := p.Estate.Me(ctx); err != nil && w.Begun {
+	if _, err := company.Estate().Me(ctx); err != nil && w.Begun {
 		return err
 	}
 	endTurn, err := w.journal.TakeTurn(ctx)

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"crypto/rand"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -101,12 +102,30 @@ func Open(cfg config.Config, stderr io.Writer, now func() time.Time) (_ *App, er
 	a.source, a.cache = newSource(cfg, a.endpoint, now), estate.NewCache(estate.CacheBytes)
 	records, writer := estate.NewWritable(cfg, a.endpoint, a.source, a.cache, now)
 	records.KeepCopies(a.keeper)
+	if cfg.Transport == config.Stdio {
+		records.ReachProfiles(func(profile string) *estate.Estate { return a.estateVia(cfg, profile, now) })
+	}
 	a.env = tools.Env{Config: cfg, Estate: records, Changes: change.Pipeline{Estate: records, Writer: writer, Folder: cfg.ConfigDir, BaseURL: cfg.BaseURL, Jobs: change.NewJobs()}}
 	a.env.Transport = a.endpoint.Transport()
 	relyOnSchedules(&a.env)
 	a.env.Files = files.In(cfg.FilesDir)
 	a.env.Outbox = a.env.Files.Outbox()
 	return a, nil
+}
+
+// estateVia reads with another profile's address and credential, and allows only the changes that both do. If that cannot be used, its every read says why.
+func (a *App) estateVia(cfg config.Config, profile string, now func() time.Time) *estate.Estate {
+	theirs, err := config.Load(config.Values{"PROFILE": profile, "CONFIG_DIR": string(cfg.ConfigDir)})
+	endpoint := a.endpoint
+	if err == nil {
+		endpoint, err = lumics.NewEndpoint(theirs, version.String(), a.log)
+	}
+	cfg = cfg.Within(theirs)
+	cfg.Profile, cfg.BaseURL, cfg.Token = profile, theirs.BaseURL, ""
+	if err != nil {
+		return estate.New(cfg, a.endpoint, credential.Fixed{Remedy: fmt.Sprintf("The profile %s cannot be used: %v.", profile, err)}, a.cache, now)
+	}
+	return estate.New(cfg, endpoint, newSource(theirs, endpoint, now), a.cache, now)
 }
 
 // Env is what the app's tools may use.

@@ -3,6 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,7 +73,9 @@ func runTour(cmd *cobra.Command, _ []string) error {
 
 func newDemoAPI() *cobra.Command {
 	var listen string
-	var devices int
+	var devices, companies int
+	var names string
+	var quirks []string
 	var latency time.Duration
 	var megabytes float64
 	cmd := &cobra.Command{
@@ -87,7 +92,13 @@ func newDemoAPI() *cobra.Command {
 			if inRange := megabytes >= 0.001 && megabytes <= 1000; !inRange && megabytes != 0 {
 				return errors.New("--mb-per-second must be from 0.001 to 1000, or 0 for no limit")
 			}
-			tenant := demo.New(demo.Options{Devices: devices, Latency: latency, BytesPerSecond: int(megabytes * 1e6)})
+			if companies != 0 && (companies < 2 || companies > demo.MaxCompanies) {
+				return fmt.Errorf("--companies must be from 2 to %d", demo.MaxCompanies)
+			}
+			tenant, err := newProvider(demo.Options{Devices: devices, Companies: companies, Latency: latency, BytesPerSecond: int(megabytes * 1e6)}, quirks, names)
+			if err != nil {
+				return err
+			}
 			listening, err := tenant.Listen(listen)
 			if err != nil {
 				return fmt.Errorf("cannot listen: %w; give a free loopback address, such as --listen 127.0.0.1:8750", err)
@@ -100,7 +111,39 @@ func newDemoAPI() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "loopback address to listen on; port 0 picks a free one")
 	cmd.Flags().IntVar(&devices, "devices", demo.DefaultDevices, "number of devices")
+	cmd.Flags().IntVar(&companies, "companies", 0, "be a provider with so many companies, of 20 to 2,000 devices, of which the second is down")
+	cmd.Flags().StringVar(&names, "names", "", "write their ids, names and time zones to this CSV file")
+	cmd.Flags().StringSliceVar(&quirks, "otherwise", nil, "take the other side of an unknown about providers: "+strings.Join(slices.Sorted(maps.Keys(otherwise(new(demo.Behaviour)))), ", "))
 	cmd.Flags().DurationVar(&latency, "latency", 0, "time added to every request, such as 1.5s")
 	cmd.Flags().Float64Var(&megabytes, "mb-per-second", 0, "add a second to a reply for each so many MB of it, such as 10")
 	return cmd
+}
+
+// otherwise names the switches for what is unknown about providers.
+func otherwise(b *demo.Behaviour) map[string]*bool {
+	return map[string]*bool{
+		"no-admin-group": &b.AdminGroupsServed, "no-own-company": &b.MeWithoutCompany, "token-stays-home": &b.TokenStaysHome, "unseen-is-forbidden": &b.ForeignCompanyForbidden,
+	}
+}
+
+// newProvider is a plain tenant if the options have no Companies.
+func newProvider(options demo.Options, quirks []string, namesFile string) (*demo.Tenant, error) {
+	options.Behaviour.AdminGroupsServed = options.Companies > 0
+	for _, quirk := range quirks {
+		side := otherwise(&options.Behaviour)[quirk]
+		if side == nil {
+			return nil, fmt.Errorf("--otherwise has no %q: see --help", quirk)
+		}
+		*side = !*side
+	}
+	tenant, names := demo.New(options), "id,name,timezone\n"
+	for i, customer := range tenant.Customers() {
+		if names += customer.ID + "," + customer.Name + "," + customer.Timezone + "\n"; i == 1 && options.Companies > 0 {
+			tenant.Inject(demo.CompanyDown(customer.ID))
+		}
+	}
+	if namesFile == "" {
+		return tenant, nil
+	}
+	return tenant, os.WriteFile(namesFile, []byte(names), 0o644)
 }

@@ -55,9 +55,9 @@ func startedBySchedule(ctx context.Context, cfg config.Config, flags globalFlags
 // syncAndStay is the sync of a schedule.
 func (a *App) syncAndStay(cmd *cobra.Command) setup.Outcome {
 	return a.tendWhile(cmd, true, func() setup.Outcome {
-		outcome, reached := a.refreshCopy(cmd)
-		if pass := (watch.Pass{Longest: scheduledPass}); reached && a.readsAhead(pass) {
-			return slices.Concat(outcome, a.readAhead(cmd, pass))
+		outcome, reached := a.refreshCopies(cmd)
+		if pass := (watch.Pass{Longest: scheduledPass}); reached != nil && a.readsAhead(pass) {
+			return slices.Concat(outcome, a.readAhead(cmd, pass, reached))
 		}
 		return outcome
 	})

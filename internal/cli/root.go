@@ -86,7 +86,7 @@ func newRoot() *cobra.Command {
 			Use: "serve", Short: "Serve MCP on standard input and output, or on HTTP with LUMICS_TRANSPORT=http", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd, flags) },
 		},
-		newSetup(&flags), newLogin(&flags), newLogout(&flags), newUninstall(&flags), newDoctor(&flags), newSync(&flags), newCall(&flags), newQuery(&flags), newTools(&flags), newChanges(&flags), newUndo(&flags), newApprove(&flags), newDemo(),
+		newSetup(&flags), newLogin(&flags), newLogout(&flags), newUninstall(&flags), newDoctor(&flags), newSync(&flags), newCall(&flags), newQuery(&flags), newCompanies(&flags), newTools(&flags), newChanges(&flags), newUndo(&flags), newApprove(&flags), newDemo(),
 		newVersion(&flags),
 	)
 	return root

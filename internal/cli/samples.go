@@ -10,6 +10,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/pace"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
 	"github.com/lumics-mcp/lumics-mcp/internal/watch"
 )
@@ -26,13 +27,14 @@ func (a *App) readsAhead(pass watch.Pass) bool {
 }
 
 // readAhead fills the store. Only a Full pass fails the sync, since answers do without the store.
-func (a *App) readAhead(cmd *cobra.Command, pass watch.Pass) (outcome setup.Outcome) {
+func (a *App) readAhead(cmd *cobra.Command, pass watch.Pass, companies []*estate.Company) (outcome setup.Outcome) {
+	pass.Overview = a.env.KeepOverview
 	bar := newProgressBar(cmd, "Read ahead for", "")
 	pass.Progress = func(so watch.Passed) {
 		bar.noun = "questions, " + cost(so)
 		bar.show(so.Asked, so.Questions)
 	}
-	passed, err := pass.Run(cmd.Context(), a.env.Config, a.env.Estate)
+	passed, err := pass.Run(cmd.Context(), a.env.Config, a.env.Estate, companies)
 	bar.draw("")
 	trouble := setup.Warning
 	if pass.Full {

@@ -18,9 +18,9 @@ import (
 
 type setupFlags struct {
 	signInFlags
-	yes, allowWrites, allowBulk, dryRun, remove, sync bool
-	clients                                           []string
-	toolsets                                          string
+	yes, allowWrites, allowBulk, allowCompanies, dryRun, remove, sync bool
+	clients                                                           []string
+	toolsets                                                          string
 }
 
 func clientIDs() (ids []string) {
@@ -49,6 +49,7 @@ func newSetup(global *globalFlags) *cobra.Command {
 	cmd.Flags().StringSliceVar(&flags.clients, "client", nil, "a client to set up; repeat it, or give other for a snippet (default: those installed)")
 	cmd.Flags().BoolVar(&flags.allowWrites, "allow-writes", false, "let the assistant make changes, and delete on its own word where its client cannot ask you")
 	cmd.Flags().BoolVar(&flags.allowBulk, "allow-bulk", false, "with --allow-writes, also allow imports and bulk changes")
+	cmd.Flags().BoolVar(&flags.allowCompanies, "allow-companies", false, "let the assistant work in every company that your user sees")
 	cmd.Flags().StringVar(&flags.toolsets, "toolsets", "", "the groups of tools to list (default: all)")
 	cmd.Flags().BoolVar(&flags.sync, "sync", false, "have the OS keep the local copy fresh, as sync --install does")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show the changes and make none")
@@ -114,6 +115,9 @@ func (f setupFlags) run(cmd *cobra.Command, global globalFlags) (setup.Outcome, 
 	}
 	if cmd.Flags().Changed("allow-bulk") {
 		answers.SetBulk(f.allowBulk)
+	}
+	if cmd.Flags().Changed("allow-companies") {
+		answers.SetOtherCompanies(f.allowCompanies)
 	}
 	if unattended {
 		f.fillUnattended(run, &answers, given)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -16,6 +17,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/install/schedule"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/tui"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 	"github.com/lumics-mcp/lumics-mcp/internal/watch"
 )
 
@@ -86,30 +88,72 @@ func (a *App) watch(cmd *cobra.Command) {
 
 func (a *App) sync(cmd *cobra.Command, pass watch.Pass) setup.Outcome {
 	tended, err := a.env.Changes.Tend(cmd.Context(), a.env.Config)
-	outcome, reached := a.refreshCopy(cmd)
+	outcome, reached := a.refreshCopies(cmd)
 	outcome = slices.Concat(tendingOutcome(tended.Done, err), outcome)
 	if pass.Full && !a.env.Estate.KeepsSamples() {
 		outcome.Add(setup.Warning, "No samples were read ahead, since LUMICS_STORE_MB or LUMICS_HISTORY_DAYS is 0.")
 	}
-	if !reached || !a.readsAhead(pass) {
+	if reached == nil || !a.readsAhead(pass) {
 		return slices.Concat(outcome, a.overdueOutcome())
 	}
-	return slices.Concat(outcome, a.tendWhile(cmd, false, func() setup.Outcome { return a.readAhead(cmd, pass) }))
+	return slices.Concat(outcome, a.tendWhile(cmd, false, func() setup.Outcome { return a.readAhead(cmd, pass, reached) }))
 }
 
-// refreshCopy also reports whether the sync ran to its end.
-func (a *App) refreshCopy(cmd *cobra.Command) (outcome setup.Outcome, reached bool) {
-	ctx, started := cmd.Context(), time.Now()
+// refreshCopies takes the companies in turn, first the one that has waited longest. It gives those whose sync ran to its end.
+func (a *App) refreshCopies(cmd *cobra.Command) (outcome setup.Outcome, reached []*estate.Company) {
+	ctx, doubts := caveat.Collect(cmd.Context())
 	if a.env.Config.HistoryDays == 0 {
 		outcome.Add(setup.Warning, "LUMICS_HISTORY_DAYS is 0, so no local copy is kept.")
-		return outcome, false
+		return outcome, nil
 	}
+	companies, err := a.env.Estate.Companies(ctx)
+	if err != nil {
+		outcome.Add(setup.Failed, "The sync failed: %s", setup.Explain(err))
+		return outcome, nil
+	}
+	last := map[*estate.Company]time.Time{}
+	if len(companies) > 1 {
+		for _, doubt := range doubts() {
+			outcome.Add(setup.Warning, "%s", doubt.Text)
+		}
+		for _, company := range companies {
+			last[company], _ = company.LastSync(ctx) // Its sync says what is wrong.
+		}
+	}
+	slices.SortStableFunc(companies, func(x, y *estate.Company) int { return last[x].Compare(last[y]) })
+	for _, company := range companies {
+		own, whole := a.refreshCopy(cmd, company, len(companies) > 1)
+		if outcome = append(outcome, own...); whole {
+			reached = append(reached, company)
+		} else if ctx.Err() != nil {
+			return outcome, nil
+		}
+	}
+	return outcome, reached
+}
+
+// refreshCopy also reports whether the sync ran to its end. One among others is named, and is given up at once if it is down.
+func (a *App) refreshCopy(cmd *cobra.Command, company *estate.Company, amongOthers bool) (outcome setup.Outcome, reached bool) {
+	ctx, started := cmd.Context(), time.Now()
 	bar := newProgressBar(cmd, "Looked at", "lists")
 	var synced estate.Synced
-	company, err := a.env.Estate.Company(ctx, "")
+	var err error
+	if amongOthers {
+		name := words.Visible(company.Label(ctx))
+		bar.noun, err = "lists of "+name, tools.Reach(ctx, a.env.Config, company)
+		defer func() {
+			for i := range outcome {
+				outcome[i].Text = name + ": " + outcome[i].Text
+			}
+		}()
+	}
 	if err == nil {
 		bar.draw("Reading the subnets...")
-		synced, err = company.Sync(ctx, bar.show)
+		progress := bar.show
+		if amongOthers && !bar.redraws {
+			progress = nil
+		}
+		synced, err = company.Sync(ctx, progress)
 		bar.draw("")
 	}
 	if synced.Rebuilt {

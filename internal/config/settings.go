@@ -73,7 +73,7 @@ var commonSettings = []Setting{
 		parseToolsets, func(c *Config) *[]Toolset { return &c.Toolsets }),
 	setting("TOOL_LIST", "full", "`full`, or `lean`: [a few tools that reach the rest](answers.md#the-lean-list), in a quarter of the tokens. Setup and the bundle choose `lean`.",
 		oneOf(Full, Lean), func(c *Config) *ToolList { return &c.ToolList }),
-	setting("ALLOW_CROSS_COMPANY", "off", "Let a call name a company other than the pinned one.",
+	setting("ALLOW_CROSS_COMPANY", "off", "Let a call name [a company other than the pinned one](companies.md), or all.",
 		ParseBool, func(c *Config) *bool { return &c.AllowCrossCompany }),
 	setting("ENABLE_BATCH_UPDATE", "off", "List `batch_update_devices` and the tools for [jobs](jobs.md).",
 		ParseBool, func(c *Config) *bool { return &c.EnableBatchUpdate }),

@@ -7,7 +7,7 @@ import (
 
 // acrossCompanies lists a kind in every company, under Behaviour.AdminGroupsServed.
 func (res resource) acrossCompanies(t *Tenant, c *call) reply {
-	if !t.opts.Behaviour.AdminGroupsServed || c.params["group"] != adminGroupID {
+	if !t.opts.Behaviour.AdminGroupsServed || c.params["group"] != adminGroupID || c.user.confinedTo != "" {
 		return unrouted(c.header)
 	}
 	limit, err := c.number("limit", 0)

@@ -19,7 +19,7 @@ func (t *Tenant) deviceSeries(c *call) reply {
 		return *refusal
 	}
 	owner, device := t.findDevice(c.params["id"])
-	if device == nil {
+	if device == nil || !t.sees(c.user, owner.id) {
 		return notFound()
 	}
 	id, single := c.params["item"]

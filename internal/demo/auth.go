@@ -26,7 +26,8 @@ const (
 type user struct {
 	id, name, password string
 	role               Role
-	generation         int // a revocation raises it, which ends every earlier token
+	confinedTo         string // a company's id, for a customer's user
+	generation         int    // a revocation raises it, which ends every earlier token
 }
 
 type claims struct {
@@ -126,8 +127,13 @@ func (t *Tenant) me(c *call) reply {
 		"id": c.user.id, "email": c.user.name, "firstName": local, "lastName": "(demo)",
 		"role": c.user.role, "adminGroup": adminGroupID,
 	}
-	if !t.opts.Behaviour.MeWithoutCompany {
-		me["company"] = object{"id": CompanyID, "name": CompanyName, "timezone": "America/Chicago", "isActive": true}
+	if c.user.confinedTo != "" {
+		me["adminGroup"] = nil
+	}
+	for _, own := range t.customers {
+		if own.ID == c.user.confinedTo || c.user.confinedTo == "" && own.ID == CompanyID && !t.opts.Behaviour.MeWithoutCompany {
+			me["company"] = object{"id": own.ID, "name": own.Name, "timezone": own.Timezone, "isActive": true}
+		}
 	}
 	return answer(me)
 }

@@ -11,6 +11,7 @@ type Behaviour struct {
 	RefuseLimitAbove int // a larger limit is a 400
 
 	ForeignCompanyForbidden bool // an unseen company is a 403 instead of empty lists
+	TokenStaysHome          bool // the admin group lists its companies, but their own routes treat them as unseen
 	MeWithoutCompany        bool // /me has no company
 	BearerCannotMint        bool // GET /me/token is a 401
 

@@ -40,6 +40,8 @@ type Options struct {
 	Devices int
 	// Addresses is the least count of addresses. Subnets of clients, 200 to each, make up what the devices leave.
 	Addresses int
+	// Companies, from 2 to MaxCompanies, makes the user a provider's. The customers have from 20 devices to LargestCustomer, or 2,000.
+	Companies, LargestCustomer int
 	// Seed determines ids, curves and the key that signs tokens.
 	Seed uint64
 	// Now is the clock; nil means time.Now. It is called concurrently.
@@ -67,8 +69,9 @@ type Tenant struct {
 	pace     atomic.Pointer[pace]
 
 	// Fixed once New returns.
-	planted Planted
-	sources []*source
+	planted   Planted
+	customers []Customer
+	sources   []*source
 
 	mu        sync.RWMutex       // guards the companies' records, stories and created
 	stories   map[string][]Story // by device or component
@@ -100,9 +103,9 @@ func New(opts Options) *Tenant {
 	t.SetPace(opts.Latency, opts.BytesPerSecond)
 	t.AddUser(Username, Password, RoleAdmin)
 	t.token = t.Mint(Username, 365*day)
-	t.companies = map[string]*company{
-		CompanyID:      t.generate(CompanyID, mainSites(opts.Devices), opts.Devices),
-		OtherCompanyID: t.generate(OtherCompanyID, otherSites, otherDevices),
+	t.customers, t.companies = customersOf(opts), map[string]*company{}
+	for _, customer := range t.customers {
+		t.companies[customer.ID] = t.generate(customer)
 	}
 	return t
 }

@@ -127,28 +127,38 @@ func (e *estate) draft(fields object) *draft {
 
 func (e *estate) ago(d time.Duration) string { return stamp(e.start.Add(-d)) }
 
-func (t *Tenant) generate(companyID string, sites []site, deviceCount int) *company {
+func (t *Tenant) generate(customer Customer) *company {
+	companyID, deviceCount, sites, planted := customer.ID, customer.Devices, mainSites(customer.Devices), &t.planted
+	if companyID == OtherCompanyID {
+		sites = otherSites
+	} else if companyID != CompanyID {
+		planted = new(Planted)
+	}
 	e := &estate{seed: t.opts.Seed, behaviour: t.opts.Behaviour, start: t.start, company: companyID, sites: sites}
 	for _, s := range sites {
 		e.addCollector(s, 1)
 	}
 	e.planDevices(deviceCount)
+	if companyID != CompanyID && companyID != OtherCompanyID {
+		// One name of its own, by which a person can tell whose it is.
+		e.collectors[0].fields["name"] = strings.ToLower(strings.Fields(customer.Name)[0]) + "-collector-01"
+	}
 	e.avoidRoundComponentCounts()
 	c := newCompany(companyID)
 	c.components, c.now = e.components, t.opts.Now
 	c.plans, c.pauses = make(map[string]*devicePlan, deviceCount), map[string][]Span{}
-	troubled := deviceCount >= minPlanted && !t.opts.Healthy
+	troubled := deviceCount >= minPlanted && !customer.Healthy
 	if troubled {
-		e.plantInventory(&t.planted)
+		e.plantInventory(planted)
 		p := planter{e, t.stories, c.pauses}
-		p.plantDevices(&t.planted)
-		p.plantComponents(&t.planted)
+		p.plantDevices(planted)
+		p.plantComponents(planted)
 		p.plantPast()
-		p.plantOutage(&t.planted)
+		p.plantOutage(planted)
 	}
 	e.planIPAM()
 	if troubled {
-		e.plantIPAM(&t.planted)
+		e.plantIPAM(planted)
 	}
 	if companyID == CompanyID {
 		e.addClients(t.opts.Addresses)

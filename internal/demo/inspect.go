@@ -10,12 +10,13 @@ import (
 // Records returns copies of CompanyID's current records, each keyed "id". The
 // kind is "devices", "collectors", "ipsubnets", "ipgroups", "ipaddresses" or a
 // plural component type; any other panics.
-func (t *Tenant) Records(kind string) []map[string]any { return t.records(CompanyID, kind) }
+func (t *Tenant) Records(kind string) []map[string]any { return t.RecordsOf(CompanyID, kind) }
 
 // OtherRecords is Records for OtherCompanyID.
-func (t *Tenant) OtherRecords(kind string) []map[string]any { return t.records(OtherCompanyID, kind) }
+func (t *Tenant) OtherRecords(kind string) []map[string]any { return t.RecordsOf(OtherCompanyID, kind) }
 
-func (t *Tenant) records(companyID, kind string) []object {
+// RecordsOf is Records for any company.
+func (t *Tenant) RecordsOf(companyID, kind string) []object {
 	t.mustBeKind(kind)
 	t.mu.RLock()
 	records := t.companies[companyID].of(kind).all()
@@ -32,13 +33,18 @@ func (t *Tenant) records(companyID, kind string) []object {
 // fields on the record with fields["id"], or creates one, and returns the id.
 // A component that it creates has no samples.
 func (t *Tenant) Put(kind string, fields map[string]any) string {
+	return t.PutIn(CompanyID, kind, fields)
+}
+
+// PutIn is Put for any company.
+func (t *Tenant) PutIn(companyID, kind string, fields map[string]any) string {
 	t.mustBeKind(kind)
 	changes := decode(encode(fields))
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c := t.companies[CompanyID]
+	c := t.companies[companyID]
 	id := cmp.Or(text(changes, "id"), t.newID())
-	merged := object{"company": CompanyID}
+	merged := object{"company": companyID}
 	if old := c.of(kind).byID[id]; old != nil {
 		merged = old.fields()
 	}

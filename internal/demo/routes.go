@@ -180,7 +180,7 @@ func (t *Tenant) run(r route, c *call) reply {
 			return failure(http.StatusBadRequest, "Invalid company id")
 		}
 		c.company = t.companies[id]
-		if c.company == nil {
+		if c.company == nil || !t.sees(c.user, id) {
 			if t.opts.Behaviour.ForeignCompanyForbidden || c.method != http.MethodGet {
 				return forbidden()
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
@@ -43,4 +44,10 @@ func (c *Company) userKey(ctx context.Context) (string, error) {
 	user, err := c.estate.User(ctx)
 	key := sha256.Sum256([]byte(c.estate.cfg.BaseURL + " " + c.id + " " + user.ID()))
 	return fmt.Sprintf("%x", key[:12]), err
+}
+
+// OverviewPath is the file of the last overview that this user had of this company. It goes with the local copy.
+func (c *Company) OverviewPath(ctx context.Context) (string, error) {
+	store, err := c.locate(ctx)
+	return strings.TrimSuffix(store.Path, ".db") + ".overview.json", err
 }

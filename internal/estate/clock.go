@@ -6,7 +6,10 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
 
 type zoneKey struct{}
@@ -22,10 +25,16 @@ func ChosenZone(ctx context.Context) *time.Location {
 	return zone
 }
 
-// Zone returns the chosen zone, or else the company's. Lumics tells only that of the user's own company, so any other gets UTC, with known false.
+// Zone returns the chosen zone, or else the company's. Lumics tells only that of the user's own company, so any other that was not added with one gets UTC, with known false.
 func (c *Company) Zone(ctx context.Context) (zone *time.Location, known bool, err error) {
 	if chosen := ChosenZone(ctx); chosen != nil {
 		return chosen, true, nil
+	}
+	if name := c.entry(ctx).Timezone; name != "" {
+		if zone, err = when.ParseZone(name); err != nil {
+			return nil, false, fault.New(fault.NotConfigured, "The company's time zone in %s, %q, %v.", config.CompaniesFile, words.Clip(name, 60), err)
+		}
+		return zone, true, nil
 	}
 	user, err := c.estate.User(ctx)
 	if err != nil {

@@ -1,12 +1,12 @@
 package estate
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 )
@@ -19,17 +19,11 @@ type Company struct {
 	rigor  rigor
 	// kept are the paths that an abridged list must have.
 	kept []string
+	// fromCopy is set by FromCopy.
+	fromCopy bool
 }
 
 func (c *Company) ID() string { return c.id }
-
-// Name is the company's, or else its id.
-func (c *Company) Name(ctx context.Context) string {
-	if user, err := c.estate.User(ctx); err == nil && strings.EqualFold(user.Ref("company"), c.id) {
-		return cmp.Or(user.Text("company.name"), c.id)
-	}
-	return c.id
-}
 
 // Fresh returns a reader whose every read goes to Lumics, and whose lists are without doubt only on evidence that a change may rest on.
 func (c *Company) Fresh() *Company {
@@ -44,6 +38,11 @@ func (c *Company) LastCheck() *Company {
 // Live returns a reader whose every read goes to Lumics, for an answer that no change rests on.
 func (c *Company) Live() *Company {
 	return &Company{id: c.id, estate: c.estate, fresh: true, kept: c.kept}
+}
+
+// FromCopy returns a reader whose Recall asks Lumics for nothing that the local copy holds, for a question that is put to many companies.
+func (c *Company) FromCopy() *Company {
+	return &Company{id: c.id, estate: c.estate, kept: c.kept, fromCopy: true}
 }
 
 // Cached returns a reader that may answer from recent replies.
@@ -68,17 +67,25 @@ func (e *Estate) Pin(ctx context.Context) (string, error) {
 // named, where the settings allow that.
 func (e *Estate) Company(ctx context.Context, named string) (*Company, error) {
 	named = strings.TrimSpace(named)
-	if e.cfg.AllowCrossCompany && config.IsID(named) {
-		return e.open(strings.ToLower(named)), nil
+	added, err := e.added()
+	switch all := strings.EqualFold(named, config.AllCompanies); {
+	case err != nil:
+		return nil, err
+	case all && e.cfg.AllowCrossCompany:
+		return nil, fault.Invalid("This is for one company, so companyId cannot be all. Give its name.").Advising(remedy.FindCompany, "")
+	case config.IsID(named) && e.cfg.AllowCrossCompany:
+		return e.openAmong(added, strings.ToLower(named)), nil
+	case named != "" && e.cfg.AllowCrossCompany:
+		return e.named(ctx, added, named)
 	}
 	pin, err := e.Pin(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if named == "" || strings.EqualFold(named, pin) {
-		return e.open(pin), nil
+		return e.openAmong(added, pin), nil
 	}
-	if config.IsID(named) {
+	if config.IsID(named) || strings.EqualFold(named, config.AllCompanies) {
 		return nil, fault.New(fault.NotPermitted, "This server is pinned to company %s. Leave companyId out; only its operator can allow others, with %s.", pin, e.cfg.Name("ALLOW_CROSS_COMPANY"))
 	}
 	user, err := e.User(ctx)
@@ -88,7 +95,7 @@ func (e *Estate) Company(ctx context.Context, named string) (*Company, error) {
 	if own := user.Ref("company"); naming.Same(named, user.Text("company.name")) && config.IsID(own) {
 		return e.Company(ctx, own)
 	}
-	return nil, fault.Invalid("companyId %q is not a 24-digit id. Leave it out to use the pinned company.", words.Clip(named, 60))
+	return nil, fault.Invalid("companyId %q is not a 24-digit id. Leave it out to use the pinned company; only its operator can allow others, with %s.", words.Clip(named, 60), e.cfg.Name("ALLOW_CROSS_COMPANY"))
 }
 
 func (e *Estate) open(id string) *Company {

@@ -95,6 +95,9 @@ func (r *Recall) lack() {
 	r.lacking = true
 }
 
+// OnlyCopy reports whether Lumics is to be spared every request that the answer can do without.
+func (r *Recall) OnlyCopy() bool { return r.company.fromCopy }
+
 // Copied reports whether a set's records came from the copy.
 func (r *Recall) Copied(set Set) bool {
 	r.mu.Lock()
@@ -106,7 +109,7 @@ func (r *Recall) Copied(set Set) bool {
 // It may skip the records that hold none of some texts: see history.Store.Containing.
 // Any doubt that the set is whole joins the call's caveats, and is returned.
 func (r *Recall) Each(ctx context.Context, set Set, containing []string, visit func(record.Record)) (doubt string, _ error) {
-	if r.holds(set) && r.lists[Devices.key()].Size > liveDevices {
+	if r.holds(set) && (r.company.fromCopy || r.lists[Devices.key()].Size > liveDevices) {
 		visited := false
 		err := r.store.Containing(set.Kind.Route, containing, func(_ string, found record.Record) {
 			visited = true
@@ -139,7 +142,7 @@ func (r *Recall) EachComponent(ctx context.Context, set Set, visit func(record.R
 func (r *Recall) EachAddress(ctx context.Context, subnets []record.Record, containing []string, visit func(subnet, address record.Record)) []AddressList {
 	lists, copied := make([]AddressList, len(subnets)), map[string]record.Record{}
 	for i, subnet := range subnets {
-		if set := AddressesOf(subnet); r.holds(set) && len(subnets) > liveSubnets {
+		if set := AddressesOf(subnet); r.holds(set) && (r.company.fromCopy || len(subnets) > liveSubnets) {
 			doubt := r.lists[set.key()].Doubt
 			lists[i], copied[set.key()] = AddressList{Subnet: subnet, List: List{Doubt: doubt}, Complete: doubt == ""}, subnet
 		}
@@ -204,6 +207,9 @@ type Held struct {
 // Confirm reads again, in one round of requests, the first records that came from the copy. It gives
 // those by id as they are now, zero for one that is gone, and leaves out any that it could not read.
 func (r *Recall) Confirm(ctx context.Context, top []Held) map[string]record.Record {
+	if r.company.fromCopy {
+		return nil
+	}
 	top = slices.DeleteFunc(slices.Clone(top), func(held Held) bool { return !r.Copied(held.Set) })
 	now := map[string]record.Record{}
 	r.mu.Lock()
@@ -242,7 +248,7 @@ func (r *Recall) Note(ctx context.Context, claim Claim) {
 	if claim != Found {
 		code = caveat.Unjudged
 	}
-	if claim == None {
+	if claim == None && !r.company.fromCopy {
 		limit = keepEvery
 	}
 	stale := !r.oldest.IsZero() && age > limit

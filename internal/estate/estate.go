@@ -36,6 +36,9 @@ type Estate struct {
 	learned sync.Map
 	// keeper is nil if no local copy is kept.
 	keeper *Keeper
+	// via gives another profile's estate, and is nil where none may be used. provider is set in that estate.
+	via      func(profile string) *Estate
+	provider *Estate
 }
 
 // New gives an estate that takes every calendar time from now. Timeouts and cache lives go by the system's clock.

@@ -37,7 +37,7 @@ func (c *Company) Device(ctx context.Context, reference string) (Owned, error) {
 	case !fault.Is(err, fault.NotFound, fault.NotPermitted):
 		return Owned{device, c}, err
 	case c.estate.cfg.AllowCrossCompany:
-		return Owned{record.Of(record.Set("id", strings.ToLower(reference))), c}, nil
+		return Owned{}, fault.New(fault.NotFound, "%s has no device %s. If it is another company's, give that companyId.", c.Label(ctx), reference)
 	}
 	return Owned{}, fault.New(fault.NotPermitted, "Company %s, to which this server is pinned, has no device %s.", c.id, reference).Advising(remedy.FindDevice, "")
 }

@@ -20,11 +20,11 @@ func (w Writer) WithSecrets(ctx context.Context, company *Company, set Set, seen
 	if !slices.ContainsFunc(fields.Fields(), atStake) {
 		return fields, nil
 	}
-	token, err := w.estate.credential.Token(ctx)
+	token, err := company.estate.credential.Token(ctx)
 	if err != nil {
 		return fields, err
 	}
-	held, err := w.estate.client.Record(ctx, company.Route(set).Get(seen.ID()).Verbatim())
+	held, err := company.estate.client.Record(ctx, company.Route(set).Get(seen.ID()).Verbatim())
 	for _, field := range fields.Fields() {
 		fields = fields.With(record.Field{Name: field.Name, Value: credential.WithSecrets(field.Value, held.Get(field.Name), token)})
 	}

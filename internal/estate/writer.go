@@ -26,12 +26,12 @@ func NewWritable(cfg config.Config, endpoint *lumics.Endpoint, source credential
 func (w Writer) Write(ctx context.Context, company *Company, set Set, request lumics.Request) ([]record.Record, error) {
 	defer func() {
 		company.outdate(ctx, set)
-		w.estate.cache.drop(company.Route(set).Path())
+		company.estate.cache.drop(company.Route(set).Path())
 		for _, path := range set.Kind.outdates {
-			w.estate.cache.drop(lumics.Records(company.id, "").Path() + path)
+			company.estate.cache.drop(lumics.Records(company.id, "").Path() + path)
 		}
 	}()
-	written, err := w.estate.client.Write(ctx, request)
+	written, err := company.estate.client.Write(ctx, request)
 	company.rollOf(set).noteWrite(request, written)
 	return written, err
 }

@@ -101,6 +101,11 @@ func Records(companyID, kind string) Collection {
 	return Collection{path: company(companyID).with(kind), Limited: true}
 }
 
+// GroupRecords is the route of the devices or collectors of all an admin group's companies.
+func GroupRecords(groupID, kind string) Collection {
+	return Collection{path: path{"admingroups", groupID, kind}, Limited: true}
+}
+
 // Addresses is the route of a subnet's addresses, which says ipsubnet in the singular.
 func Addresses(companyID, subnetID string) Collection {
 	return Collection{path: company(companyID).with("ipsubnet", subnetID, "ipaddresses"), Limited: true}

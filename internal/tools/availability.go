@@ -27,8 +27,8 @@ const (
 
 func signedTools() []Tool {
 	return []Tool{
-		readWithEnv("get_availability", "Availability (uptime, SLA) by ping, without planned time, with the outages behind it and a verdict against a target.", getAvailability),
-		read("get_link_usage", "Links' 95th percentile (billing) and bytes moved, highest first; or with idle, the ports that carried nothing.", getLinkUsage),
+		alsoForAll(readWithEnv("get_availability", "Availability (uptime, SLA) by ping, without planned time, with the outages behind it and a verdict against a target.", getAvailability), getAvailabilityOfAll),
+		alsoForAll(read("get_link_usage", "Links' 95th percentile (billing) and bytes moved, highest first; or with idle, the ports that carried nothing.", getLinkUsage), getLinkUsageOfAll),
 	}
 }
 

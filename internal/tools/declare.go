@@ -89,11 +89,12 @@ func local[A any](name, description string, handle func(ctx context.Context, env
 		if err := argument.Decode(raw, append(call.targets(), &terms)...); err != nil {
 			return nil, err
 		}
-		company, err := env.Estate.Company(ctx, call.CompanyID)
+		preview := terms.DryRun || env.Config.DryRun
+		company, err := call.toChange(ctx, &env, name)
 		if err != nil {
 			return nil, err
 		}
-		preview := terms.DryRun || env.Config.DryRun
+		noteCompany(ctx, env, company)
 		caveat.Add(ctx, caveat.Consequence.Of("local", note.OnlyHere{}))
 		doc, err := call.within(ctx, func(ctx context.Context) (*document.Document, error) {
 			return handle(ctx, env, company, call.own, preview)

@@ -67,7 +67,7 @@ func deviceTools() []Tool {
 			func(ctx context.Context, company *estate.Company, args getDeviceArgs) (*document.Document, error) {
 				return get(ctx, company, estate.Devices, args.DeviceID, args.Fields)
 			}),
-		readWithEnv("audit_inventory", "Find problems in device records, worst first: duplicates, no site, SNMP or config backup, stale discovery, lagging versions, maintenance left on, lopsided collectors.", auditInventory),
+		alsoForAll(readWithEnv("audit_inventory", "Find problems in device records, worst first: duplicates, no site, SNMP or config backup, stale discovery, lagging versions, maintenance left on, lopsided collectors.", auditInventory), auditInventoryOfAll),
 		write(Create, "create_device", "Add a device to monitoring. Without like, it is only pinged.",
 			intent(func(args createDeviceArgs) change.Intent {
 				return plan.Create{Set: estate.Devices, Fields: record.From(args).Without("like"), Like: args.Like}

@@ -45,7 +45,7 @@ func (a exportArgs) format() string {
 
 // source is the call whose answer is wanted. It meets the gates that it would meet by itself.
 func (a exportArgs) source(ctx context.Context, env Env) (tool Tool, arguments record.Record, err error) {
-	if a.CompanyID != "" {
+	if a.CompanyID != "" && (!a.all() || !env.Config.AllowCrossCompany) {
 		if _, err := env.Estate.Company(ctx, a.CompanyID); err != nil {
 			return tool, arguments, err
 		}

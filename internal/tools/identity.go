@@ -20,6 +20,7 @@ const companyLookup = 5 * time.Second
 func identityTools() []Tool {
 	return []Tool{
 		unscoped("get_me", "Show the signed-in Lumics user, role and company.", getMe),
+		companyTool(),
 		unscoped("get_server_info", "Show this server's version, company, mode and token expiry, and which setting hides each missing tool. Needs no credential.", getServerInfo),
 		gated(Gate{"ENABLE_TOKEN_REVOCATION", func(cfg config.Config) bool { return cfg.EnableTokenRevocation }},
 			declareWrite(Admin, "revoke_tokens", "Revoke every API token of the signed-in user, this server's and other programs' too. Cannot be undone.", unscopedWrite,

@@ -32,14 +32,14 @@ type inspectArgs struct {
 
 func insightTools() []Tool {
 	return []Tool{
-		read("search", "Find a name, IP, range, MAC or port alias in devices, interfaces, collectors, subnets, groups and addresses. An address comes with its subnet and device.", searchRecords),
-		readWithEnv("get_overview", "Answer \"how is the network?\": problems, most harm first, top CPU and memory, counts. With a scope and from, also what moved then (\"slow since 2pm\").", getOverview),
+		alsoForAll(read("search", "Find a name, IP, range, MAC or port alias in devices, interfaces, collectors, subnets, groups and addresses. An address comes with its subnet and device.", searchRecords), searchAll),
+		alsoForAll(readWithEnv("get_overview", "Answer \"how is the network?\": problems, most harm first, top CPU and memory, counts. With a scope and from, also what moved then (\"slow since 2pm\").", getOverview), getOverviewOfAll),
 		readWithEnv("check_health", "Find links that are saturated, down or erroring, silent or lossy devices, full volumes, failed hardware and web checks, worst first. With area or item, rank all.", checkHealth),
 		readWithEnv("find_events", "Answer \"what happened?\": when each outage, reboot, spike, link fault or other problem began and ended, and changes.", findEvents),
 		readWithEnv("verify_change", "Did the work between from and to break anything? Gives pass, fail or unknown.", verifyChange),
 		readWithEnv("diff_inventory", "Answer \"what changed?\": records added, removed or edited, field by field, and whether through this server.", diffInventory),
-		addingAgain(readWithEnv("create_report", "Save a report for a manager or customer, as a printable page or a workbook: availability, problems, incidents, links, capacity.", createReport)),
-		readWithEnv("query", queryDescription, runQuery),
+		addingAgain(alsoForAll(readWithEnv("create_report", "Save a report for a manager or customer, as a printable page or a workbook: availability, problems, incidents, links, capacity.", createReport), createReportsOfAll)),
+		alsoForAll(readWithEnv("query", queryDescription, runQuery), runQueryOfAll),
 		readWithEnv("inspect_device", "Troubleshoot one device: identity, collector, modules, components with the troubled first, IPAM record, uptime, and CPU and memory against its peers.", inspectDevice),
 	}
 }

@@ -98,11 +98,11 @@ func controlJob(ctx context.Context, env Env, raw []byte) (*document.Document, e
 	stop := call.own.Action == "stop"
 	// Stopping sends nothing, and must not wait for anyone.
 	call.Confirm = call.Confirm || stop
-	terms, err := call.terms(env, Admin, "control_job")
+	company, err := call.toChange(ctx, &env, "control_job")
 	if err != nil {
 		return nil, err
 	}
-	company, err := env.Estate.Company(ctx, call.CompanyID)
+	terms, err := call.terms(env, Admin, "control_job")
 	if err != nil {
 		return nil, err
 	}

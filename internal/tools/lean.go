@@ -20,7 +20,7 @@ const (
 )
 
 // leanNames are the tools that answer most questions, and the three that reach the rest.
-var leanNames = strings.Fields(`search get_overview query inspect_device check_health find_events get_availability get_link_usage forecast_capacity
+var leanNames = strings.Fields(`list_companies search get_overview query inspect_device check_health find_events get_availability get_link_usage forecast_capacity
 	analyze_metric find_free_ips find_tools run_read run_write`)
 
 // signatures are the calls that a runner's description spells out, so that the usual ones need no look-up.
@@ -60,7 +60,9 @@ func Offered(cfg config.Config) []Tool {
 	if cfg.ToolList != config.Lean {
 		return Listed(cfg)
 	}
-	offered := slices.DeleteFunc(Listed(cfg), func(t Tool) bool { return !slices.Contains(leanNames, t.Name) })
+	offered := slices.DeleteFunc(Listed(cfg), func(t Tool) bool {
+		return !slices.Contains(leanNames, t.Name) || t.Name == "list_companies" && !cfg.AllowCrossCompany
+	})
 	for i, tool := range offered {
 		offered[i].withoutCompany = !cfg.AllowCrossCompany
 		usual := slices.DeleteFunc(slices.Clone(signatures), func(signature string) bool {

@@ -43,10 +43,18 @@ type usageArgs struct {
 	pageArgs
 }
 
+// order is a key of usage.Orders, unless sortBy is wrong.
+func (a usageArgs) order() string {
+	return cmp.Or(strings.NewReplacer("bitspersecond", "", "utilization", "utilisation", "bytesmoved", "bytes", "percentile", "").Replace(naming.Fold(a.SortBy)), "billed")
+}
+
 func (a usageArgs) question(ctx context.Context, company *estate.Company) (q usage.Question, err error) {
 	q = usage.Question{Item: strings.TrimSpace(a.Item), Percent: cmp.Or(a.Percentile, 95)}
-	sortBy := strings.NewReplacer("bitspersecond", "", "utilization", "utilisation", "bytesmoved", "bytes", "percentile", "").Replace(naming.Fold(a.SortBy))
-	switch q.Order = usage.Orders[cmp.Or(sortBy, "billed")]; {
+	if naming.Fold(a.GroupBy) == "company" {
+		name := company.Label(ctx)
+		q.Group, a.GroupBy = func(*model.Item) string { return name }, ""
+	}
+	switch q.Order = usage.Orders[a.order()]; {
 	case q.Order == nil:
 		return q, fault.Invalid("sortBy cannot be %q. It can be %s.", words.Clip(a.SortBy, 40), strings.Join(slices.Sorted(maps.Keys(usage.Orders)), ", "))
 	case q.Percent < 1 || q.Percent > 100:

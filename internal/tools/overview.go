@@ -37,6 +37,8 @@ const (
 
 type overviewFacts struct {
 	Problems int `json:"problems"`
+	// AsOf is set for one that was kept.
+	AsOf time.Time `json:"asOf,omitzero"`
 	// Older counts those that newSince leaves out.
 	Older      *int            `json:"older,omitzero"`
 	SetAside   health.SetAside `json:"setAside,omitzero"`
@@ -50,6 +52,7 @@ type overviewArgs struct {
 	windowArgs
 	scopeArgs
 	NewSince string `json:"newSince" doc:"Only what began or cleared since: 24h, 2pm"`
+	MaxAge   string `json:"maxAge" doc:"Accept a kept one: 15m"`
 	showArg
 	pageArgs
 }
@@ -74,11 +77,20 @@ func getOverview(ctx context.Context, env Env, company *estate.Company, args ove
 	if err != nil {
 		return nil, err
 	}
+	oldest, err := args.maxAge(-1)
+	if err != nil {
+		return nil, err
+	}
+	if oldest > 0 && since.IsZero() {
+		if last := keptOverview(ctx, company); last.serves(ctx, company, oldest) {
+			return last.document(ctx, env, company, args), nil
+		}
+	}
 	withMoved := !args.scope().Whole() && args.From+args.Lookback != "" && window.Length() <= longestMoved
 	if withMoved {
 		ctx = source.Sharing(ctx, window)
 	}
-	o, err := health.ReadOverview(ctx, company, args.scope(), question(ctx, env, company, window))
+	o, _, err := readOverview(ctx, env, company, args.scope(), window)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ var advice = [remedy.Count]string{
 	remedy.AuditAddresses:       "Check with lumics_audit_ipam.",
 	remedy.CheckRevoked:         "If lumics_get_me is now refused, the tokens were revoked.",
 	remedy.FindChange:           "lumics_list_changes shows those that it has.",
+	remedy.FindCompany:          "lumics_list_companies has them all.",
 	remedy.FindComponent:        "lumics_list_components lists its components.",
 	remedy.FindComponentType:    "lumics_list_component_types has them all.",
 	remedy.FindDevice:           "Find the device with lumics_list_devices.",

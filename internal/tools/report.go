@@ -46,26 +46,44 @@ type reportArgs struct {
 	FileName string  `json:"fileName"`
 }
 
-func createReport(call context.Context, env Env, company *estate.Company, args reportArgs) (*document.Document, error) {
+func (a reportArgs) format() string {
+	return cmp.Or(a.Format, map[bool]string{true: "xlsx", false: "html"}[strings.EqualFold(path.Ext(strings.TrimSpace(a.FileName)), ".xlsx")])
+}
+
+func createReport(ctx context.Context, env Env, company *estate.Company, args reportArgs) (*document.Document, error) {
+	whose := ""
+	if env.Config.AllowCrossCompany {
+		whose = "-" + company.Label(ctx)
+	}
+	saved, err := saveReport(ctx, env, company, args, whose)
+	return saved.Document, err
+}
+
+type savedReport struct {
+	*document.Document
+	headline report.Headline
+	period   string
+}
+
+// saveReport ends the file's usual name with whose.
+func saveReport(call context.Context, env Env, company *estate.Company, args reportArgs, whose string) (saved savedReport, _ error) {
 	ctx, collected := caveat.Collect(call)
 	subject, err := subjectArgs{scopeArgs: args.scopeArgs, Lookback: args.Lookback, From: args.From, To: args.To}.subject(ctx, company, watch.ReportLookback)
 	if err = cmp.Or(err, checkTarget(args.Target)); err != nil {
-		return nil, err
+		return saved, err
 	}
 	if subject.Window.Length() < time.Hour {
-		return nil, fault.Invalid("A report needs a window of an hour or more. Use a lookback such as 7d.")
+		return saved, fault.Invalid("A report needs a window of an hour or more. Use a lookback such as 7d.")
 	}
 	found := report.Findings{Scope: args.worded(subject.Devices), Devices: len(subject.Devices), Window: subject.Window, Made: company.Now(), Target: args.Target}
 	zone, _, _ := company.Zone(ctx)
 	found.Zone = cmp.Or(zone, time.UTC)
-	if user, err := env.Estate.User(ctx); err == nil && strings.EqualFold(user.Ref("company"), company.ID()) {
-		found.Company = user.Text("company.name")
-	}
+	found.Company = company.Name(ctx)
 	q := question(call, env, company, subject.Window)
 	found.Caveats, found.Demo = collected(), env.Estate.Simulated()
 
 	readSections(source.Sharing(call, subject.Window), env, company, args.scope(), subject, q, &found)
-	format := cmp.Or(args.Format, map[bool]string{true: "xlsx", false: "html"}[strings.EqualFold(path.Ext(strings.TrimSpace(args.FileName)), ".xlsx")])
+	format := args.format()
 	found.Workbook = format == "xlsx"
 	page := report.Compose(found)
 	for _, one := range page.Caveats {
@@ -74,7 +92,7 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 			caveat.Add(call, one)
 		}
 	}
-	name, write := cmp.Or(strings.TrimSpace(args.FileName), "network-report-"+subject.Window.To.Add(-time.Second).In(found.Zone).Format(time.DateOnly)), page.Write
+	name, write := cmp.Or(strings.TrimSpace(args.FileName), "network-report-"+subject.Window.To.Add(-time.Second).In(found.Zone).Format(time.DateOnly)+whose), page.Write
 	if found.Workbook {
 		write = func(file io.Writer) error {
 			_, err := env.book(page.Document()).WriteWorkbook(file, "Made at "+record.Stamp(found.Made)+", from the readings and records in Lumics.") // No cell is long enough to be cut.
@@ -83,11 +101,11 @@ func createReport(call context.Context, env Env, company *estate.Company, args r
 	}
 	doc, err := saveFile(call, env, name+"."+format, write)
 	if err != nil {
-		return nil, err
+		return saved, err
 	}
 	doc.Summary, doc.Troubled = doc.Summary+", "+subject.Window.String(), page.Headline.Verdict == availability.Missed
 	doc.Facts = doc.Facts.With(document.FactsOf(page.Headline).Fields()...)
-	return doc, nil
+	return savedReport{doc, page.Headline, page.Period()}, nil
 }
 
 // worded is empty for the whole company.

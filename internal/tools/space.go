@@ -48,7 +48,7 @@ func spaceTools() []Tool {
 	return []Tool{
 		read("find_free_ips", "Find a subnet's next free IP addresses, and how many are left. Skips recorded, reserved and devices' addresses and nested subnets. Reserves nothing.", findFreeIPs),
 		read("find_free_subnets", "Find room for a new subnet: the lowest unused, aligned CIDR blocks of a size in a range, and how many are left. Creates nothing.", findFreeSubnets),
-		read("audit_ipam", "Find IPAM problems, worst first: overlapping or nearly full subnets, duplicate IPs and MACs, addresses outside their subnet or long dead, devices missing from IPAM, stale scans.", auditIPAM),
+		alsoForAll(read("audit_ipam", "Find IPAM problems, worst first: overlapping or nearly full subnets, duplicate IPs and MACs, addresses outside their subnet or long dead, devices missing from IPAM, stale scans.", auditIPAM), auditIPAMOfAll),
 		readWithEnv("reconcile_ipam", "Compare an ARP table, lease list or spreadsheet with IPAM: not recorded, other MAC, not seen, in no subnet.", reconcileIPAM),
 		write(Create, "allocate_ips", "Find and reserve a subnet's next free addresses.", allocateIPs),
 	}

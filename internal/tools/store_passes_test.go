@@ -153,7 +153,8 @@ func BenchmarkAMonthOnDisk(b *testing.B) {
 		cfg, err := config.Parse(config.Values{"BASE_URL": k.url, "TOKEN": k.tenant.Token(), "CONFIG_DIR": k.folder})
 		for pass := 0; pass < 60 && err == nil; pass++ {
 			app, _ := cli.Open(cfg, io.Discard, k.tenant.Now)
-			_, err = watch.Pass{Full: true, Progress: func(watch.Passed) {}}.Run(b.Context(), cfg, app.Env().Estate)
+			companies, _ := app.Env().Estate.Companies(b.Context())
+			_, err = watch.Pass{Full: true, Overview: app.Env().KeepOverview, Progress: func(watch.Passed) {}}.Run(b.Context(), cfg, app.Env().Estate, companies)
 			app.Close()
 			size := store.Size(cfg.ConfigDir.Path(estate.SamplesFolder))
 			fmt.Printf("day %.1f: %.0f MB\n", float64(pass)/2, float64(size)/1e6)

@@ -88,28 +88,31 @@ func declareWriteWithFiles[A any](class Class, name, description string, form wr
 		if err != nil {
 			return nil, err
 		}
-		request, err := call.terms(env, class, name)
-		if err != nil {
+		if _, err := call.terms(env, class, name); err != nil {
 			return nil, err
 		}
 		var company *estate.Company
 		if form != unscopedWrite {
-			if company, err = env.Estate.Company(ctx, call.CompanyID); err != nil {
+			if company, err = call.toChange(ctx, &env, name); err != nil {
 				return nil, err
 			}
 			company = company.Fresh()
 		}
+		request, _ := call.terms(env, class, name) // A company can only narrow them.
 		return call.within(ctx, func(ctx context.Context) (*document.Document, error) {
 			if request.Intent, err = handle(ctx, env.Files, company, call.own); err != nil {
 				return nil, err
 			}
 			report, err := env.Changes.Run(ctx, company, request)
-			if err != nil {
+			if fault.Is(err, fault.NotPermitted) && company != nil && company.Via() != "" {
+				return nil, fault.From(err).Adding("The settings of this company's own profile, %s, apply too.", company.Via())
+			} else if err != nil {
 				return nil, err
 			}
 			if env.Config.DryRun {
 				caveat.Add(ctx, caveat.State.About("dry run", "LUMICS_DRY_RUN is on, so this server only previews changes."))
 			}
+			noteCompany(ctx, env, company)
 			return reported(ctx, report, call.page.Offset), nil
 		})
 	}

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -21,12 +20,14 @@ const (
 	MonthLookback    = 30 * 24 * time.Hour
 )
 
-// usualQuestions has the one about the newest samples first.
-var usualQuestions = []struct {
+// Ask puts one question to a company, and discards the answer.
+type Ask func(context.Context, *estate.Company) error
+
+// longerQuestions are the usual ones apart from how the network is now.
+var longerQuestions = []struct {
 	lookback time.Duration
 	ask      func(context.Context, *estate.Company, capacity.Subject) error
 }{
-	{time.Hour, assess},
 	{24 * time.Hour, assess},
 	{ForecastLookback, func(ctx context.Context, company *estate.Company, all capacity.Subject) error {
 		_, err := capacity.Forecast(ctx, company, all, capacity.UsualThreshold)
@@ -56,22 +57,19 @@ func measureMonths(ctx context.Context, company *estate.Company, all capacity.Su
 	return err
 }
 
-// Fill asks the usual questions of the whole company, and discards the answers. It goes on past a failure, and returns the first.
-func Fill(ctx context.Context, company *estate.Company, progress func(done, total int)) (failure error) {
-	progress(0, len(usualQuestions))
-	devices, err := company.DevicesIn(ctx, estate.Scope{})
-	if err != nil {
-		return err
+func aboutThePast() (all []Ask) {
+	for _, question := range longerQuestions {
+		all = append(all, func(ctx context.Context, company *estate.Company) error {
+			devices, err := company.DevicesIn(ctx, estate.Scope{})
+			if err != nil {
+				return err
+			}
+			window, err := when.NewWindow("", "", "", question.lookback, company.Clock(ctx))
+			if err != nil {
+				return err
+			}
+			return question.ask(ctx, company, capacity.Subject{Devices: devices, Window: window})
+		})
 	}
-	for i, question := range usualQuestions {
-		window, err := when.NewWindow("", "", "", question.lookback, company.Clock(ctx))
-		if err == nil {
-			err = question.ask(ctx, company, capacity.Subject{Devices: devices, Window: window})
-		}
-		if failure = cmp.Or(failure, err); ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		progress(i+1, len(usualQuestions))
-	}
-	return failure
+	return all
 }

@@ -111,3 +111,10 @@ type NoEarlierLook struct {
 	Kinds []string
 	First time.Time
 }
+
+// KeptOverview is one that was made earlier.
+type KeptOverview struct {
+	is
+	At  time.Time
+	Age time.Duration
+}

@@ -63,6 +63,8 @@ type Pacer struct {
 	last           time.Time
 	requests       int
 	bytes, unsaved int64
+	// noted are the bytes that passes have accounted for.
+	noted int64
 }
 
 type pacerKey struct{}

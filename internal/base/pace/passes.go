@@ -30,13 +30,20 @@ func (p *Pacer) NextPass(tenant string) time.Time {
 	return last.At.Add(max(time.Hour, time.Duration(days*float64(day))))
 }
 
-// NotePass takes what was read as a tenant's pass, or a part of it. A lifted one has no size, since it is not like the next.
+// LastPass gives when a tenant was last read for, or the zero time.
+func (p *Pacer) LastPass(tenant string) time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.ledger.Passes[tenant].At
+}
+
+// NotePass takes what was read since the last as a tenant's pass, or a part of it. A lifted one has no size, since it is not like the next.
 func (p *Pacer) NotePass(tenant string, finished bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	this := pass{At: p.limits.Now(), Finished: finished}
 	if !p.limits.Lifted {
-		this.Bytes = p.bytes
+		this.Bytes, p.noted = p.bytes-p.noted, p.bytes
 		if last := p.ledger.Passes[tenant]; !last.Finished {
 			this.Bytes += last.Bytes
 		}

@@ -17,6 +17,7 @@ const (
 	CheckRevoked
 	ChooseFolder
 	FindChange
+	FindCompany
 	FindComponent
 	FindComponentType
 	FindDevice

@@ -57,6 +57,8 @@ func Count(n int, noun string) string {
 	case n == 1:
 	case strings.HasSuffix(noun, "s"):
 		noun += "es"
+	case len(noun) > 1 && noun[len(noun)-1] == 'y' && !strings.ContainsAny(noun[len(noun)-2:], "aeiou"):
+		noun = noun[:len(noun)-1] + "ies"
 	default:
 		noun += "s"
 	}

@@ -79,6 +79,13 @@ func (s Setup) Apply(ctx context.Context, a Answers, identity Identity, changes 
 	if err != nil {
 		return nil, err
 	}
+	if a.Companies != nil {
+		if err := AddCompanies(ctx, s.configOf(a), a.Companies); err != nil {
+			outcome.Add(Failed, "The companies were not named: %v.", err)
+		} else {
+			outcome = append(outcome, DescribeAdded(s.configOf(a), a.Companies)...)
+		}
+	}
 	edits, ready := s.editClients(ctx, changes, "has the entry")
 	s.recordClients(ctx, &edits, ready, true)
 	outcome = append(outcome, edits...)

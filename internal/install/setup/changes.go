@@ -13,7 +13,7 @@ import (
 const demoProfile = "demo"
 
 // closedGates are the gates that setup asks about, at their strictest.
-var closedGates = config.Values{"READ_ONLY": "on", "ENABLE_BATCH_UPDATE": ""}
+var closedGates = config.Values{"READ_ONLY": "on", "ENABLE_BATCH_UPDATE": "", "ALLOW_CROSS_COMPANY": ""}
 
 var errChangedMeanwhile = errors.New("nothing was saved, because another command has since removed this profile or pointed it at another tenant: run this again")
 

@@ -78,6 +78,9 @@ func (s Setup) DescribeProfile(a Answers) string {
 	if a.Method == Token && a.RenewsFor > 0 {
 		lines = append(lines, "+ its renewal, "+WhileUsed(a.RenewsFor))
 	}
+	if a.Companies != nil {
+		lines = append(lines, "+ the names of "+words.Count(len(a.Companies), "company"))
+	}
 	if a.Sync {
 		lines = append(lines, "+ a sync every "+words.Span(schedule.Every)+", run by the OS")
 	}

@@ -43,6 +43,8 @@ type Answers struct {
 	Snippet bool
 	// Sync asks for a scheduled sync.
 	Sync bool
+	// Companies are to be added.
+	Companies []config.Company
 	// Replaces are the TypeScript server's entries that were imported.
 	Replaces []Legacy
 	// base is the settings that the answers started from, and gates are those that the person set, even to what they were.

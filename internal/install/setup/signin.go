@@ -28,6 +28,8 @@ type Identity struct {
 	Expires time.Time
 	// companyID is the company that the settings pin it to.
 	companyID string
+	// ownCompanyID is the one that Lumics names.
+	ownCompanyID string
 	// tested is the token that was signed in with, and token is the one to save.
 	tested, token string
 	// renewsFor is how long Lumics renews a pasted token for, if it is to be renewed.
@@ -83,7 +85,8 @@ func (s Setup) SignIn(ctx context.Context, a Answers) (identity Identity, err er
 	name := strings.TrimSpace(user.Text("firstName") + " " + user.Text("lastName"))
 	identity.User = cmp.Or(user.Text("email"), name, user.ID())
 	identity.Company = cmp.Or(user.Text("company.name"), user.Ref("company"))
-	identity.companyID = cmp.Or(cfg.CompanyID, strings.ToLower(user.Ref("company")))
+	identity.ownCompanyID = strings.ToLower(user.Ref("company"))
+	identity.companyID = cmp.Or(cfg.CompanyID, identity.ownCompanyID)
 	if cfg.CompanyID != "" && cfg.CompanyID != user.Ref("company") {
 		identity.Company = ""
 	}
@@ -146,14 +149,8 @@ func CompanyVisible(ctx context.Context, records *estate.Estate) error {
 	if err != nil {
 		return err
 	}
-	for _, set := range []estate.Set{estate.Collectors, estate.Subnets} {
-		list, err := company.ListWithDoubt(ctx, set)
-		if err != nil && !fault.Is(err, fault.Forbidden, fault.NotFound) {
-			return err
-		}
-		if err == nil && (len(list.Records) > 0 || list.Doubt == "") {
-			return nil
-		}
+	if err = company.Probe(ctx); fault.Is(err, fault.NotPermitted) {
+		return errors.New(fault.From(err).Message)
 	}
-	return fmt.Errorf("This user sees nothing in company %s. Check the id, or ask a Lumics administrator for access.", company.ID())
+	return err
 }

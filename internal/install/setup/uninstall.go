@@ -193,7 +193,7 @@ func (r Removal) forgetProfiles(ctx context.Context) error {
 		}
 		// Writing clears what killed runs left, and empties the target of a link.
 		failures := []error{folder.Write(map[string]config.Profile{}), os.Remove(folder.ProfilesPath())}
-		for _, name := range slices.Concat(consoleFiles, relocate.SetAside(folder)) {
+		for _, name := range slices.Concat(consoleFiles, []string{config.CompaniesFile}, relocate.SetAside(folder)) {
 			if err := os.Remove(folder.Path(name)); !errors.Is(err, fs.ErrNotExist) {
 				failures = append(failures, err)
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
@@ -276,7 +277,7 @@ func (w *wizard) checkCompany() (step, error) {
 	}
 	w.identity = identity
 	w.notice = "Signed in as " + identity.String()
-	next := w.askMode
+	next := w.offerCompanies
 	if w.LoginOnly {
 		next = w.chooseStore
 	}
@@ -311,6 +312,17 @@ func (w *wizard) askToStay(next step) step {
 
 func (w *wizard) askCompany() (step, error) {
 	id := w.answers.Settings.Get("COMPANY_ID")
+	if members := w.members(); len(members) > 0 && w.problem == "" {
+		var options []huh.Option[string]
+		for _, m := range members {
+			options = append(options, huh.NewOption(words.Clip(words.Visible(words.Count(m.Devices, "device")+": "+words.Some(m.Collectors, 2)), 70), m.ID))
+		}
+		err := w.ask(signInStage, choose("Which company is meant when none is named?", &id, options...).withText("Lumics names none for "+w.identity.User+", whose admin group has these."))
+		if err == nil {
+			w.answers.Settings["COMPANY_ID"], w.identity.Company = id, ""
+		}
+		return w.checkCompany, err
+	}
 	err := w.ask(signInStage, enterText("Company id", &id, func(text string) error {
 		if _, err := config.ParseCompanyID(text); err != nil {
 			return errors.New("A company id is 24 hexadecimal digits.")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
@@ -36,6 +37,9 @@ type wizard struct {
 	outcome      setup.Outcome
 	keyring      func() (struct{}, error)
 
+	// group is the admin group of the user groupOf.
+	group   []estate.Member
+	groupOf string
 	// notice and problem go on the next screen.
 	notice, problem string
 	// history holds the steps that have asked something, for going back.

@@ -90,3 +90,18 @@ func acknowledge(tx *sql.Tx, episodes []*Episode, ack *rules.Ack, now time.Time)
 	}
 	return noted, err
 }
+
+// Acknowledgements gives those that some problems have, by id, and without a Standing.
+func (l Ledger) Acknowledgements(ids []string) (map[string]rules.Ack, error) {
+	found := map[string]rules.Ack{}
+	return found, l.write(func(tx *sql.Tx) error {
+		for _, id := range ids {
+			if ack, err := acknowledgementOf(tx, id); err != nil {
+				return err
+			} else if ack != nil {
+				found[id] = ack.Ack
+			}
+		}
+		return nil
+	})
+}

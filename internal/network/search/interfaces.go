@@ -51,6 +51,9 @@ func (s *seeker) seekInterfaces(call context.Context, company *estate.Company) {
 	switch {
 	case s.isAddress(), !wholeMAC && slices.ContainsFunc(s.hits, func(hit match) bool { return hit.rank == exact }):
 		return
+	case s.recall.OnlyCopy():
+		caveat.Add(call, caveat.Unread.About("interfaces", "Interfaces were not searched: they are only in one company at a time."))
+		return
 	case len(s.hits) > 0 && s.recall.Copied(estate.Devices):
 		caveat.Add(call, caveat.Unread.About("interfaces", "Interfaces were not searched: among so many devices, they are only when nothing else matches.").Advising(remedy.FindInterfaces))
 		return

@@ -22,7 +22,8 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/network/ipam"
 )
 
-const maxHits = 25
+// MaxHits is how many a search gives.
+const MaxHits = 25
 
 var (
 	searched = []estate.Set{estate.Devices, estate.Collectors, estate.Subnets, estate.Groups}
@@ -79,7 +80,7 @@ func Find(ctx context.Context, company *estate.Company, text string) (Found, err
 	if err != nil {
 		return Found{}, err
 	}
-	s := &seeker{term: t, recall: recall, most: task.Most(ctx, maxHits), byKind: map[*estate.Kind]int{}, owners: map[netip.Addr][]record.Record{}, deviceNames: map[string]string{}}
+	s := &seeker{term: t, recall: recall, most: task.Most(ctx, MaxHits), byKind: map[*estate.Kind]int{}, owners: map[netip.Addr][]record.Record{}, deviceNames: map[string]string{}}
 	var reads []func() (string, error)
 	for _, set := range searched {
 		reads = append(reads, gather.Part(ctx, "the "+set.String(), func() (string, error) { return s.seekIn(ctx, set) }))
@@ -138,7 +139,7 @@ func (s *seeker) present(ctx context.Context) (found Found) {
 				counts = append(counts, words.Count(n, kind.Noun))
 			}
 		}
-		caveat.Add(ctx, caveat.Cut.Of("results", note.BestMatches{Shown: maxHits, Total: found.Total, ByKind: counts}))
+		caveat.Add(ctx, caveat.Cut.Of("results", note.BestMatches{Shown: MaxHits, Total: found.Total, ByKind: counts}))
 	}
 	directory := ipam.NewDirectory(s.subnets)
 	for _, h := range s.hits[:min(len(s.hits), s.most)] {
@@ -176,3 +177,6 @@ func (s *seeker) present(ctx context.Context) (found Found) {
 	}
 	return found
 }
+
+// Matches are the words for how well a hit matches, the best first.
+func Matches() []string { return slices.Clone(rankNames) }

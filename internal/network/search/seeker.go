@@ -119,7 +119,7 @@ func (s *seeker) findOwners(ctx context.Context) {
 	if needles == nil {
 		return
 	}
-	if len(needles) > maxHits {
+	if len(needles) > MaxHits {
 		// Reading every device is quicker than seeking so many.
 		needles = nil
 	}

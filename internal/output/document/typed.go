@@ -26,6 +26,14 @@ func TableOf[Row any](name string, rows []Row) Table {
 	return table
 }
 
+// ColumnsOf gives all that a table of some structs can have.
+func ColumnsOf[Row any]() (columns []Column) {
+	for _, field := range fieldsOf(reflect.TypeFor[Row]()) {
+		columns = append(columns, field.Column)
+	}
+	return columns
+}
+
 // FactsOf makes a record of a struct, as TableOf does of a row.
 func FactsOf[Facts any](facts Facts) record.Record {
 	return recordOf(reflect.ValueOf(facts), fieldsOf(reflect.TypeFor[Facts]()))

@@ -233,9 +233,14 @@ func (c *composer) countTile(s section, label, under string, count int, ifAny to
 //go:embed page.html
 var source string
 
-var layout = sync.OnceValue(func() *template.Template {
+var layout = sync.OnceValue(parseLayout)
+
+func parseLayout() *template.Template {
 	shown := func(text string) string { return words.Visible(words.Clip(text, maxText)) }
 	return template.Must(template.New("report").Funcs(template.FuncMap{"shown": shown}).Parse(source))
-})
+}
+
+// Period words the window, by the company's calendar.
+func (p *Page) Period() string { return p.view.Period }
 
 func (p *Page) Write(w io.Writer) error { return layout().Execute(w, p.view) }

@@ -33,6 +33,8 @@ func (r Reader) readNote(n note.Note) string {
 			what = "The addresses of " + n.Subnet
 		}
 		return fmt.Sprintf("%s could not be read again from Lumics (%s), so they are as the local copy has them.", what, r.reason(n.Why))
+	case note.KeptOverview:
+		return fmt.Sprintf("This is as of %s, %s old. What began or cleared since is not shown.%s", r.time(n.At), copyAge(n.Age), r.either(" maxAge 0 reads it now.", ""))
 	case note.FromCopy:
 		return r.fromCopy(n)
 	case note.OthersFromCopy:

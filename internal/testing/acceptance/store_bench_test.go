@@ -98,6 +98,8 @@ func timeStored(b *testing.B, tenant *demo.Tenant) {
 type meter struct {
 	tenant *demo.Tenant
 	url    string
+	// settings are those of each process, besides the usual.
+	settings []string
 	// counts is replaced for each measurement, so that an earlier one's stragglers do not count.
 	counts atomic.Pointer[traffic]
 }
@@ -139,7 +141,7 @@ func (w meteredReply) Write(body []byte) (int, error) {
 }
 
 func (m *meter) machine(b *testing.B, folder string) *machine {
-	return newMachine(b).with("LUMICS_BASE_URL="+m.url, "LUMICS_TOKEN="+m.tenant.Token(), "LUMICS_OUTPUT_FORMAT=json", "LUMICS_CONFIG_DIR="+folder, "LUMICS_FILES_DIR="+b.TempDir())
+	return newMachine(b).with(m.settings...).with("LUMICS_BASE_URL="+m.url, "LUMICS_TOKEN="+m.tenant.Token(), "LUMICS_OUTPUT_FORMAT=json", "LUMICS_CONFIG_DIR="+folder, "LUMICS_FILES_DIR="+b.TempDir())
 }
 
 func (m *meter) sync(b *testing.B, folder string) {

@@ -72,8 +72,8 @@ var interfaces = definition[link]{
 	),
 }.table()
 
-func (r *reading) measuresLinks() bool {
-	return slices.ContainsFunc(sampled, func(c column[link]) bool { return r.uses("interfaces", c.Name) })
+func (p *plan) measuresLinks() bool {
+	return slices.ContainsFunc(sampled, func(c column[link]) bool { return p.uses("interfaces", c.Name) })
 }
 
 // readInterfaces gives every one on record, and so with null figures those whose samples could not be read.

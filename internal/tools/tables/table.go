@@ -75,7 +75,7 @@ func (d definition[Row]) table() Table {
 	t.read = func(ctx context.Context, r *reading, need sqlbox.Need) (*sqlbox.Rows, error) {
 		id, name := text(r.company.ID()), sqlbox.Value{}
 		if r.uses(d.name, "company") {
-			name = text(r.company.Name(ctx))
+			name = text(r.company.Label(ctx))
 		}
 		columns := append(slices.Clone(d.columns), column[Row]{of: func(Row) sqlbox.Value { return id }}, column[Row]{of: func(Row) sqlbox.Value { return name }})
 		rows, used := &sqlbox.Rows{Columns: make([]sqlbox.Cells, len(columns))}, r.used[d.name]
