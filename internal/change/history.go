@@ -10,6 +10,7 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/query"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -189,4 +190,14 @@ func (p Pipeline) AppliedBetween(ctx context.Context, company *estate.Company, f
 		}
 	}
 	return all, cmp.Or(unread, err)
+}
+
+// CompanyOf gives the id of the company whose journal has a change, or "".
+func (p Pipeline) CompanyOf(changeID string) string {
+	for _, company := range journal.Companies(p.Folder, p.BaseURL) {
+		if _, err := journal.Of(p.Folder, p.BaseURL, company, p.Estate.Now).Heading(naming.Fold(changeID)); err == nil {
+			return company
+		}
+	}
+	return ""
 }

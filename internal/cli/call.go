@@ -132,6 +132,9 @@ func (c toolCall) invoke(cmd *cobra.Command, invoker *tools.Invoker, asBook bool
 	}
 	call, answers := tools.Call{Tool: tool, Arguments: []byte(record.JSON(c.arguments)), CanAsk: c.canAsk, ToEnd: true, All: c.output.all, AsBook: asBook}, bufio.NewReader(cmd.InOrStdin())
 	bar := newProgressBar(cmd, "Sent", "changes")
+	if tool.Class == tools.Read {
+		bar = newProgressBar(cmd, "Read", "companies")
+	}
 	if bar.redraws {
 		call.Progress = bar.show
 	}

@@ -46,7 +46,7 @@ func newUndo(flags *globalFlags) *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only show what would be done")
-	cmd.Flags().StringVar(&companyID, "company-id", "", "the change's company, if it is not the pinned one")
+	cmd.Flags().StringVar(&companyID, "company-id", "", "the change's company; it is found by itself")
 	cmd.Flags().BoolVar(&output.json, "json", false, "print the result, or the error, as JSON")
 	return cmd
 }

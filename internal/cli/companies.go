@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,11 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/setup"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/tui"
+	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
 func newCompanies(flags *globalFlags) *cobra.Command {
@@ -56,7 +59,7 @@ func newCompaniesAdd(flags *globalFlags) *cobra.Command {
 	var given config.Company
 	var accessible bool
 	cmd := &cobra.Command{
-		Use:   "add [ID | FILE]",
+		Use:   "add [ID | NAME | FILE]",
 		Short: "Add a company or change one; add those of a CSV file; or with neither, name an admin group's",
 		Long: "Give a company its name and time zone, which Lumics tells only of your own. A file has the columns id, name, timezone and via.\n" +
 			"With no argument, it shows each unnamed company of your admin group by its sites and collectors, and asks.",
@@ -92,7 +95,7 @@ func newCompaniesAdd(flags *globalFlags) *cobra.Command {
 			if err != nil {
 				return errors.New(setup.Explain(err))
 			}
-			return finish(cmd, slices.Concat(setup.DescribeAdded(cfg, companies), outcome), nil)
+			return finish(cmd, slices.Concat(setup.DescribeAdded(cfg, companies), outcome, unreached(cmd, cfg, companies)), nil)
 		},
 	}
 	cmd.Flags().StringVar(&given.Name, "name", "", "what to call it")
@@ -127,4 +130,30 @@ func askForNames(cmd *cobra.Command, cfg config.Config, accessible bool) ([]conf
 		return nil, errors.New("Lumics shows no unnamed company in an admin group of yours. Add one by its id, with --name and --timezone")
 	}
 	return tui.NameCompanies(ctx, unnamed, added, accessible), nil
+}
+
+// unreached warns of each that Lumics does not show, since a mistyped id looks like any other.
+func unreached(cmd *cobra.Command, cfg config.Config, added []config.Company) (outcome setup.Outcome) {
+	if !cfg.AllowCrossCompany {
+		return nil
+	}
+	a, err := Open(cfg, cmd.ErrOrStderr(), time.Now)
+	if err != nil {
+		outcome.Add(setup.Warning, "They were not tried: %s", setup.Explain(err))
+		return outcome
+	}
+	defer a.Close()
+	ctx, failures := cmd.Context(), make([]error, len(added))
+	task.Each(len(added), cfg.MaxConcurrency, func(i int) {
+		var company *estate.Company
+		if company, failures[i] = a.env.Estate.Company(ctx, added[i].ID); failures[i] == nil {
+			failures[i] = tools.Reach(ctx, cfg, company)
+		}
+	})
+	for i, err := range failures {
+		if err != nil {
+			outcome.Add(setup.Warning, "%s cannot be read now. %s", words.Visible(cmp.Or(added[i].Name, added[i].ID)), setup.Explain(err))
+		}
+	}
+	return outcome
 }

@@ -103,7 +103,7 @@ func newDemoAPI() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("cannot listen: %w; give a free loopback address, such as --listen 127.0.0.1:8750", err)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "# A simulated Lumics with %d devices. Stop it with Ctrl-C.\nLUMICS_BASE_URL=%s\nLUMICS_TOKEN=%s\nLUMICS_COMPANY_ID=%s\nLUMICS_USERNAME=%s\nLUMICS_PASSWORD=%s\n",
+			fmt.Fprintf(cmd.OutOrStdout(), "# A simulated Lumics whose user's company has %d devices. Stop it with Ctrl-C.\nLUMICS_BASE_URL=%s\nLUMICS_TOKEN=%s\nLUMICS_COMPANY_ID=%s\nLUMICS_USERNAME=%s\nLUMICS_PASSWORD=%s\n",
 				devices, listening.URL, tenant.Token(), demo.CompanyID, demo.Username, demo.Password)
 			<-cmd.Context().Done()
 			return listening.Close()

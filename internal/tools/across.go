@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
@@ -111,7 +111,8 @@ func workOn[T any](call context.Context, env Env, parts []*part[T], work func(co
 	lanes := min(len(parts), min(max(env.Config.MaxConcurrency/2, 2), 4))
 	all, stop := task.Share(call, 0.95)
 	defer stop()
-	var done atomic.Int64
+	var mu sync.Mutex
+	done := 0
 	task.Each(len(parts), lanes, func(i int) {
 		ctx, stop := task.Share(all, map[bool]float64{true: 0.5, false: 1}[i < len(parts)-lanes])
 		defer stop()
@@ -126,7 +127,12 @@ func workOn[T any](call context.Context, env Env, parts []*part[T], work func(co
 		ctx, collected := caveat.Collect(task.WithWidth(ctx, env.Config.MaxConcurrency/lanes))
 		p.value, p.err = work(ctx, p)
 		p.caveats = append(p.caveats, collected()...)
-		task.SetStatus(call, "Read %d of %d companies", done.Add(1), len(parts))
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		if task.SetStatus(call, "Read %d of %d companies", done, len(parts)); env.progress != nil {
+			env.progress(done, len(parts))
+		}
 	})
 }
 

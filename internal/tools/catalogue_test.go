@@ -104,7 +104,7 @@ func TestCatalogueSizes(t *testing.T) {
 
 func TestCatalogueRules(t *testing.T) {
 	t.Parallel()
-	withoutCompany := strings.Fields("get_me get_server_info revoke_tokens get_device_definition_components")
+	withoutCompany := strings.Fields("get_me list_companies get_server_info revoke_tokens get_device_definition_components")
 	for _, listed := range listTools(t, startWith(t, openGates)).Get("tools").Array() {
 		name := listed.Get("name").Str
 		tool, _ := tools.Named(name)

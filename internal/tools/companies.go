@@ -70,10 +70,28 @@ func listCompanies(ctx context.Context, env Env, _ none) (*document.Document, er
 	return document.List(words.Count(len(rows), "company"), document.TableOf("", rows)), nil
 }
 
+// sayWhose keeps an answer about the pinned company, or its failure to find something, from passing for one about all.
+func (a companyArg) sayWhose(ctx context.Context, env Env, company *estate.Company, err error) error {
+	if strings.TrimSpace(a.CompanyID) != "" || !env.Estate.HasAdded(ctx) {
+		return err
+	}
+	whose := "This is only of " + company.Label(ctx) + ": companyId names another company."
+	if fault.Is(err, fault.NotFound) {
+		return fault.From(err).Adding("%s", whose)
+	}
+	caveat.Add(ctx, caveat.Method.About("company", "%s", whose))
+	return err
+}
+
+// aboutChange is the arguments of a tool that works on an earlier change.
+type aboutChange interface{ change() string }
+
 // toChange opens the company of a change, and narrows env to what that company's own profile allows.
-// Customers reuse names and addresses, so among several a change is never left to the pinned one, unless it names a change's id.
-func (a companyArg) toChange(ctx context.Context, env *Env, tool string) (*estate.Company, error) {
-	if strings.TrimSpace(a.CompanyID) == "" && tool != "undo_change" && tool != "control_job" && env.Estate.HasAdded(ctx) {
+// Customers reuse names and addresses, so among several a change is never left to the pinned one. An earlier change's id tells its company.
+func (a companyArg) toChange(ctx context.Context, env *Env, own any) (*estate.Company, error) {
+	if earlier, is := own.(aboutChange); is && strings.TrimSpace(a.CompanyID) == "" && env.Config.AllowCrossCompany {
+		a.CompanyID = env.Changes.CompanyOf(earlier.change())
+	} else if strings.TrimSpace(a.CompanyID) == "" && env.Estate.HasAdded(ctx) {
 		return nil, fault.Invalid("There are several companies, so a change needs companyId: the name of the one that it is for.").Advising(remedy.FindCompany, "")
 	}
 	company, err := env.Estate.Company(ctx, a.CompanyID)

@@ -107,6 +107,10 @@ func TestAChangeNamesOneCompany(t *testing.T) {
 	p.Fails("update_device", withArgs(move, object{"companyId": "Birch"}), fault.NotFound, "nearest are: Birch Freight")
 	servertest.Contains(t, p.Text("update_device", withArgs(move, object{"companyId": "birch freight"})), "in the company Birch Freight")
 	servertest.HasPaths(t, p.JSON("query", all(object{"sql": "SELECT * FROM devices WHERE location = 'Moved'"})), paths{"data.#.company": `["Birch Freight"]`})
+	listed := p.JSON("list_changes", all(nil))
+	servertest.HasPaths(t, listed, paths{"data.#.company": `["Birch Freight"]`})
+	servertest.Contains(t, p.Text("undo_change", object{"changeId": listed.Get("data.0.id").Str, "dryRun": true}), "in the company Birch Freight")
+	servertest.Contains(t, p.Text("search", object{"query": "Moved"}), "only of Example Networks")
 	theirs := p.Tenant.RecordsOf(p.customers[1].ID, "devices")[0]["id"]
 	p.Fails("get_device_metrics", object{"companyId": "Birch Freight", "deviceId": theirs, "moduleType": "snmp", "properties": demo.CPU}, fault.NotFound, "another company's")
 }

@@ -18,7 +18,7 @@ type reader[A any] func(context.Context, *estate.Company, A) (*document.Document
 type (
 	none       struct{}
 	companyArg struct {
-		CompanyID string `json:"companyId" doc:"Normally omit"`
+		CompanyID string `json:"companyId" doc:"Name, if many"`
 	}
 	dryRunArg struct {
 		DryRun bool `json:"dryRun" doc:"Preview only"`
@@ -65,7 +65,8 @@ func readWithEnv[A any](name, description string, handle func(context.Context, E
 		if err != nil {
 			return nil, err
 		}
-		return call.within(ctx, func(ctx context.Context) (*document.Document, error) { return handle(ctx, env, company, call.own) })
+		doc, err := call.within(ctx, func(ctx context.Context) (*document.Document, error) { return handle(ctx, env, company, call.own) })
+		return doc, call.sayWhose(ctx, env, company, err)
 	}
 	return Tool{Name: name, Description: description, Class: Read, arguments: typesOf(new(readCall[A]).targets()...), run: run}
 }
@@ -90,7 +91,7 @@ func local[A any](name, description string, handle func(ctx context.Context, env
 			return nil, err
 		}
 		preview := terms.DryRun || env.Config.DryRun
-		company, err := call.toChange(ctx, &env, name)
+		company, err := call.toChange(ctx, &env, call.own)
 		if err != nil {
 			return nil, err
 		}

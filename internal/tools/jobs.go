@@ -90,6 +90,8 @@ func updateMany(_ context.Context, _ *estate.Company, args updateManyArgs) (chan
 	return plan.UpdateMany{Selection: plan.Selection{Kind: kind, IDs: args.IDs, Where: args.Where}, Fields: fields, Find: args.Find, Replace: args.Replace, Like: args.Like}, err
 }
 
+func (a controlArgs) change() string { return a.ChangeID }
+
 func controlJob(ctx context.Context, env Env, raw []byte) (*document.Document, error) {
 	var call writeCall[controlArgs]
 	if err := argument.Decode(raw, call.targets(Admin, scopedWrite)...); err != nil {
@@ -98,7 +100,7 @@ func controlJob(ctx context.Context, env Env, raw []byte) (*document.Document, e
 	stop := call.own.Action == "stop"
 	// Stopping sends nothing, and must not wait for anyone.
 	call.Confirm = call.Confirm || stop
-	company, err := call.toChange(ctx, &env, "control_job")
+	company, err := call.toChange(ctx, &env, call.own)
 	if err != nil {
 		return nil, err
 	}

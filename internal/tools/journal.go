@@ -5,8 +5,11 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/undo"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -17,9 +20,11 @@ type undoArgs struct {
 	ChangeID string `json:"changeId" arg:"required"`
 }
 
+func (a undoArgs) change() string { return a.ChangeID }
+
 func journalTools() []Tool {
 	tools := []Tool{
-		readWithEnv("list_changes", "List the changes made through this server, newest first, with each outcome. fields [] adds before and after.", listChanges),
+		alsoForAll(readWithEnv("list_changes", "List the changes made through this server, newest first, with each outcome. fields [] adds before and after.", listChanges), listChangesOfAll),
 		declareWrite(Destructive, "undo_change", "Undo a change: restore its fields, delete what it created or re-create what it deleted.", pagedWrite,
 			intent(func(args undoArgs) change.Intent { return undo.Change{ID: args.ChangeID} })),
 	}
@@ -57,3 +62,27 @@ func listChanges(ctx context.Context, env Env, company *estate.Company, args lis
 }
 
 func mentionsSteps(text string) bool { return strings.Contains(strings.ToLower(text), "steps") }
+
+func listChangesOfAll(ctx context.Context, env Env, args listArgs) (*document.Document, error) {
+	wanted := change.Selection{Limit: -1, Steps: args.Fields != nil && len(args.Fields) == 0 || slices.ContainsFunc(slices.Concat(args.Fields, args.Where), mentionsSteps)}
+	parts, err := eachCompany(ctx, env, func(ctx context.Context, p *part[[]record.Record]) ([]record.Record, error) {
+		changes, _, err := env.Changes.History(ctx, p.company, wanted)
+		return changes, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var all []record.Record
+	for _, p := range parts {
+		for _, listed := range p.value {
+			all = append(all, listed.With(record.Set("company", p.name)))
+		}
+	}
+	schema := change.HistorySchema
+	if schema.Defaults = append([]string{"company"}, schema.Defaults...); args.SortBy == "" && len(args.GroupBy) == 0 {
+		args.SortDirection = cmp.Or(args.SortDirection, "desc")
+	}
+	args.clock = when.Clock{Now: env.Estate.Now(), Zone: func() (*time.Location, error) { return cmp.Or(estate.ChosenZone(ctx), time.UTC), nil }}
+	doc, err := args.run(schema, all)
+	return within(amongCompanies(parts), doc, err)
+}

@@ -173,8 +173,11 @@ func getOverviewOfAll(ctx context.Context, env Env, args overviewArgs) (*documen
 	slices.SortStableFunc(states, func(a, b companyState) int {
 		return cmp.Or(slices.Index(rank, a.State)-slices.Index(rank, b.State), cmp.Compare(b.most, a.most), cmp.Compare(b.sum, a.sum))
 	})
-	slices.SortStableFunc(problems, func(a, b companyProblem) int { return cmp.Compare(b.harm, a.harm) })
-	caveat.Add(ctx, caveat.Method.About("new", "new counts the problems that began since %s. age is that of each company's data.", cmp.Or(strings.TrimSpace(args.NewSince), usuallyNew+" ago")))
+	place := func(p companyProblem) int {
+		return slices.IndexFunc(states, func(s companyState) bool { return s.Company == p.Company })
+	}
+	slices.SortStableFunc(problems, func(a, b companyProblem) int { return cmp.Or(cmp.Compare(b.harm, a.harm), place(a)-place(b)) })
+	caveat.Add(ctx, caveat.Method.About("new", "Companies go by the harm of their worst problem, and then of all. new counts those that began since %s, and age is that of the data.", cmp.Or(strings.TrimSpace(args.NewSince), usuallyNew+" ago")))
 	return &document.Document{
 		Summary:  fmt.Sprintf("%s: %d to look at, %d ok, %d unread", words.Count(len(parts), "company"), counts["attention"], counts["ok"], counts[string(notRead)]),
 		Troubled: counts["attention"] > 0,

@@ -41,7 +41,7 @@ func createReportsOfAll(ctx context.Context, env Env, args reportArgs) (*documen
 		Resource string `json:"resource,omitzero"`
 		*report.Headline
 	}
-	index := report.Index{Made: env.Estate.Now(), Demo: env.Estate.Simulated()}
+	index := report.Index{Made: env.Estate.Now(), Demo: env.Estate.Simulated(), Target: args.Target}
 	var rows []row
 	made, missed := 0, false
 	for _, p := range parts {

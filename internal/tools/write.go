@@ -93,7 +93,7 @@ func declareWriteWithFiles[A any](class Class, name, description string, form wr
 		}
 		var company *estate.Company
 		if form != unscopedWrite {
-			if company, err = call.toChange(ctx, &env, name); err != nil {
+			if company, err = call.toChange(ctx, &env, call.own); err != nil {
 				return nil, err
 			}
 			company = company.Fresh()

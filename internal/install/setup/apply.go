@@ -104,6 +104,9 @@ func (s Setup) Apply(ctx context.Context, a Answers, identity Identity, changes 
 
 // NextSteps ends a run that has applied the changes.
 func (s Setup) NextSteps(a Answers, changes []ClientChange) (outcome Outcome) {
+	if a.OtherCompanies() {
+		outcome.Add(Plain, "\nFor quick answers about all your companies, run %s --full. Then: %s get_overview companyId=all", s.Config.Command("sync"), s.Config.Command("call"))
+	}
 	if a.Snippet || len(a.Clients) == 0 {
 		outcome.Add(Plain, "\nFor another client, add this to its MCP settings:\n%s", clients.Snippet(s.Entry()))
 	}

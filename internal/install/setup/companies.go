@@ -92,7 +92,7 @@ func CheckZone(name string) (string, error) {
 func checked(cfg config.Config, c config.Company) (_ config.Company, err error) {
 	given := c.ID
 	if c.ID, err = config.ParseCompanyID(strings.TrimSpace(c.ID)); err != nil {
-		return c, fmt.Errorf("the id %q %w", words.Clip(given, 40), err)
+		return c, fmt.Errorf("%q is neither an id, of 24 hexadecimal digits, nor the name of a company that was added", words.Clip(given, 40))
 	}
 	if c.Timezone, err = CheckZone(c.Timezone); err != nil {
 		return c, err
@@ -123,6 +123,9 @@ func AddCompanies(ctx context.Context, cfg config.Config, companies []config.Com
 func withCompanies(cfg config.Config, all, companies []config.Company) ([]config.Company, error) {
 	var changed []int
 	for _, given := range companies {
+		if at := slices.IndexFunc(all, func(other config.Company) bool { return naming.Same(other.Name, given.ID) }); at >= 0 {
+			given.ID = all[at].ID
+		}
 		c, err := checked(cfg, given)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w. Nothing was saved", words.Visible(words.Clip(cmp.Or(given.Name, given.ID), longestCompanyName)), err)
@@ -180,20 +183,28 @@ func ReadCompanies(path string) (companies []config.Company, unnamed int, _ erro
 	if known.Column(found.Header, "id") < 0 || known.Column(found.Header, "name") < 0 {
 		return nil, 0, fmt.Errorf("%s needs a header with the columns id and name, and may have timezone and via; it has %s", path, table.Quoted(found.Header.Cells))
 	}
+	var flaws table.Tally
 	for _, t := range found.Tables {
 		for _, row := range t.Rows {
 			cell := func(field string) string { return table.Clean(row.Cell(known.Column(t.Header, field))) }
-			switch _, bad := config.ParseCompanyID(cell("id")); {
+			c := config.Company{ID: strings.ToLower(cell("id")), Name: cell("name"), Timezone: cell("timezone"), Via: cell("via")}
+			_, badZone := CheckZone(c.Timezone)
+			switch bad := cmp.Or(badZone, CheckCompanyName(c.Name, c.ID, companies)); {
 			case row.Flaw != "":
-				return nil, 0, fmt.Errorf("row %d of %s: %s", row.Number, path, row.Flaw)
-			case bad != nil:
-				return nil, 0, fmt.Errorf("row %d of %s: the id %q %w. A spreadsheet may have made a number of it: format that column as text", row.Number, path, words.Clip(cell("id"), 40), bad)
-			case cell("name") == "":
+				flaws.Add(row.Number, row.Flaw)
+			case !config.IsID(c.ID):
+				flaws.Add(row.Number, fmt.Sprintf("The id %q is not 24 hexadecimal digits. If a spreadsheet made a number of it, format that column as text.", words.Clip(c.ID, 40)))
+			case c.Name == "":
 				unnamed++
+			case bad != nil:
+				flaws.Add(row.Number, strings.ToUpper(bad.Error()[:1])+bad.Error()[1:]+".")
 			default:
-				companies = append(companies, config.Company{ID: cell("id"), Name: cell("name"), Timezone: cell("timezone"), Via: cell("via")})
+				companies = append(companies, c)
 			}
 		}
+	}
+	if flaws.Rows > 0 {
+		return nil, 0, fmt.Errorf("nothing was saved. %s", flaws.Text(1500))
 	}
 	return companies, unnamed, nil
 }
@@ -203,8 +214,8 @@ func DescribeAdded(cfg config.Config, companies []config.Company) (outcome Outco
 	saved, _ := cfg.AddedCompanies() // They have just been written.
 	var names, zoneless []string
 	for _, c := range saved {
-		if slices.ContainsFunc(companies, func(given config.Company) bool { return naming.Same(given.ID, c.ID) }) {
-			if names = append(names, c.Name); c.Timezone == "" {
+		if slices.ContainsFunc(companies, func(given config.Company) bool { return naming.Same(given.ID, c.ID) || naming.Same(given.ID, c.Name) }) {
+			if names = append(names, c.Name+map[bool]string{true: " (" + c.Timezone + ")"}[c.Timezone != ""]); c.Timezone == "" {
 				zoneless = append(zoneless, c.Name)
 			}
 		}

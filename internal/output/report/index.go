@@ -14,8 +14,10 @@ import (
 
 // Index lists a provider's reports. It is the one file that names more than one company.
 type Index struct {
-	Made    time.Time
-	Demo    bool
+	Made time.Time
+	Demo bool
+	// Target is that of availability, or 0.
+	Target  float64
 	Entries []IndexEntry
 }
 

@@ -25,7 +25,7 @@ func (r Reader) healthNote(n note.Note) string {
 	case note.ShutUnknown:
 		return "No metric says which ports are shut, so one that was shut lately may count as down."
 	case note.RecordsAsNow:
-		return "Collectors and subnets are as they are now, since Lumics keeps no history of them."
+		return "Sites, collectors and subnets are as they are now, since Lumics keeps no history of them."
 	case note.UptimeWrapped:
 		return "Its uptime counter wrapped lately, as it does every 497 days. That is not a reboot."
 	case note.NoSubnet:
