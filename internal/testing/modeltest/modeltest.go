@@ -8,9 +8,11 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -29,10 +31,11 @@ type Dialect string
 
 const (
 	Anthropic Dialect = "anthropic"
-	OpenAI    Dialect = "openai"
+	// OpenAI is the Responses API. It must be told to store nothing, and requires its encrypted reasoning back.
+	OpenAI Dialect = "openai"
 	// Gemini sends each call whole with no index, and requires the first one's thought_signature back.
 	Gemini Dialect = "gemini"
-	// Compatible needs no key, gives calls no id, and counts no tokens.
+	// Compatible needs no key, gives calls no id, counts no tokens, and requires any reasoning_content back.
 	Compatible Dialect = "compatible"
 )
 
@@ -44,6 +47,10 @@ type Call struct{ Name, Arguments string }
 type Turn struct {
 	Text  string
 	Calls []Call
+	// Reasoning is sent as reasoning_content, in Chat Completions.
+	Reasoning string
+	// Pause comes before each event.
+	Pause time.Duration
 	// Status, with Body and Header, is sent in place of a stream.
 	Status int
 	Body   string
@@ -67,6 +74,8 @@ const (
 	ErrorEvent
 	// Stalled waits until the client leaves.
 	Stalled
+	// Mute does so before it has sent even a status.
+	Mute
 )
 
 type Request struct {
@@ -76,6 +85,9 @@ type Request struct {
 
 // Results returns the texts of the tool results that a request carries.
 func (r Request) Results() (texts []string) {
+	for _, output := range r.Body.Get(`input.#(type=="function_call_output")#.output`).Array() {
+		texts = append(texts, output.Str)
+	}
 	for _, message := range r.Body.Get("messages").Array() {
 		if message.Get("role").Str == "tool" {
 			texts = append(texts, message.Get("content").Str)
@@ -96,6 +108,9 @@ type Server struct {
 	mu       sync.Mutex
 	script   []Turn
 	requests []Request
+	// reasoning is what was sent with calls, and ollamaContext is set if the server passes for Ollama.
+	reasoning     []string
+	ollamaContext int
 }
 
 // Start serves until the test ends. A request that the provider would refuse fails the test.
@@ -103,11 +118,8 @@ func Start(t testing.TB, dialect Dialect, script ...Turn) *Server {
 	s := &Server{dialect: dialect, t: t, script: script}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /v1/models", s.authorised(s.models))
-	if dialect == Anthropic {
-		routes.HandleFunc("POST /v1/messages", s.authorised(s.reply))
-	} else {
-		routes.HandleFunc("POST /v1/chat/completions", s.authorised(s.reply))
-	}
+	routes.HandleFunc("GET /api/ps", s.loaded)
+	routes.HandleFunc("POST /v1/"+cmp.Or(map[Dialect]string{Anthropic: "messages", OpenAI: "responses"}[dialect], "chat/completions"), s.authorised(s.reply))
 	server := httptest.NewServer(routes)
 	t.Cleanup(server.Close)
 	if s.URL = server.URL; dialect != Anthropic {
@@ -121,6 +133,22 @@ func (s *Server) Then(turns ...Turn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.script = append(s.script, turns...)
+}
+
+// AsOllama has a Compatible server pass for an Ollama that runs large-1 with a context of so many tokens.
+func (s *Server) AsOllama(context int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ollamaContext = context
+}
+
+func (s *Server) loaded(w http.ResponseWriter, _ *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ollamaContext == 0 {
+		s.t.Error("a server that is not Ollama was asked for /api/ps")
+	}
+	fmt.Fprintf(w, `{"models":[{"name":"other:latest","context_length":2048},{"name":"large-1:latest","context_length":%d}]}`, s.ollamaContext)
 }
 
 // Requests returns those for replies so far.
@@ -166,16 +194,24 @@ func (s *Server) models(w http.ResponseWriter, r *http.Request) {
 func (s *Server) reply(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	request := Request{r.Header, gjson.ParseBytes(body)}
-	if fault := s.faultIn(request.Body); fault != "" {
-		s.t.Errorf("%s would refuse this request, as %s: %s", s.dialect, fault, request.Body.Get("messages").Raw)
-	}
 	s.mu.Lock()
+	if fault := s.faultIn(request.Body); fault != "" {
+		s.t.Errorf("%s would refuse this request, as %s: %s", s.dialect, fault, request.Body.Get("[messages,input]").Raw)
+	}
 	s.requests = append(s.requests, request)
 	turn, number := Turn{Status: http.StatusInternalServerError, Body: `{"error":{"message":"the script has ended"}}`}, len(s.requests)
 	if len(s.script) > 0 {
 		turn, s.script = s.script[0], s.script[1:]
 	}
+	if turn.Reasoning != "" && turn.Calls != nil {
+		s.reasoning = append(s.reasoning, turn.Reasoning)
+	}
+	ollama := s.ollamaContext > 0
 	s.mu.Unlock()
+	if turn.End == Mute {
+		<-r.Context().Done()
+		return
+	}
 	if results := request.Results(); turn.From != nil && results != nil {
 		turn = turn.From(results[len(results)-1])
 	}
@@ -187,17 +223,23 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	out := stream{w, r, turn, number}
-	if s.dialect == Anthropic {
+	switch s.dialect {
+	case Anthropic:
 		out.anthropic()
-	} else {
-		out.openAI(s.dialect)
+	case OpenAI:
+		out.responses(request.Body.Get(`include.#(=="reasoning.encrypted_content")`).Exists())
+	default:
+		out.completions(s.dialect, ollama)
 	}
 }
 
-// faultIn applies the rules that a history must keep: every call is answered at once, and signatures come back.
+// faultIn applies the rules that a history must keep: every call is answered at once, and signatures come back. It needs the lock.
 func (s *Server) faultIn(body gjson.Result) string {
 	if !body.Get("stream").Bool() || body.Get("model").Str == "" || s.dialect == Anthropic && body.Get("max_tokens").Int() == 0 {
 		return "it lacks stream, model or max_tokens"
+	}
+	if s.dialect == OpenAI {
+		return faultInResponses(body)
 	}
 	var waiting []gjson.Result
 	for _, message := range body.Get("messages").Array() {
@@ -222,6 +264,8 @@ func (s *Server) faultIn(body gjson.Result) string {
 		switch {
 		case len(waiting) > 0 && (s.dialect == Anthropic || s.dialect == Gemini) && signed != signature:
 			return "the signature is missing"
+		case len(waiting) > 0 && s.reasoning != nil && !slices.Contains(s.reasoning, message.Get("reasoning_content").Str):
+			return "reasoning_content is missing"
 		case len(waiting) == 0 && cmp.Or(message.Get("content").Str, message.Get(`content.#(type=="text").text`).Str) == "":
 			return "a message is empty"
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 )
 
 const (
@@ -48,6 +49,7 @@ func (s stream) interleaved(send func(call int, piece string)) {
 }
 
 func (s stream) write(format string, args ...any) {
+	time.Sleep(s.Pause)
 	fmt.Fprintf(s.w, format+"\n\n", args...)
 	_ = http.NewResponseController(s.w).Flush()
 }
@@ -103,34 +105,29 @@ func (s stream) anthropic() {
 	event("message_stop", "")
 }
 
-func (s stream) openAI(dialect Dialect) {
+func (s stream) completions(dialect Dialect, ollama bool) {
+	fingerprint := map[bool]string{true: "fp_ollama"}[ollama]
 	chunk := func(fields string, args ...any) {
-		s.write(`data: {"id":"chatcmpl-%d","object":"chat.completion.chunk","created":1,"model":"m",%s}`, s.number, fmt.Sprintf(fields, args...))
+		s.write(`data: {"id":"chatcmpl-%d","object":"chat.completion.chunk","created":1,"model":"m","system_fingerprint":%q,%s}`, s.number, fingerprint, fmt.Sprintf(fields, args...))
 	}
 	delta := func(fields string, args ...any) {
 		chunk(`"choices":[{"index":0,"delta":{%s},"finish_reason":null}],"usage":null`, fmt.Sprintf(fields, args...))
 	}
 	delta(`"role":"assistant","content":""`)
+	for _, piece := range pieces(s.Reasoning) {
+		delta(`"content":null,"reasoning_content":%s`, piece)
+	}
 	for _, piece := range pieces(s.Text) {
 		delta(`"content":%s`, piece)
 	}
 	reason := "stop"
 	for i, call := range s.Calls {
-		switch dialect {
-		case Gemini:
+		if dialect == Gemini {
 			signed := map[int]string{0: `,"extra_content":{"google":{"thought_signature":"` + signature + `"}}`}[i]
 			delta(`"tool_calls":[{"id":"call_%d_%d","type":"function","function":{"name":%q,"arguments":%s}%s}]`, s.number, i, call.Name, quote(call.Arguments), signed)
-		case Compatible:
+		} else {
 			delta(`"tool_calls":[{"index":0,"type":"function","function":{"name":%q,"arguments":%s}}]`, call.Name, quote(call.Arguments))
-		default:
-			reason = "tool_calls"
-			delta(`"tool_calls":[{"index":%d,"id":"call_%d_%[1]d","type":"function","function":{"name":%[3]q,"arguments":""}}]`, i, s.number, call.Name)
 		}
-	}
-	if dialect == OpenAI {
-		s.interleaved(func(call int, piece string) {
-			delta(`"tool_calls":[{"index":%d,"function":{"arguments":%s}}]`, call, piece)
-		})
 	}
 	if s.breaks(`data: {"error":{"message":"Overloaded","type":"server_error"}}`) {
 		return
@@ -139,7 +136,8 @@ func (s stream) openAI(dialect Dialect) {
 		reason = "length"
 	}
 	chunk(`"choices":[{"index":0,"delta":{},"finish_reason":%q}]`, cmp.Or(s.Reason, reason))
-	if thinking := map[Dialect]int{Gemini: 5}[dialect]; dialect != Compatible {
+	if dialect == Gemini {
+		const thinking = 5
 		chunk(`"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`, InputTokens, OutputTokens-thinking, InputTokens+OutputTokens)
 	}
 	s.write("data: [DONE]")

@@ -62,7 +62,7 @@ func parseAddress(maker provider.Maker, typed string, keyed bool) (string, error
 		address.Path = strings.TrimSuffix(strings.TrimSuffix(path, "/messages"), "/v1")
 	} else {
 		usual, _ := url.Parse(maker.Address)
-		address.Path = cmp.Or(strings.TrimSuffix(path, "/chat/completions"), usual.Path, "/v1")
+		address.Path = cmp.Or(strings.TrimSuffix(strings.TrimSuffix(path, "/chat/completions"), "/responses"), usual.Path, "/v1")
 	}
 	return address.String(), nil
 }

@@ -35,7 +35,7 @@ func (p *anthropicProvider) Models(ctx context.Context) (ids []string, _ error) 
 		ids = append(ids, pages.Current().ID)
 	}
 	if err := pages.Err(); err != nil {
-		return nil, p.failure(ctx, err, false, "")
+		return nil, p.failure(ctx, err, false)
 	}
 	return ids, nil
 }
@@ -56,12 +56,8 @@ func (p *anthropicProvider) Reply(ctx context.Context, request Request, onText f
 	used := message.Usage
 	reply := Reply{Message: Message{FromModel: true}, Usage: Usage{used.InputTokens + used.CacheCreationInputTokens + used.CacheReadInputTokens, used.OutputTokens}}
 	if err = errors.Join(err, stream.Err()); err != nil || !ended {
-		var event string
-		if sent, is := errors.AsType[*anthropic.Error](err); is {
-			event = sent.RawJSON()
-		}
 		// The output count comes last, so what there is would be too low.
-		return Reply{}, p.failure(ctx, err, begun, event)
+		return Reply{}, p.failure(ctx, err, begun)
 	}
 	// Anthropic refuses a blank text block, though it may send one.
 	message.Content = slices.DeleteFunc(message.Content, func(block anthropic.ContentBlockUnion) bool {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"time"
 )
 
 // Kind names a provider. It is stored.
@@ -47,19 +48,26 @@ func (m Maker) NeedsKey() bool { return m.Address != "" }
 type Provider interface {
 	// Models lists the ids of the models that may chat.
 	Models(ctx context.Context) ([]string, error)
-	// Reply asks once, and passes on the text as it comes. Nothing is retried.
+	// Reply asks once, and passes on the text as it comes. A failure is not retried.
 	Reply(ctx context.Context, request Request, onText func(string)) (Reply, error)
 }
+
+// MaxSilence is how long a provider that New makes may send nothing. It leaves a model time to load, or to think.
+var MaxSilence = 5 * time.Minute
 
 // New sends nothing.
 func New(kind Kind, address, key string) Provider {
 	maker, _ := MakerOf(kind)
-	at := endpoint{maker, address, key}
+	at := endpoint{maker, address, key, MaxSilence}
 	client := &http.Client{Transport: at}
-	if kind == Anthropic {
+	switch kind {
+	case Anthropic:
 		return newAnthropic(at, client)
+	case OpenAI:
+		return newResponses(at, client)
+	default:
+		return newCompletions(at, client)
 	}
-	return newOpenAI(at, client)
 }
 
 type Request struct {
@@ -79,8 +87,10 @@ type Message struct {
 	Text      string
 	Calls     []Call
 	Results   []Result
-	// echo is what the provider wants back with a message of its own, so a history suits only the provider that made it.
-	echo json.RawMessage
+	// These are what a provider wants back with a message of its own, so a history suits only the provider that made it.
+	echo      json.RawMessage
+	reasoning *string
+	output    output
 }
 
 type Call struct {
@@ -108,8 +118,8 @@ const (
 
 // endings has the reasons for stopping that providers give, in lower case. Any other means that the reply was broken off.
 var endings = map[string]Ending{
-	"stop": Whole, "tool_calls": Whole, "function_call": Whole, "end_turn": Whole, "tool_use": Whole, "stop_sequence": Whole, "eos": Whole, "eos_token": Whole,
-	"length": TooLong, "max_tokens": TooLong, "model_length": TooLong, "model_context_window_exceeded": TooLong,
+	"stop": Whole, "tool_calls": Whole, "function_call": Whole, "end_turn": Whole, "tool_use": Whole, "stop_sequence": Whole, "eos": Whole, "eos_token": Whole, "completed": Whole,
+	"length": TooLong, "max_tokens": TooLong, "max_output_tokens": TooLong, "model_length": TooLong, "model_context_window_exceeded": TooLong,
 	"content_filter": Refused, "refusal": Refused,
 }
 
