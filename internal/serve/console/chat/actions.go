@@ -3,7 +3,9 @@ package chat
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/serve/console/chat/conversation"
 )
@@ -12,10 +14,8 @@ import (
 func (ch *chat) action(act func(*http.Request, *conversation.Conversation) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		talk, _ := ch.conversation()
-		err := r.ParseForm()
-		if _, large := errors.AsType[*http.MaxBytesError](err); large {
-			err = fmt.Errorf("That is too long: the most is %d characters. Shorten it; for a large table, give the path of its file.", conversation.MaxQuestion)
-		} else if err == nil && r.PostFormValue("conversation") != talk.ID {
+		err := parseForm(r)
+		if err == nil && r.PostFormValue("conversation") != talk.ID {
 			err = errCleared
 		} else if err == nil {
 			err = act(r, talk)
@@ -26,8 +26,42 @@ func (ch *chat) action(act func(*http.Request, *conversation.Conversation) error
 	}
 }
 
+// parseForm holds an attachment in memory, so that no temporary file has it.
+func parseForm(r *http.Request) error {
+	err, tooLarge := r.ParseForm(), fmt.Errorf("That is too long: the most is %d characters. Shorten it; for a large table, attach its file.", conversation.MaxQuestion)
+	if err == nil && strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data") {
+		err, tooLarge = r.ParseMultipartForm(2*conversation.MaxAttachmentBytes), conversation.ErrLargeAttachment
+	}
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		return tooLarge
+	}
+	return err
+}
+
+// attachmentIn is nil for a question without one.
+func attachmentIn(r *http.Request) (*conversation.Attachment, error) {
+	file, header, err := r.FormFile("file")
+	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(file)
+	return &conversation.Attachment{Name: header.Filename, Content: content}, err
+}
+
 func (ch *chat) ask(r *http.Request, talk *conversation.Conversation) error {
-	return ch.start(r, talk, func(model conversation.Model) error { return talk.Ask(model, r.PostFormValue("question")) })
+	file, err := attachmentIn(r)
+	if err != nil {
+		return err
+	}
+	return ch.start(r, talk, func(model conversation.Model) error { return talk.Ask(model, r.PostFormValue("question"), file) })
+}
+
+func (ch *chat) choose(r *http.Request, _ *conversation.Conversation) error {
+	_, err := ch.chosen(r)
+	return err
 }
 
 func (ch *chat) resume(r *http.Request, talk *conversation.Conversation) error {

@@ -53,6 +53,7 @@ func AddTo(c *console.Console) {
 	c.Handle("GET /chat/{conversation}/{entry}/chart", ch.chart)
 	c.Handle("GET /chat/{conversation}/{entry}/file", ch.file)
 	c.Handle("POST /chat/ask", ch.action(ch.ask))
+	c.Handle("POST /chat/model", ch.action(ch.choose))
 	c.Handle("POST /chat/resume", ch.action(ch.resume))
 	c.Handle("POST /chat/decide", ch.action(ch.decide))
 	c.Handle("POST /chat/stop", ch.action(ch.stop))
@@ -115,14 +116,22 @@ func (ch *chat) opener(account accounts.Account) func(context.Context) (provider
 
 var errCleared = errors.New("The conversation has been cleared since this page showed it, so nothing was done. Check the profile and the provider, and try again.")
 
-// start begins a turn of talk with the provider that the page names and the model that it has chosen, and remembers the choice.
-func (ch *chat) start(r *http.Request, talk *conversation.Conversation, begin func(conversation.Model) error) error {
+// chosen is named, with the model that the page has chosen, which it remembers.
+func (ch *chat) chosen(r *http.Request) (accounts.Account, error) {
 	account, err := ch.named(r)
-	if chosen := r.PostFormValue("model"); err == nil && account.Kind != "" && chosen != "" && chosen != account.Model {
-		if err = ch.accounts.Use(r.Context(), account.Kind, chosen); err == nil {
-			account, err = ch.named(r)
-		}
+	model := r.PostFormValue("model")
+	if err != nil || account.Kind == "" || model == "" || model == account.Model {
+		return account, err
 	}
+	if err := ch.accounts.Use(r.Context(), account.Kind, model); err != nil {
+		return account, err
+	}
+	return ch.named(r)
+}
+
+// start begins a turn of talk with the provider and the model that the page names.
+func (ch *chat) start(r *http.Request, talk *conversation.Conversation, begin func(conversation.Model) error) error {
+	account, err := ch.chosen(r)
 	ch.mu.Lock()
 	defer ch.mu.Unlock()
 	switch {

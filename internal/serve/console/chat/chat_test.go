@@ -2,6 +2,7 @@ package chat_test
 
 import (
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -235,5 +236,60 @@ func TestNoPageHoldsAKey(t *testing.T) {
 	servertest.Contains(t, pages, "refused the key", "It lists 2 models", "key in a private file", `<option value="large-1">`)
 	if strings.Contains(pages, "sk-test") {
 		t.Errorf("a key is in %s", pages)
+	}
+}
+
+func TestAnAttachmentIsSavedOnlyInTheFilesFolder(t *testing.T) {
+	folder := t.TempDir()
+	f := start(t, modeltest.OpenAI, config.Values{"FILES_DIR": folder})
+	const rows = "ip,name\n10.3.0.12,only-in-the-file\n"
+	servertest.Contains(t, f.tryWithFile("Import", "run.exe", rows), "cannot be attached", ".xlsx")
+	servertest.Contains(t, f.tryWithFile("Import", "none.csv", ""), "is empty")
+	servertest.Contains(t, f.tryWithFile(" ", "unasked.csv", rows), "Type a question")
+	var want []string
+	for _, names := range [][2]string{{"../../ips.CSV", "ips.csv"}, {"ips.csv", "ips-2.csv"}, {`..\up\ips.txt`, "up-ips.txt"}} {
+		f.model.Then(calling("reconcile_ipam", `{"file":"`+names[1]+`"}`), done)
+		if refusal := f.tryWithFile("Compare", names[0], rows); refusal != "" {
+			t.Fatal(refusal)
+		}
+		for f.poll(); f.state.Busy; {
+			f.poll()
+		}
+		servertest.Contains(t, f.model.Requests()[2*len(want)].Body.Get("input|@reverse|0.content").Str, `Attached: "`+names[1]+`"`)
+		want = append(want, names[1])
+	}
+	if strings.Contains(f.shown(), `"failed"`) || strings.Contains(f.model.Requests()[0].Body.Raw, "only-in-the-file") {
+		t.Errorf("a file was not read, or its content was sent: %s", f.shown())
+	}
+	var got []string
+	saved, _ := os.ReadDir(folder)
+	for _, file := range saved {
+		got = append(got, file.Name())
+	}
+	if slices.Sort(want); !slices.Equal(got, want) {
+		t.Errorf("the folder has %q, want %q", got, want)
+	}
+}
+
+func TestAPlanThatChangesNothingAsksNothing(t *testing.T) {
+	f := start(t, modeltest.OpenAI, config.Values{"ENABLE_BATCH_UPDATE": "on"})
+	f.ask(calling("update_device", `{"deviceId":"fra-fw-01","location":"Frankfurt"}`, "update_many", `{"kind":"device","ids":["fra-fw-01"],"set":["location=Frankfurt"]}`), done)
+	f.expect(false, 0)
+	servertest.Contains(t, f.results(), "No change to device", "Nothing to change")
+
+	f.ask(calling("run_write", move), done)
+	f.decide("yes")
+	undoing := undo.From(f.results())
+	f.ask(undoing, done)
+	f.decide("yes")
+	f.ask(undoing, done)
+	f.expect(false, 2)
+	servertest.Contains(t, f.results(), "has already undone it")
+}
+
+func TestThinkingAloneIsNoAnswer(t *testing.T) {
+	f := start(t, modeltest.Compatible, nil)
+	if f.ask(turn{Text: "<think>Pondering.</think>"}); strings.Contains(f.shown(), "Pondering") || !strings.Contains(f.shown(), "gave no answer") {
+		t.Error(f.shown())
 	}
 }

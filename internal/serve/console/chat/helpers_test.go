@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -121,8 +122,28 @@ func (f *fixture) shown() string { return strings.Join(f.entries, "\n") }
 // try posts an action, and returns why it was refused, if it was.
 func (f *fixture) try(action string, fields form) string {
 	f.t.Helper()
-	request, _ := http.NewRequestWithContext(f.t.Context(), http.MethodPost, f.URL()+"/chat/"+action, strings.NewReader(fields.Encode()+"&provider="+f.provider+"&model=large-1&conversation="+f.state.Conversation))
-	request.Header = http.Header{"Origin": {f.URL()}, "Content-Type": {"application/x-www-form-urlencoded"}}
+	return f.send(action, "application/x-www-form-urlencoded", fields.Encode()+"&provider="+f.provider+"&model=large-1&conversation="+f.state.Conversation)
+}
+
+// tryWithFile is try, for a question with an attachment.
+func (f *fixture) tryWithFile(question, name, content string) string {
+	f.t.Helper()
+	var body strings.Builder
+	parts := multipart.NewWriter(&body)
+	provider, _ := url.QueryUnescape(f.provider)
+	for field, value := range map[string]string{"question": question, "provider": provider, "model": "large-1", "conversation": f.state.Conversation} {
+		_ = parts.WriteField(field, value)
+	}
+	file, _ := parts.CreateFormFile("file", name)
+	_, _ = io.WriteString(file, content)
+	_ = parts.Close()
+	return f.send("ask", parts.FormDataContentType(), body.String())
+}
+
+func (f *fixture) send(action, contentType, body string) (refused string) {
+	f.t.Helper()
+	request, _ := http.NewRequestWithContext(f.t.Context(), http.MethodPost, f.URL()+"/chat/"+action, strings.NewReader(body))
+	request.Header = http.Header{"Origin": {f.URL()}, "Content-Type": {contentType}}
 	reply, err := f.Client.Do(request)
 	if err != nil {
 		f.t.Fatal(err)

@@ -48,7 +48,11 @@ func (ch *chat) page(*http.Request) (template.HTML, error) {
 		accounts.Account
 		Provider string
 		Failure  error
-	}{account, destinationOf(account).String(), err})
+		// These are for an attachment.
+		Types    string
+		MaxBytes int
+		TooLarge error
+	}{account, destinationOf(account).String(), err, strings.Join(conversation.AttachmentTypes, ","), conversation.MaxAttachmentBytes, conversation.ErrLargeAttachment})
 }
 
 func listModels(ctx context.Context, open func(context.Context) (provider.Provider, error)) ([]string, error) {

@@ -61,8 +61,8 @@ func New(env tools.Env, log *slog.Logger) *Conversation {
 	return &Conversation{ID: rand.Text(), changed: make(chan struct{}), tools: newToolbox(env, log), now: env.Estate.Now}
 }
 
-// Ask starts a turn. With an error, the question was not taken.
-func (c *Conversation) Ask(model Model, question string) error {
+// Ask starts a turn. file may be nil, and the model is told only its name. With an error, the question was not taken.
+func (c *Conversation) Ask(model Model, question string, file *Attachment) error {
 	question = strings.TrimSpace(strings.ReplaceAll(question, "\r\n", "\n"))
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -70,17 +70,25 @@ func (c *Conversation) Ask(model Model, question string) error {
 	case length == 0:
 		return errors.New("Type a question first.")
 	case length > MaxQuestion:
-		return fmt.Errorf("That is %d characters, and the most is %d. Shorten it; for a large table, give the path of its file.", length, MaxQuestion)
+		return fmt.Errorf("That is %d characters, and the most is %d. Shorten it; for a large table, attach its file.", length, MaxQuestion)
 	case c.stop != nil || c.closed:
 		return errBusy
+	}
+	entry, text := Entry{Kind: Question, Text: question}, question
+	if file != nil {
+		var err error
+		if entry.Attached, err = c.tools.keep(*file); err != nil {
+			return err
+		}
+		text += "\n\n(Attached: \"" + entry.Attached + "\". Give that name as the file of import_records, reconcile_ipam or provision_site.)"
 	}
 	if last := len(c.history) - 1; last >= 0 && !c.history[last].FromModel {
 		// Some servers need the roles to alternate, and a stopped request must not look open.
 		c.history = append(c.history, provider.Message{FromModel: true, Text: "(This was left unfinished.)"})
 	}
-	c.history = append(c.history, provider.Message{Text: question + "\n\n(Sent at " + c.now().Format(time.RFC3339) + ")"})
+	c.history = append(c.history, provider.Message{Text: text + "\n\n(Sent at " + c.now().Format(time.RFC3339) + ")"})
 	c.unanswered = question
-	c.push(Entry{Kind: Question, Text: question})
+	c.push(entry)
 	c.begin(model)
 	return nil
 }

@@ -43,6 +43,8 @@ type Entry struct {
 	State State
 	// Text is the result, for a call, and Brief its one line for a person.
 	Text, Brief string
+	// Attached is the name that a question's file has in the files folder.
+	Attached string
 
 	Tool, Arguments string
 	// Caveats are those of a call's result, and Chart is a PNG.

@@ -45,7 +45,7 @@ func (c *Conversation) turn(ctx context.Context, model Model) (err error) {
 			return err
 		case reply.Ending == provider.Refused:
 			return errors.New("The provider refused to answer. Put it another way, or choose another model.")
-		case strings.TrimSpace(reply.Message.Text) == "" && reply.Message.Calls == nil:
+		case strings.TrimSpace(withoutThinking(reply.Message.Text)) == "" && reply.Message.Calls == nil:
 			return errors.New("The model gave no answer. Try again, or choose another model.")
 		case reply.Ending == provider.TooLong:
 			c.add(Entry{Kind: Notice, Text: "The reply met the model's limit, and is cut short. Ask for the rest, or for less."})
@@ -75,10 +75,12 @@ func (c *Conversation) listen(ctx context.Context, speaker provider.Provider, re
 	id := -1
 	var text strings.Builder
 	reply, err := speaker.Reply(ctx, request, func(piece string) {
-		if text.WriteString(piece); id < 0 {
-			id = c.add(Entry{Kind: Reply, State: Running})
+		text.WriteString(piece)
+		if shown := withoutThinking(text.String()); id >= 0 {
+			c.edit(id, func(e *Entry) { e.Text = shown })
+		} else if shown != "" {
+			id = c.add(Entry{Kind: Reply, State: Running, Text: shown})
 		}
-		c.edit(id, func(e *Entry) { e.Text = text.String() })
 	})
 	if id >= 0 {
 		c.edit(id, func(e *Entry) {
@@ -91,7 +93,7 @@ func (c *Conversation) listen(ctx context.Context, speaker provider.Provider, re
 	defer c.mu.Unlock()
 	c.tokens.Input += reply.Usage.Input
 	c.tokens.Output += reply.Usage.Output
-	c.uncounted = c.uncounted || reply.Usage == provider.Usage{} && (err == nil || id >= 0 || ctx.Err() != nil)
+	c.uncounted = c.uncounted || reply.Usage == provider.Usage{} && (err == nil || text.Len() > 0 || ctx.Err() != nil)
 	return reply, err
 }
 

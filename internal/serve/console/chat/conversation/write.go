@@ -23,7 +23,7 @@ func (c *Conversation) write(ctx context.Context, id int, asked call) (tools.Rep
 		return w.Preview(ctx), ctx.Err()
 	}
 	proposal, reply := w.Propose(ctx)
-	for proposal != nil {
+	for proposal != nil && !changesNothing(tool, proposal) {
 		approved, err := c.await(ctx, id, proposal)
 		if err != nil {
 			return tools.Reply{}, err
@@ -35,6 +35,18 @@ func (c *Conversation) write(ctx context.Context, id int, asked call) (tools.Rep
 		}
 	}
 	return reply, ctx.Err()
+}
+
+// changesNothing is true of a proposal that leaves nothing to approve. Without a record to change,
+// a call may still keep a note, stop a job or, as an undo that was not made before, call off a job or a window.
+func changesNothing(tool tools.Tool, proposal *write.Proposal) bool {
+	switch {
+	case proposal.Question != nil || tool.Class == tools.Local || tool.Name == "control_job":
+		return false
+	case tool.Name == "undo_change":
+		return proposal.Preview.ChangeID != ""
+	}
+	return true
 }
 
 // send never cuts a write off, since its outcome would then be unknown. Stop stops its job between two steps.

@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
+	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
 )
 
@@ -31,14 +32,14 @@ var converter = goldmark.New(
 	)),
 	// The content policy allows no style attribute. Strikethrough is left out, since ~ is how models write "about".
 	goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-	goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(addresses{}, 0))),
+	goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(addresses{}, 0))),
 )
 
 // HTML accepts any text, a half-written reply included.
 func HTML(text string) template.HTML {
-	var html strings.Builder
-	_ = converter.Convert([]byte(text), &html) // Only the writer could fail.
-	return template.HTML(html.String())
+	var out strings.Builder
+	_ = converter.Convert([]byte(text), &out) // Only the writer could fail.
+	return template.HTML(out.String())
 }
 
 // addresses writes the two nodes that hold one.

@@ -8,6 +8,7 @@ import (
 
 var cases = map[string]string{
 	"**core-1** is at ~90% or ~2 Gbit/s":       "<strong>core-1</strong> is at ~90% or ~2 Gbit/s",
+	"core-1\ncore-2":                           "core-1<br>\ncore-2",
 	"| a |\n|--:|\n| 1 |":                      `<td align="right">1</td>`,
 	"<script>alert(1)</script>":                "&lt;script&gt;alert(1)&lt;/script&gt;",
 	"Device <core> and <img src=x onerror=y>":  "Device &lt;core&gt; and &lt;img src=x onerror=y&gt;",

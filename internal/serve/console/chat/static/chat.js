@@ -14,7 +14,7 @@ function start() {
   const question = byId("question"), entries = byId("entries"), refusal = byId("refusal"), transcript = byId("transcript");
   const { provider } = byId("chat").dataset;
   let state = { conversation: "", revision: 0 };
-  let sending = false;
+  let sending = false, attached = null;
   const loaded = Promise.withResolvers();
 
   const refuse = (text) => Object.assign(refusal, { textContent: text, hidden: !text });
@@ -24,9 +24,32 @@ function start() {
 
   async function post(action, fields = {}) {
     await loaded.promise;
-    const body = new URLSearchParams({ provider, conversation: state.conversation, model: byId("model")?.value ?? "", ...fields });
+    const body = fields.file ? new FormData() : new URLSearchParams();
+    for (const field of Object.entries({ provider, conversation: state.conversation, model: byId("model")?.value ?? "", ...fields })) body.append(...field);
     refuse("");
     return call(`/chat/${action}`, { method: "POST", body }).then(() => true, (error) => !refuse(error.message));
+  }
+
+  function setAttached(file) {
+    attached = file;
+    byId("attached").hidden = !file;
+    byId("attached-name").textContent = file ? `Attached: ${file.name}` : "";
+  }
+
+  // The file is read now, since a browser will not send one that has changed since it was chosen.
+  async function attach([file, another]) {
+    const { accept, dataset } = byId("file"), types = accept.split(",");
+    if (!file) return;
+    if (another) return refuse("Attach one file to a question.");
+    if (!types.some((type) => file.name.toLowerCase().endsWith(type))) return refuse(`"${file.name}" cannot be attached. Save it as one of ${types.join(", ")}.`);
+    if (file.size > Number(dataset.most)) return refuse(dataset.tooLarge);
+    try {
+      setAttached(new File([await file.arrayBuffer()], file.name));
+      refuse("");
+      question.focus();
+    } catch {
+      refuse(`"${file.name}" cannot be read. Close any program that has locked it, and attach it again.`);
+    }
   }
 
   async function draw(image) {
@@ -103,15 +126,39 @@ function start() {
 
   byId("ask").addEventListener("submit", async (event) => {
     event.preventDefault();
-    const text = question.value;
-    if (sending || !text.trim()) return;
+    const text = question.value, file = attached;
+    if (sending || (!text.trim() && !file)) return;
     sending = true;
-    if (await post("ask", { question: text })) {
+    if (await post("ask", { question: text, ...(file && { file }) })) {
+      if (attached === file) setAttached(null);
       if (question.value.startsWith(text)) setDraft(question.value.slice(text.length).trimStart());
       toEnd();
     }
     sending = false;
   });
+
+  byId("models").addEventListener("change", () => post("model"));
+
+  byId("file").addEventListener("change", async ({ target }) => {
+    await attach(target.files);
+    target.value = "";
+  });
+  for (const type of ["dragover", "drop"]) {
+    document.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      if (type === "drop") attach(event.dataTransfer.files);
+    });
+  }
+
+  // The second click of a double one may land on a button that has only just come there, as Stop does in place of Send.
+  for (const type of ["mousedown", "click"]) {
+    byId("chat").addEventListener(type, (event) => {
+      if (event.detail < 2 || !event.target.closest("button")) return;
+      event.preventDefault();
+      event.stopPropagation();
+    }, true);
+  }
 
   entries.addEventListener("submit", (event) => {
     event.preventDefault();
@@ -125,11 +172,17 @@ function start() {
     const control = event.target.closest("button");
     if (!control) return;
     if (["stop", "resume", "clear"].includes(control.id)) {
-      if (control.id === "clear") setDraft("");
+      if (control.id === "clear") {
+        setDraft("");
+        setAttached(null);
+      }
       question.focus();
       post(control.id);
-    } else if (control.form?.dataset.ticket) {
-      if (event.detail > 1) event.preventDefault();
+    } else if (control.id === "attach") {
+      byId("file").click();
+    } else if (control.id === "detach") {
+      setAttached(null);
+      question.focus();
     } else if (control.hasAttribute("data-example")) {
       setDraft(control.textContent);
       question.focus();
