@@ -91,6 +91,7 @@ func TestAnApprovedWriteAndItsUndoAreEachAskedOnce(t *testing.T) {
 	f.expect(false, 2)
 	f.ask(undo, done)
 	f.expect(true, 2)
+	servertest.Contains(t, f.shown(), "This changes no record", ">Go ahead<")
 	shown := f.Get("/part/activity")
 	f.decide("yes")
 	servertest.Contains(t, shown, "1 device")
