@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,7 @@ var HistorySchema = query.Schema{
 	Noun: "change", Order: "id",
 	Documented: strings.Fields(`id time user userId caller company tool summary outcome progress undoes undoneBy
 		state open lastUndo job job.state job.done job.steps job.reason window window.starts window.ends window.reason window.devices window.overdue
+		ended ended.starts ended.ends ended.reason ended.devices endedBy ends
 		steps steps.op steps.kind steps.id steps.name steps.before steps.after steps.outcome steps.reason`),
 	Defaults: strings.Fields("id time user tool summary outcome progress undoneBy"),
 }
@@ -53,10 +55,14 @@ type Listed struct {
 	// Open means that its job or its window has yet to end.
 	Open bool `json:"open"`
 	// LastUndo is the latest try to reverse it, whatever came of that.
-	LastUndo string          `json:"lastUndo,omitempty"`
-	Job      ListedJob       `json:"job,omitzero"`
-	Window   *ListedWindow   `json:"window,omitempty"`
-	Steps    []*journal.Step `json:"steps"`
+	LastUndo string        `json:"lastUndo,omitempty"`
+	Job      ListedJob     `json:"job,omitzero"`
+	Window   *ListedWindow `json:"window,omitempty"`
+	// Ended is a window that has closed, as it was planned. EndedBy is the change that ended it on time, whose Ends names this one.
+	Ended   *journal.Planned `json:"ended,omitempty"`
+	EndedBy string           `json:"endedBy,omitempty"`
+	Ends    string           `json:"ends,omitempty"`
+	Steps   []*journal.Step  `json:"steps"`
 }
 
 // ListedJob is empty for a change that is no job.
@@ -74,11 +80,8 @@ func (j ListedJob) Unfinished() bool {
 
 // ListedWindow is maintenance that has yet to end.
 type ListedWindow struct {
-	Starts  time.Time `json:"starts"`
-	Ends    time.Time `json:"ends"`
-	Reason  string    `json:"reason,omitempty"`
-	Devices int       `json:"devices"`
-	Overdue bool      `json:"overdue"`
+	journal.Planned
+	Overdue bool `json:"overdue"`
 }
 
 // History settles what it can, and returns some of the company's changes and the count of all.
@@ -99,6 +102,7 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company, wanted S
 	undone, failed := executor.Journal.UndoneBy(idsOf(page)...)
 	open, unlisted := executor.Journal.Windows()
 	unread = cmp.Or(unread, err, failed, unlisted)
+	names := plan.NewNamer(ctx, company)
 	for _, entry := range page {
 		if wanted.Steps {
 			whole, err := executor.Journal.Read(entry.ID)
@@ -107,6 +111,9 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company, wanted S
 			}
 		}
 		row, err := listed(executor.Journal.Journal, entry, undone[entry.ID], open)
+		if holdsID.MatchString(row.Summary) {
+			row.Summary = summaryOf(entry, names(entry.First))
+		}
 		rows, unread = append(rows, record.From(row)), cmp.Or(unread, err)
 	}
 	if unread != nil {
@@ -127,7 +134,7 @@ func (s Selection) in(changes journal.View) (page []journal.Heading, total int, 
 func listed(changes journal.Journal, entry journal.Heading, undoneBy string, open []journal.Window) (Listed, error) {
 	job := jobOf(changes, entry)
 	row := Listed{
-		ID: entry.ID, Time: record.Stamp(entry.Time), Author: entry.Author, Company: entry.Company, Tool: entry.Tool, Summary: summaryOf(entry), Outcome: entry.Result,
+		ID: entry.ID, Time: record.Stamp(entry.Time), Author: entry.Author, Company: entry.Company, Tool: entry.Tool, Summary: summaryOf(entry, estate.Names{}), Outcome: entry.Result,
 		Undoes: entry.Undoes, UndoneBy: undoneBy, Job: ListedJob{job.State, job.Done, job.Steps, job.Reason}, Steps: entry.Steps,
 	}
 	if job.State != "" {
@@ -136,7 +143,14 @@ func listed(changes journal.Journal, entry journal.Heading, undoneBy string, ope
 	if at := slices.IndexFunc(open, func(w journal.Window) bool { return w.ID == entry.ID }); at >= 0 {
 		w := open[at]
 		row.Progress += " " + describeWindow(w, job, changes.Now())
-		row.Window = &ListedWindow{w.Starts.UTC(), w.Ends.UTC(), w.Reason, len(w.Devices), job.State != journal.Scheduled && changes.Now().After(w.Ends)}
+		row.Window = &ListedWindow{*w.Planned(), job.State != journal.Scheduled && changes.Now().After(w.Ends)}
+	} else if row.Ended, row.Ends = entry.Window, entry.EndsWindow(); entry.Maintains {
+		ends, err := plan.EndsOf(changes, entry.ID)
+		if err != nil {
+			return row, err
+		} else if len(ends) > 0 && ends[0].EndsWindow() != "" {
+			row.EndedBy = ends[0].ID
+		}
 	}
 	undos, err := standingUndos(changes, entry.ID)
 	if len(undos) > 0 {
@@ -154,8 +168,11 @@ func jobOf(changes journal.Journal, entry journal.Heading) (job journal.Job) {
 	return job
 }
 
-func summaryOf(entry journal.Heading) string {
-	summary := plan.DescribeStep(entry.First, estate.Names{})
+// holdsID tells the few summaries for which it is worth reading names.
+var holdsID = regexp.MustCompile(`"[0-9a-f]{24}"`)
+
+func summaryOf(entry journal.Heading, names estate.Names) string {
+	summary := plan.DescribeStep(entry.First, names)
 	if more := entry.StepCount - 1; more > 0 {
 		summary = words.Clip(summary, 120) + ", and " + words.Count(more, "more step")
 	}
@@ -186,7 +203,7 @@ func (p Pipeline) AppliedBetween(ctx context.Context, company *estate.Company, f
 			continue
 		}
 		if entry.Steps = slices.DeleteFunc(entry.Steps, func(step *journal.Step) bool { return step.Outcome != journal.Applied }); len(entry.Steps) > 0 {
-			all = append(all, Applied{entry, summaryOf(heading)})
+			all = append(all, Applied{entry, summaryOf(heading, estate.Names{})})
 		}
 	}
 	return all, cmp.Or(unread, err)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
@@ -36,10 +35,8 @@ func (p Pipeline) WorkOf(ctx context.Context, company *estate.Company, id string
 	changes := executor.Journal
 	start, err := changes.Read(id)
 	if err == nil && start.Maintains {
-		if ended, isEnd := strings.CutPrefix(start.Request, journal.EndRequest("")); isEnd {
+		if ended := cmp.Or(start.EndsWindow(), start.Undoes); ended != "" {
 			start, err = changes.Read(ended)
-		} else if start.Undoes != "" {
-			start, err = changes.Read(start.Undoes)
 		}
 	}
 	switch {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -55,6 +56,9 @@ func (c Config) Offers(setting string) bool {
 // setupFlags are the flags of setup that open a gate.
 var setupFlags = map[string]string{"READ_ONLY": "--allow-writes", "ENABLE_BATCH_UPDATE": "--allow-writes --allow-bulk", "TOOLSETS": "--toolsets all"}
 
+// ConsoleGates are those that the console's Settings can open and close.
+var ConsoleGates = []string{"READ_ONLY", "ENABLE_BATCH_UPDATE", "ALLOW_CROSS_COMPANY"}
+
 // TurnedOff ends a sentence that begins "X is", about something that a gate keeps from being done, and says how the person opens that.
 // closed is the gate's variable, or words for one that is no setting.
 func (c Config) TurnedOff(closed string) string {
@@ -64,6 +68,8 @@ func (c Config) TurnedOff(closed string) string {
 	case inForm && c.Surface == Extension:
 		turn := map[bool]string{true: "off", false: "on"}[form.On]
 		return fmt.Sprintf(`turned off. %s, by turning "%s" %s in %s.`, only, form.Title, turn, FormPlace)
+	case c.Surface == Console && c.Saved != nil && !c.Given[gate] && slices.Contains(ConsoleGates, gate):
+		return "turned off for this profile. " + only + ", under Mode in Settings."
 	case c.Saved != nil && setupFlags[gate] != "" && c.Transport == Stdio && !c.Given[gate]:
 		return fmt.Sprintf("turned off by %s%s. %s, by running `%s %s` in a terminal and restarting the client.", Prefix, gate, only, c.Command("setup"), setupFlags[gate])
 	}

@@ -87,6 +87,9 @@ func (e *Estate) Me(ctx context.Context) (record.Record, error) {
 
 // User is Me, from the cache where possible.
 func (e *Estate) User(ctx context.Context) (record.Record, error) {
+	if user, found := e.userLastSeen(ctx); found {
+		return user, nil
+	}
 	return e.loadRecord(ctx, lumics.Me(), catalogLife, false)
 }
 

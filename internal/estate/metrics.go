@@ -145,3 +145,10 @@ func (b *breaker) trip(route string) {
 	maps.DeleteFunc(b.until, func(_ string, until time.Time) bool { return time.Now().After(until) })
 	b.until[route] = time.Now().Add(breakerRest)
 }
+
+// TryAgain has the next read try the routes that have failed lately.
+func (e *Estate) TryAgain() {
+	e.companySeries.mu.Lock()
+	defer e.companySeries.mu.Unlock()
+	clear(e.companySeries.until)
+}

@@ -3,6 +3,8 @@ package lumics
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
@@ -141,6 +143,12 @@ func (c *Client) TokenLength(ctx context.Context) (int, error) {
 		return 0, fault.From(err)
 	}
 	return len(token), nil
+}
+
+// TokenDigest tells the client's token from another, and does not give it away.
+func (c *Client) TokenDigest(ctx context.Context) (string, error) {
+	token, err := c.credential.Token(ctx)
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(c.cfg.BaseURL+" "+token))), err
 }
 
 // TryRenewal gets a new token with the client's own, tries it and forgets it. It gives how long that lasts, or 0 if it does not say.

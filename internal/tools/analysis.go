@@ -19,7 +19,7 @@ import (
 
 type analyzeArgs struct {
 	DeviceIDs  []string `json:"deviceIds" arg:"required,min=1,max=10"`
-	Property   string   `json:"property" doc:"e.g. Calculated.cpu; omit for an interface's traffic"`
+	Property   string   `json:"property" doc:"e.g. cpu, loss, used; omit for an interface's traffic"`
 	ModuleType string   `json:"moduleType" doc:"Default snmp"`
 	ItemID     string   `json:"itemId" doc:"Component id or name; omit for the device"`
 	Lookback   string   `json:"lookback" doc:"Default 24h; use 7d or more to forecast"`

@@ -137,6 +137,7 @@ type outageRow struct {
 	wording.Times
 	// Minutes are those of service.
 	Minutes int `json:"minutes"`
+	wording.Links
 }
 
 func getAvailability(ctx context.Context, env Env, company *estate.Company, args availabilityArgs) (*document.Document, error) {
@@ -167,7 +168,7 @@ func getAvailability(ctx context.Context, env Env, company *estate.Company, args
 	var outages []outageRow
 	for _, o := range found.Total.Outages {
 		p := assistant(ctx).Problem(o.Incident, func(string) string { return "" })
-		outages = append(outages, outageRow{p.ID, p.Name(), p.Devices, p.Site, p.Times, int(math.Round(o.Cost.Minutes()))})
+		outages = append(outages, outageRow{p.ID, p.Name(), p.Devices, p.Site, p.Times, int(math.Round(o.Cost.Minutes())), p.Links})
 	}
 	doc := &document.Document{
 		Summary: fmt.Sprintf("Availability of %s by %s, %s", words.Count(total.Devices, "device"), words.Clip(groupBy, 60), terms.Window), Facts: document.FactsOf(total),

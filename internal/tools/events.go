@@ -89,7 +89,7 @@ func findEvents(ctx context.Context, env Env, company *estate.Company, args even
 		summary += ", with " + words.Count(timeline.Paused, "device") + " in maintenance all through"
 	}
 	list := args.page(summary, "event", troublesPerPage, document.TableOf("", eventRows(ctx, company, timeline, zone)))
-	list.Troubled = anyActive(found.Incidents)
+	list.Troubled, list.Window = anyActive(found.Incidents), window
 	return list, nil
 }
 

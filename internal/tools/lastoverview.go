@@ -69,7 +69,7 @@ func readOverview(call context.Context, env Env, company *estate.Company, scope 
 	}
 	last.Hurried = ctx.Err() != nil || leftToRead(caveats) > 0
 	if path, none := company.OverviewPath(call); err == nil && none == nil && o.Records != nil && scope.Whole() && window.Length() == time.Hour && began.Sub(window.To).Abs() < time.Minute {
-		_ = disk.WritePrivate(path, []byte(record.JSON(last))) // It can be read again.
+		_, _ = disk.WritePrivate(path, []byte(record.JSON(last))), company.Estate().KeepUser(call) // Both can be read again.
 	}
 	return o, last, err
 }
@@ -92,6 +92,12 @@ func (env Env) KeepOverview(ctx context.Context, company *estate.Company) error 
 		_, _, err = readOverview(ctx, env, company, estate.Scope{}, window)
 	}
 	return err
+}
+
+// HasKeptOverview reports whether get_overview with maxAge any would read nothing for a company.
+func (env Env) HasKeptOverview(ctx context.Context, named string) bool {
+	company, err := env.Estate.Company(ctx, named)
+	return err == nil && keptOverview(ctx, company) != nil
 }
 
 // keptOverview gives nil if there is none. What was acknowledged since, or no longer is, is taken in.
@@ -126,7 +132,7 @@ func keptOverview(ctx context.Context, company *estate.Company) *lastOverview {
 
 // serves reports whether it may stand for a new one.
 func (l *lastOverview) serves(ctx context.Context, company *estate.Company, oldest time.Duration) bool {
-	return l != nil && !l.Hurried && company.Now().Sub(l.At) <= oldest && l.Rules == rulesDigest(ctx, company)
+	return l != nil && (oldest == anyAge || !l.Hurried && company.Now().Sub(l.At) <= oldest && l.Rules == rulesDigest(ctx, company))
 }
 
 // note gives the caveats of an answer that rests on it.

@@ -96,6 +96,7 @@ type usageRow struct {
 	BytesIn     float64  `json:"bytesIn"`
 	BytesOut    float64  `json:"bytesOut"`
 	Coverage    float64  `json:"coverage"`
+	DeviceID    string   `json:"deviceId,omitzero" table:"unlisted"`
 }
 
 func usageRowOf(r *usage.Row) usageRow {
@@ -104,7 +105,7 @@ func usageRowOf(r *usage.Row) usageRow {
 		row.Coverage = math.Floor(100*r.Coverage+1e-6) / 100
 	}
 	if link := r.Links[0]; r.Name == "" {
-		row.Device, row.Item, row.Alias = link.Device.Name, link.Name, link.Alias
+		row.DeviceID, row.Device, row.Item, row.Alias = link.Device.ID, link.Device.Name, link.Name, link.Alias
 	} else {
 		row.Links = len(r.Links)
 	}
@@ -162,6 +163,7 @@ type idleRow struct {
 	Alias    string          `json:"alias,omitzero"`
 	State    rules.LinkState `json:"state"`
 	LastUsed string          `json:"lastUsed,omitzero"`
+	DeviceID string          `json:"deviceId" table:"unlisted"`
 }
 
 type idleCount struct {
@@ -192,7 +194,7 @@ func (a usageArgs) idlePorts(ctx context.Context, company *estate.Company, q usa
 	found.SeekLastUse(ctx, shown)
 	var rows []idleRow
 	for _, p := range shown {
-		row := idleRow{Device: p.Device.Name, Item: p.Name, Alias: p.Alias, State: cmp.Or(p.State, "unknown")}
+		row := idleRow{DeviceID: p.Device.ID, Device: p.Device.Name, Item: p.Name, Alias: p.Alias, State: cmp.Or(p.State, "unknown")}
 		if p.Unsought {
 			row.LastUsed = "unknown"
 		} else if !p.LastUsed.IsZero() {

@@ -141,6 +141,7 @@ type attentionRow struct {
 	Detail  string      `json:"detail"`
 	wording.Times
 	wording.Handling
+	wording.Links
 }
 
 // overdueRows have no id, since polling that was left off is not to be set aside.
@@ -159,7 +160,7 @@ func overdueRows(ctx context.Context, env Env, company *estate.Company) (rows []
 // attentionRows has what lasts before what is over, and within each the incidents before the findings.
 func attentionRows(ctx context.Context, company *estate.Company, incidents []rules.Incident, findings []health.Finding) (rows []attentionRow) {
 	for _, p := range problemRows(ctx, company, incidents) {
-		rows = append(rows, attentionRow{p.ID, p.Issue, p.Name(), p.Devices, p.DetailWithAlias(), p.Times, p.Handling})
+		rows = append(rows, attentionRow{p.ID, p.Issue, p.Name(), p.Devices, p.DetailWithAlias(), p.Times, p.Handling, p.Links})
 	}
 	for _, issue := range health.RecordIssues {
 		for _, f := range findings {
@@ -174,7 +175,7 @@ func attentionRows(ctx context.Context, company *estate.Company, incidents []rul
 }
 
 func findingRow(ctx context.Context, f health.Finding) attentionRow {
-	return attentionRow{f.Known.ID, f.Issue, f.Name, 0, assistant(ctx).Finding(f), wording.FindingTimes(f), assistant(ctx).FindingHandling(f)}
+	return attentionRow{f.Known.ID, f.Issue, f.Name, 0, assistant(ctx).Finding(f), wording.FindingTimes(f), assistant(ctx).FindingHandling(f), wording.FindingLinks(f)}
 }
 
 type movedRow struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +22,8 @@ import (
 const (
 	// usualMaxAge allows for syncs, which judge a company at most once an hour.
 	usualMaxAge = 2 * time.Hour
+	// anyAge takes whatever is kept, with its doubts.
+	anyAge time.Duration = math.MaxInt64
 	// usuallyNew is how lately a problem began if it counts as new.
 	usuallyNew = "24h"
 	worstOfAll = 10
@@ -36,12 +39,14 @@ func (a overviewArgs) maxAge(usual time.Duration) (time.Duration, error) {
 		return -1, nil
 	case given == "0":
 		return 0, nil
+	case strings.EqualFold(given, "any"):
+		return anyAge, nil
 	case given == "":
 		return usual, nil
 	}
 	age, err := when.ParseLength(given)
 	if err != nil {
-		return 0, fault.Invalid("maxAge %q must be a length such as 15m, or 0 to read it all now.", words.Clip(given, 40))
+		return 0, fault.Invalid("maxAge %q must be a length such as 15m, 0 to read it all now, or any.", words.Clip(given, 40))
 	}
 	return age, nil
 }
@@ -55,12 +60,14 @@ type companyState struct {
 	Worst    string `json:"worst,omitzero"`
 	Devices  int    `json:"devices,omitzero"`
 	Age      string `json:"age,omitzero"`
+	ID       string `json:"companyId" table:"unlisted"`
 	// most and sum are of the harm of its problems.
 	most, sum float64
 }
 
 type companyProblem struct {
-	Company string `json:"company"`
+	Company   string `json:"company"`
+	CompanyID string `json:"companyId" table:"unlisted"`
 	attentionRow
 	harm float64
 }
@@ -134,7 +141,7 @@ func getOverviewOfAll(ctx context.Context, env Env, args overviewArgs) (*documen
 	var problems []companyProblem
 	counts, onlyNew := map[string]int{}, strings.TrimSpace(args.NewSince) != ""
 	for _, p := range parts {
-		state := companyState{Company: p.name, State: string(p.standing())}
+		state := companyState{Company: p.name, ID: p.company.ID(), State: string(p.standing())}
 		if p.err == nil {
 			quiet, _ := caveat.Collect(ctx)
 			since, err := p.company.Clock(quiet).Read("newSince", cmp.Or(strings.TrimSpace(args.NewSince), usuallyNew))
@@ -157,7 +164,7 @@ func getOverviewOfAll(ctx context.Context, env Env, args overviewArgs) (*documen
 					state.count(w.attentionRow, harm, isNew)
 				}
 				if (w.SetAside == "" || args.all()) && (isNew || !onlyNew) {
-					problems = append(problems, companyProblem{p.name, w.attentionRow, harm})
+					problems = append(problems, companyProblem{p.name, state.ID, w.attentionRow, harm})
 				}
 			}
 			if *state.Problems > 0 {

@@ -152,7 +152,7 @@ func getProblem(ctx context.Context, env Env, company *estate.Company, args prob
 
 func problemDocument(facts problemFacts) *document.Document {
 	return &document.Document{
-		Summary: fmt.Sprintf("Problem %s: %s, %s", facts.ID, facts.Issue, cmp.Or(facts.Site, facts.Name)), Facts: document.FactsOf(facts),
+		Summary: fmt.Sprintf("Problem %s: %s, %s", facts.ID, facts.Issue, cmp.Or(facts.Site, facts.Name)), Facts: document.FactsOf(facts), Links: record.From(facts.Links),
 		Troubled: facts.Until.IsZero() && facts.SetAside == "",
 	}
 }
@@ -182,6 +182,9 @@ func (a problemArgs) explained(ctx context.Context, env Env, company *estate.Com
 		facts.Site, _ = in.Place()
 	}
 	facts.Cause, facts.Evidence = reader.Cause(x.Cause, in, collectorNames(ctx, company))
+	if x.Cause.Culprit != rules.Collector {
+		facts.CollectorID = ""
+	}
 	if facts.Cause == "" && in.Check.Reach == rules.Outage {
 		caveat.Add(ctx, caveat.Method.About("cause", "The samples show no cause: no loss of power, WAN link or collector fits this outage."))
 	}

@@ -10,7 +10,7 @@ import (
 var (
 	// Dotted octets count only when there are six, since fewer may be part of an IP address.
 	macOctets = regexp.MustCompile(`^[0-9a-f]{1,2}(([:\- ][0-9a-f]{1,2}){2,5}|(\.[0-9a-f]{1,2}){5})$`)
-	macWords  = regexp.MustCompile(`^([0-9a-f]{4}([.:\- ][0-9a-f]{4}){1,2}|[0-9a-f]{6}[.:\- ][0-9a-f]{6}|([0-9a-f]{2}){3,6})$`)
+	macWords  = regexp.MustCompile(`^([0-9a-f]{4}([.:\- ][0-9a-f]{4}){1,2}|([0-9a-f]{4}\.){1,2}[0-9a-f]{2}|[0-9a-f]{6}[.:\- ][0-9a-f]{6}|([0-9a-f]{2}){3,6})$`)
 	macMarks  = regexp.MustCompile(`[.:\- ]`)
 	// macClientID is a MAC behind the hardware type 01, as DHCP servers print it.
 	macClientID = regexp.MustCompile(`(?i)^01([0-9a-f]{2}(\.[0-9a-f]{4}){2}\.[0-9a-f]{2}|([:-][0-9a-f]{2}){6})$`)

@@ -128,7 +128,7 @@ func (e Executor) claim(p plan.Plan, tool, request string) (_ *journal.Claim, un
 	}
 	claim, err := e.Journal.Begin(&journal.Entry{
 		Company: e.Journal.Company, Author: e.Journal.Author, Tool: tool, Request: request, Undoes: p.Undoes, Unseen: p.Unseen,
-		Batch: p.Batch, Maintains: p.Maintains(), Steps: steps,
+		Batch: p.Batch, Maintains: p.Maintains(), Window: p.Window.Planned(), Steps: steps,
 	})
 	if err != nil {
 		return nil, nil, journal.Refusal(err)

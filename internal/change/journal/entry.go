@@ -70,6 +70,8 @@ type Entry struct {
 	Bulk bool `json:"bulk,omitempty"`
 	// Maintains means that it starts or ends a maintenance window.
 	Maintains bool `json:"maintains,omitempty"`
+	// Window is the one that it starts, as that was planned. An entry may lack it.
+	Window *Planned `json:"window,omitempty"`
 	// Unreported means that a step was applied, and the caller has heard of none that was.
 	Unreported bool `json:"untold,omitempty"`
 	// Sent is when a request of it last began or ended. Format 1 lacks it.

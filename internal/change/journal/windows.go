@@ -2,6 +2,7 @@ package journal
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -41,3 +42,25 @@ func (j Journal) SetWindow(w Window) error {
 }
 
 func (j Journal) CloseWindow(id string) error { return j.exec("DELETE FROM windows WHERE id = ?", id) }
+
+// Planned is what a window's change remembers of it, once it has closed.
+type Planned struct {
+	Starts  time.Time `json:"starts"`
+	Ends    time.Time `json:"ends"`
+	Reason  string    `json:"reason,omitempty"`
+	Devices int       `json:"devices"`
+}
+
+// Planned is nil for no window.
+func (w *Window) Planned() *Planned {
+	if w == nil {
+		return nil
+	}
+	return &Planned{w.Starts.UTC(), w.Ends.UTC(), w.Reason, len(w.Devices)}
+}
+
+// EndsWindow gives the id of the window that the change ends on time, or "".
+func (e Entry) EndsWindow() string {
+	id, ends := strings.CutPrefix(e.Request, EndRequest(""))
+	return map[bool]string{true: id}[ends && e.Maintains]
+}

@@ -55,10 +55,15 @@ func newHost(given config.Values, stderr io.Writer, now func() time.Time) (*host
 
 // settings keeps the environment's account with the profile that it was given for. Its limits and gates hold for all.
 func (h *host) settings(name string) (config.Config, error) {
-	if name == h.named {
-		return config.Load(h.given)
+	given := h.given
+	if name == demoName {
+		// The demo keeps no mode that Settings could change, and nothing real is at stake.
+		given = given.With(config.Values{"ENABLE_BATCH_UPDATE": cmp.Or(given.Get("ENABLE_BATCH_UPDATE"), "on")})
 	}
-	values := h.given.With(config.Values{"PROFILE": name})
+	if name == h.named {
+		return config.Load(given)
+	}
+	values := given.With(config.Values{"PROFILE": name})
 	for _, account := range []string{"TOKEN", "USERNAME", "PASSWORD", "DEMO", "BASE_URL", "COMPANY_ID"} {
 		delete(values, account)
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/install/clients"
@@ -58,7 +59,7 @@ func (h *host) SignIn(ctx context.Context, form console.SignIn) (name string, wa
 		}
 	}
 	if run, answers, err = run.For(answers); err != nil {
-		return "", nil, err
+		return "", nil, inFormWords(err)
 	}
 	identity, err := run.SignIn(ctx, answers)
 	if err == nil {
@@ -72,7 +73,7 @@ func (h *host) SignIn(ctx context.Context, form console.SignIn) (name string, wa
 		}
 	}
 	if err != nil {
-		return "", nil, errors.New(setup.Explain(err))
+		return "", nil, inFormWords(err)
 	}
 	return name, warnings, nil
 }
@@ -110,6 +111,30 @@ func (h *host) Remove(ctx context.Context, name string) error {
 		return err
 	}
 	return run.RemoveProfile(ctx)
+}
+
+func (h *host) AddCompany(ctx context.Context, name string, company config.Company) error {
+	cfg, err := h.settings(name)
+	if err == nil {
+		err = setup.AddCompanies(ctx, cfg, []config.Company{company})
+	}
+	return inFormWords(err)
+}
+
+func (h *host) RemoveCompany(ctx context.Context, name, id string) error {
+	cfg, err := h.settings(name)
+	if err == nil {
+		_, err = setup.RemoveCompany(ctx, cfg, id)
+	}
+	return inFormWords(err)
+}
+
+// inFormWords names a form's fields in place of the variables behind them.
+func inFormWords(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(strings.NewReplacer(config.Prefix+"BASE_URL", "API address", config.Prefix+"COMPANY_ID", "Company ID", config.Prefix+"TOKEN", "Token").Replace(setup.Explain(err)))
 }
 
 func (h *host) Clients(name string) (configs []console.ClientConfig, _ error) {

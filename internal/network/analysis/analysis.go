@@ -136,7 +136,9 @@ func (r reader) read(ctx context.Context, device *model.Device, name string) (d 
 		}
 		return d, err
 	}
-	if d.Item = item.Name; !r.ofEitherDirection() {
+	if d.Item = item.Name; r.ByRole {
+		d.as, d.factor = r.As, 1
+	} else if !r.ofEitherDirection() {
 		feed, d.as = feed.AsSent(r.As)
 		_, scale := feed.Unit(d.as)
 		d.factor = 1 / scale

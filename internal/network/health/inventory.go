@@ -81,7 +81,7 @@ type SubnetUse struct {
 	Used        int64   `json:"used"`
 	Size        int64   `json:"size"`
 	Percent     float64 `json:"percent"`
-	id          string
+	ID          string  `json:"subnetId" table:"unlisted"`
 }
 
 func (in *Inventory) judgeDevices(devices []estate.Owned) {
@@ -134,7 +134,7 @@ func (in *Inventory) judgeSubnets(subnets []record.Record) {
 	slices.SortStableFunc(uses, func(a, b SubnetUse) int { return cmp.Compare(b.Percent, a.Percent) })
 	for _, use := range uses {
 		if limit := in.Rules.OfRecord(SubnetNearlyFull, SubnetLimit, use.Subnet, use.Description, in.now); use.Percent >= min(limit.Level, SubnetLimit.Level) {
-			in.Findings = append(in.Findings, Finding{Issue: SubnetNearlyFull, ID: use.id, Name: use.Subnet, Use: use, Limit: limit})
+			in.Findings = append(in.Findings, Finding{Issue: SubnetNearlyFull, ID: use.ID, Name: use.Subnet, Use: use, Limit: limit})
 		}
 	}
 	in.FullestSubnets = uses[:min(len(uses), topCount)]

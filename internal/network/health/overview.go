@@ -19,9 +19,10 @@ const topCount = 5
 
 // Load is a device's use of CPU or memory, in percent.
 type Load struct {
-	Name    string   `json:"name"`
-	Average float64  `json:"avg"`
-	Peak    *float64 `json:"max,omitzero"`
+	Name     string   `json:"name"`
+	Average  float64  `json:"avg"`
+	Peak     *float64 `json:"max,omitzero"`
+	DeviceID string   `json:"deviceId" table:"unlisted"`
 }
 
 // Overview is how the network is. A part that could not be read is nil.
@@ -87,7 +88,7 @@ func (o *Overview) busiest(rule *rules.Rule) []Load {
 	loads := []Load{}
 	for _, item := range o.Items {
 		if figure := item.Over(rule.Needs[0], item.AsOf(o.Window)); figure.Known() {
-			loads = append(loads, Load{item.Device.Name, figure.Mean, known(figure.Max)})
+			loads = append(loads, Load{item.Device.Name, figure.Mean, known(figure.Max), item.Device.ID})
 		}
 	}
 	slices.SortFunc(loads, func(a, b Load) int { return cmp.Or(cmp.Compare(b.Average, a.Average), naming.Compare(a.Name, b.Name)) })

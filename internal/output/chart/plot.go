@@ -13,6 +13,7 @@ const plotDetail = 360
 type Plot struct {
 	Times, Values []Mark
 	Lines         []Trace
+	Threshold     *float64
 }
 
 type Mark struct {
@@ -32,20 +33,25 @@ type Placed struct {
 	Left, Width float64
 }
 
-// Plot lays the chart out, with a value axis that takes in zero.
-func (c Chart) Plot() (plot Plot) {
+// Place is where a time is on the chart's axis, or the nearer end of that.
+func (c Chart) Place(at time.Time) float64 {
+	return min(max(100*at.Sub(c.From).Seconds()/max(c.To.Sub(c.From).Seconds(), 1), 0), 100)
+}
+
+// Plot lays the chart out, with times in a zone and a value axis that takes in zero.
+func (c Chart) Plot(zone *time.Location) (plot Plot) {
 	low, high := c.extent()
 	ticks := valueTicks(min(low, 0), high)
-	bottom, top := ticks[0].value, ticks[len(ticks)-1].value
-	x := func(at time.Time) float64 {
-		return min(max(100*at.Sub(c.From).Seconds()/max(c.To.Sub(c.From).Seconds(), 1), 0), 100)
-	}
+	bottom, top, x := ticks[0].value, ticks[len(ticks)-1].value, c.Place
 	y := func(value float64) float64 { return 100 * (top - value) / (top - bottom) }
 	for _, tick := range ticks {
 		plot.Values = append(plot.Values, Mark{y(tick.value), tick.text})
 	}
-	for _, tick := range timeTicks(c.From, c.To) {
+	for _, tick := range timeTicks(c.From.In(zone), c.To) {
 		plot.Times = append(plot.Times, Mark{x(tick.at), tick.text})
+	}
+	if c.Threshold != nil {
+		plot.Threshold = new(y(*c.Threshold))
 	}
 	for _, line := range c.Lines {
 		var mean, spread strings.Builder

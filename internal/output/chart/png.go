@@ -110,7 +110,7 @@ func (p *picture) axes(top int) {
 		p.box(image.Rect(left, y, right, y+1), gridInk)
 		p.write(p.small, tick.text, left-7-p.small.width(tick.text), y+5, axisInk)
 	}
-	for _, tick := range timeTicks(p.From, p.To) {
+	for _, tick := range timeTicks(p.From.UTC(), p.To) {
 		x := int(p.x(tick.at))
 		p.box(image.Rect(x, top, x+1, bottom+5), gridInk)
 		p.write(p.small, tick.text, x-p.small.width(tick.text)/2, bottom+19, axisInk)

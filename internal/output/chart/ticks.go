@@ -61,7 +61,7 @@ type timeTick struct {
 	text string
 }
 
-// timeTicks gives up to about ten round UTC times in a window. Midnight shows as its date.
+// timeTicks gives up to about ten round times in a window, in the zone of its start. Midnight shows as its date.
 func timeTicks(from, to time.Time) (ticks []timeTick) {
 	var step time.Duration
 	for _, step = range []time.Duration{
@@ -72,16 +72,21 @@ func timeTicks(from, to time.Time) (ticks []timeTick) {
 			break
 		}
 	}
-	for at := from.UTC().Truncate(step); !at.After(to); at = at.Add(step) {
+	// Steps are taken on the clock's face, so that they stay round when the clock changes.
+	_, offset := from.Zone()
+	for face := from.UTC().Add(time.Duration(offset) * time.Second).Truncate(step); ; face = face.Add(step) {
+		at := time.Date(face.Year(), face.Month(), face.Day(), face.Hour(), face.Minute(), face.Second(), 0, from.Location())
+		if at.After(to) {
+			return ticks
+		}
 		layout := "15:04"
 		if step < time.Minute {
 			layout = time.TimeOnly
-		} else if at.Equal(at.Truncate(day)) {
+		} else if face.Equal(face.Truncate(day)) {
 			layout = "Jan 2"
 		}
-		if !at.Before(from) {
+		if !at.Before(from) && at.Hour() == face.Hour() {
 			ticks = append(ticks, timeTick{at, at.Format(layout)})
 		}
 	}
-	return ticks
 }

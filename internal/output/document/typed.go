@@ -13,13 +13,14 @@ import (
 
 // TableOf makes a table of structs. Their json tags name the columns, and their
 // fields' types give the columns'. A column that no row has a value for is left out.
+// A field tagged unlisted is in the rows but is no column, so that only a page sees it.
 func TableOf[Row any](name string, rows []Row) Table {
 	table, fields := Table{Name: name}, fieldsOf(reflect.TypeFor[Row]())
 	for _, row := range rows {
 		table.Rows = append(table.Rows, recordOf(reflect.ValueOf(row), fields))
 	}
 	for _, field := range fields {
-		if slices.ContainsFunc(table.Rows, func(row record.Record) bool { return row.Get(field.Name).Exists() }) {
+		if !field.unlisted && slices.ContainsFunc(table.Rows, func(row record.Record) bool { return row.Get(field.Name).Exists() }) {
 			table.Columns = append(table.Columns, field.Column)
 		}
 	}
@@ -28,7 +29,7 @@ func TableOf[Row any](name string, rows []Row) Table {
 
 // ColumnsOf gives all that a table of some structs can have.
 func ColumnsOf[Row any]() (columns []Column) {
-	for _, field := range fieldsOf(reflect.TypeFor[Row]()) {
+	for _, field := range listedFieldsOf(reflect.TypeFor[Row]()) {
 		columns = append(columns, field.Column)
 	}
 	return columns
@@ -36,19 +37,23 @@ func ColumnsOf[Row any]() (columns []Column) {
 
 // FactsOf makes a record of a struct, as TableOf does of a row.
 func FactsOf[Facts any](facts Facts) record.Record {
-	return recordOf(reflect.ValueOf(facts), fieldsOf(reflect.TypeFor[Facts]()))
+	return recordOf(reflect.ValueOf(facts), listedFieldsOf(reflect.TypeFor[Facts]()))
 }
 
 type structField struct {
 	Column
-	index    []int
-	omitZero bool
+	index              []int
+	omitZero, unlisted bool
+}
+
+func listedFieldsOf(row reflect.Type) []structField {
+	return slices.DeleteFunc(fieldsOf(row), func(field structField) bool { return field.unlisted })
 }
 
 func fieldsOf(row reflect.Type) (fields []structField) {
 	for _, field := range reflect.VisibleFields(row) {
 		if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			fields = append(fields, structField{Column{name, typeOf(field.Type)}, field.Index, options == "omitzero"})
+			fields = append(fields, structField{Column{name, typeOf(field.Type)}, field.Index, options == "omitzero", field.Tag.Get("table") == "unlisted"})
 		}
 	}
 	return fields

@@ -125,6 +125,7 @@ type Failure struct {
 	Issue   rules.Issue `json:"issue"`
 	Times
 	Rebooted bool `json:"rebooted,omitzero"`
+	Links
 }
 
 // inARow is how many devices share a row.
@@ -148,6 +149,8 @@ func (r Reader) Failures(in rules.Incident) (rows []Failure) {
 		}
 		if e.Inferred && !r.All {
 			shared[like] = len(rows)
+		} else {
+			row.Links = LinksOf(e.Item)
 		}
 		rows = append(rows, row)
 	}

@@ -59,6 +59,25 @@ func (r Reader) FindingHandling(f health.Finding) Handling {
 	return Handling{f.Limit.SetBy, f.Aside(), r.Ack(f.Known.Ack)}
 }
 
+// Links are the ids behind a row's names, by which a page leads to them. A row of several devices has at most their collector.
+type Links struct {
+	DeviceID string `json:"deviceId,omitzero" table:"unlisted"`
+	// Part is the name of a component of that device.
+	Part        string `json:"part,omitzero" table:"unlisted"`
+	CollectorID string `json:"collectorId,omitzero" table:"unlisted"`
+	SubnetID    string `json:"subnetId,omitzero" table:"unlisted"`
+}
+
+func LinksOf(item *model.Item) Links { return Links{DeviceID: item.Device.ID, Part: item.Name} }
+
+// FindingLinks are those of a finding about a collector or a subnet.
+func FindingLinks(f health.Finding) Links {
+	if f.Issue == health.SubnetNearlyFull {
+		return Links{SubnetID: f.ID}
+	}
+	return Links{CollectorID: f.ID}
+}
+
 // Problem is an incident, or the worst trouble of an item, as a row.
 type Problem struct {
 	ID     string      `json:"id,omitzero"`
@@ -73,6 +92,7 @@ type Problem struct {
 	Detail  string `json:"detail,omitzero"`
 	Times
 	Handling
+	Links
 }
 
 // OK is the issue of an item that is in no trouble.
@@ -82,14 +102,15 @@ const OK rules.Issue = "ok"
 func (r Reader) Problem(in rules.Incident, collector func(id string) string) Problem {
 	row := Problem{
 		ID: in.Known.ID, Area: health.AreaOf(in.Check.Kind), Issue: issueOf(in.Episode), Device: in.Device.Name, Item: in.Name, Alias: in.Alias,
-		Detail: r.Incident(in, collector), Times: timesOf(in.Episode), Handling: r.handling(in.Episode),
+		Detail: r.Incident(in, collector), Times: timesOf(in.Episode), Handling: r.handling(in.Episode), Links: LinksOf(in.Item),
 	}
-	row.Site, _ = in.Place()
+	site, polledBy := in.Place()
+	row.Site = site
 	if devices := in.Devices(nil); len(devices) > 1 {
 		if in.Lead != nil {
 			devices = slices.Insert(slices.DeleteFunc(devices, func(d *model.Device) bool { return d == in.Lead.Device }), 0, in.Lead.Device)
 		}
-		row.Device, row.Devices, row.Item, row.Alias = r.names(devices, 3), len(devices), "", ""
+		row.Device, row.Devices, row.Item, row.Alias, row.Links = r.names(devices, 3), len(devices), "", "", Links{CollectorID: polledBy}
 	}
 	return row
 }
@@ -119,7 +140,7 @@ type Condition struct {
 }
 
 func (r Reader) Condition(c health.Condition) Condition {
-	row := Condition{Problem{Area: health.AreaOf(c.Kind), Issue: OK, Device: c.Device.Name, Item: c.Name, Alias: c.Alias, Site: c.Device.Site}, c.Figures}
+	row := Condition{Problem{Area: health.AreaOf(c.Kind), Issue: OK, Device: c.Device.Name, Item: c.Name, Alias: c.Alias, Site: c.Device.Site, Links: Links{DeviceID: c.Device.ID, Part: c.Name}}, c.Figures}
 	var details []string
 	for _, e := range c.Troubles {
 		if details = append(details, r.Episode(e)); e.Inferred {
@@ -161,6 +182,7 @@ type Event struct {
 	Site    string    `json:"site,omitzero"`
 	Detail  string    `json:"detail"`
 	Handling
+	Links
 }
 
 // Event makes a row of an event. Unless zone is nil, it also has its times there.
@@ -171,11 +193,11 @@ func (r Reader) Event(e events.Event, zone *time.Location, collector func(id str
 			row.Within = words.Span(change.Precision)
 		}
 		if e.Subject != nil {
-			row.Device, row.Site = e.Subject.Name, e.Subject.Site
+			row.Device, row.Site, row.DeviceID = e.Subject.Name, e.Subject.Site, e.Subject.ID
 		}
 	} else {
 		p := r.Problem(*e.Incident, collector)
-		row = Event{ID: p.ID, Handling: p.Handling, Kind: e.Check.Event, Issue: p.Issue, Start: p.Since, End: p.Until, Within: p.Within, Device: p.Device, Devices: p.Devices, Item: p.Item, Site: p.Site, Detail: p.DetailWithAlias()}
+		row = Event{ID: p.ID, Handling: p.Handling, Links: p.Links, Kind: e.Check.Event, Issue: p.Issue, Start: p.Since, End: p.Until, Within: p.Within, Device: p.Device, Devices: p.Devices, Item: p.Item, Site: p.Site, Detail: p.DetailWithAlias()}
 		if e.Open && e.LastSeen.IsZero() {
 			row.Detail += "; ongoing"
 		}

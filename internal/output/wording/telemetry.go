@@ -42,7 +42,7 @@ func (r Reader) telemetryNote(n note.Note) string {
 		if n.Kept && n.Cause == fault.Timeout {
 			again = " Asking again covers more."
 		}
-		return fmt.Sprintf("Judged on only %d of %s, routers, firewalls and switches first: %s, since each device had to be read by itself.%s", n.Read, words.Count(n.Of, "device"), kindName(n.Kind), again)
+		return fmt.Sprintf("Judged on only %d of %s, routers, firewalls and switches first: %s, since Lumics did not give them all at once, and each device had to be read by itself.%s", n.Read, words.Count(n.Of, "device"), kindName(n.Kind), again)
 	case note.ReadEarlier:
 		return fmt.Sprintf("As read up to %s ago: %s of %s. A trouble that began there since may be missing.", words.Span(max(n.Age.Round(time.Minute), time.Minute)), kindName(n.Kind), words.Count(n.Devices, "device"))
 	case note.SpansUnread:

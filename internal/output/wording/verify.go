@@ -69,6 +69,7 @@ type Difference struct {
 	Count  int    `json:"count,omitzero"`
 	Detail string `json:"detail"`
 	Times
+	Links
 }
 
 // Difference makes a row. collector gives a collector's name by its id.
@@ -78,9 +79,9 @@ func (r Reader) Difference(d verify.Difference, collector func(id string) string
 		if d.Result == verify.Unsure {
 			p.Detail += map[bool]string{true: "; polling may have been paused", false: "; it may have begun before the work"}[d.Trouble.Check.Rule == rules.Silent]
 		}
-		return Difference{d.Result, p.Issue, p.Device, p.Item, p.Alias, p.Devices, p.Detail, p.Times}
+		return Difference{d.Result, p.Issue, p.Device, p.Item, p.Alias, p.Devices, p.Detail, p.Times, p.Links}
 	}
-	row := Difference{Result: d.Result, Issue: d.Issue, Device: d.Device.Name, Item: d.Name, Alias: d.Alias, Detail: r.difference(d)}
+	row := Difference{Result: d.Result, Issue: d.Issue, Device: d.Device.Name, Item: d.Name, Alias: d.Alias, Detail: r.difference(d), Links: LinksOf(d.Item)}
 	if change := d.Record; change != nil {
 		if row.Since = cmp.Or(change.Since, change.Seen).Truncate(time.Second); change.Seen.Sub(row.Since) > time.Minute {
 			row.Within = words.Span(change.Seen.Sub(row.Since))

@@ -5,9 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -24,84 +21,12 @@ func tableIn(doc *document.Document, name string) *document.Table {
 	return nil
 }
 
-type grid struct {
-	Headings []cell
-	Rows     [][]cell
+func rowsIn(doc *document.Document, table string) []record.Record {
+	rows, _ := pageOf(tableIn(doc, table))
+	return rows
 }
 
-type cell struct {
-	Text, Link string
-	// Badge is the value whose tone it has.
-	Badge string
-	// Class is num for a figure, and long for text that may wrap.
-	Class string
-}
-
-// gridOf lays out rows under those of the columns that have a value. linkOf, if set, gives a cell's link.
-func gridOf(rows []record.Record, columns []string, linkOf func(row record.Record, column string) string) (g grid) {
-	g.Rows = make([][]cell, len(rows))
-	for _, column := range columns {
-		if !slices.ContainsFunc(rows, func(row record.Record) bool { return row.Get(column).String() != "" }) {
-			continue
-		}
-		heading := cell{Text: label(column)}
-		for i, row := range rows {
-			shown := cellOf(column, row.Get(column))
-			if linkOf != nil {
-				shown.Link = linkOf(row, column)
-			}
-			if g.Rows[i] = append(g.Rows[i], shown); shown.Class == "num" {
-				heading.Class = "num"
-			}
-		}
-		g.Headings = append(g.Headings, heading)
-	}
-	return g
-}
-
-// columnsOf names a table's columns, but for the ids.
-func columnsOf(table *document.Table) []string {
-	columns := document.Names(table.Columns)
-	if columns == nil {
-		for _, row := range table.Rows {
-			for _, field := range row.Fields() {
-				if !slices.Contains(columns, field.Name) {
-					columns = append(columns, field.Name)
-				}
-			}
-		}
-	}
-	return slices.DeleteFunc(columns, func(name string) bool { return name == "id" || name == "deviceId" })
-}
-
-var units = map[string]string{"utilisation": "%", "loss": "%", "usedPercent": "%", "abovePercentOfPeers": "%", "roundTripMs": " ms"}
-
-func cellOf(column string, value record.Value) cell {
-	switch {
-	case column == "needsRestart" && value.Str != "":
-		return cell{Text: "Since " + prose(value.Str), Badge: column}
-	case value.IsBool():
-		return cell{Text: map[bool]string{true: "Yes", false: "No"}[value.Bool()]}
-	case value.Type == gjson.Number && column == "bitsPerSecond":
-		return cell{Text: words.Rate(value.Num), Class: "num"}
-	case value.Type == gjson.Number && column != "vlan":
-		return cell{Text: figure(value.Num) + units[column], Class: "num"}
-	case value.Str != "" && (column == "issue" || column == "outcome"):
-		return cell{Text: label(value.Str), Badge: value.Str}
-	case column == "changes" && value.IsArray():
-		var changes []string
-		for _, change := range value.Array() {
-			changes = append(changes, change.Get("field").Str+" from "+cmp.Or(change.Get("from").Raw, "empty")+" to "+cmp.Or(change.Get("to").Raw, "empty"))
-		}
-		return cell{Text: words.Visible(strings.Join(changes, ", ")), Class: "long"}
-	case column == "detail" || column == "when" || stamp.FindString(value.Str) == value.String():
-		return cell{Text: prose(value.String()), Class: map[bool]string{true: "long"}[column == "detail"]}
-	}
-	text := words.Visible(value.String())
-	return cell{Text: text, Class: map[bool]string{true: "long"}[len(text) > 36]}
-}
-
-// pager is a page's place in a list. A link is empty where there is no such page.
+// pager is a page's place in a list. Previous and Next are offsets, or empty where there is no such page.
 type pager struct {
 	First, Last, Total int
 	Previous, Next     string
@@ -112,19 +37,14 @@ func offsetOf(r *http.Request) int {
 	return min(max(offset, 0), 1<<30)
 }
 
-// pagerOf links to path, which is the page that holds the fragment, with the request's query.
-func pagerOf(r *http.Request, path string, shown, total int) pager {
-	offset, query := offsetOf(r), r.URL.Query()
-	at := func(offset int) string {
-		query.Set("offset", strconv.Itoa(offset))
-		return path + "?" + query.Encode()
-	}
+func pagerOf(r *http.Request, shown, total int) pager {
+	offset := offsetOf(r)
 	p := pager{First: offset + 1, Last: offset + shown, Total: total}
 	if offset > 0 {
-		p.Previous = at(max(min(offset, total)-pageSize, 0))
+		p.Previous = strconv.Itoa(max(min(offset, total)-pageSize, 0))
 	}
 	if p.Last < total {
-		p.Next = at(p.Last)
+		p.Next = strconv.Itoa(p.Last)
 	}
 	return p
 }
@@ -150,23 +70,37 @@ func pageOf(table *document.Table) (rows []record.Record, total int) {
 // result is any answer, laid out plainly.
 type result struct {
 	Summary, ChangeID string
+	Facts             []fact
 	Notes             notes
-	Grids             []grid
+	Grids             []titledGrid
+	Pager             pager
 }
 
-func resultOf(doc *document.Document) result {
-	r := result{Summary: doc.Summary, ChangeID: doc.ChangeID, Notes: notesOf(doc)}
-	for _, table := range doc.Tables {
-		rows, total := pageOf(&table)
+// titledGrid has the first Shown rows of Total, where those differ.
+type titledGrid struct {
+	Title        string
+	Grid         grid
+	Shown, Total int
+}
+
+// resultOf gives the page of the first table that the request asks for, and the start of each other. The tables must be whole.
+func resultOf(r *http.Request, doc *document.Document) result {
+	laid := result{Summary: doc.Summary, ChangeID: doc.ChangeID, Facts: factsOf(doc.Facts.Without("file")), Notes: notesOf(doc)}
+	for i, table := range doc.Tables {
+		total := cmp.Or(table.Total, len(table.Rows))
+		rows, shown := pageFrom(table.Rows, 0, pageSize), titledGrid{Title: label(table.Name)}
 		if table.Page != nil {
-			r.Summary = words.Count(total, table.Page.Noun) + " " + r.Summary
+			laid.Summary = words.Count(total, table.Page.Noun) + " " + laid.Summary
 		}
-		if len(rows) < total {
-			r.Notes.Others = append(r.Notes.Others, "These are the first "+strconv.Itoa(len(rows))+".")
+		if i == 0 && r.Method == http.MethodGet {
+			rows = pageFrom(table.Rows, offsetOf(r), pageSize)
+			laid.Pager = pagerOf(r, len(rows), len(table.Rows))
+		} else if len(rows) < total {
+			shown.Shown, shown.Total = len(rows), total
 		}
-		if len(rows) > 0 {
-			r.Grids = append(r.Grids, gridOf(rows, columnsOf(&table), nil))
+		if shown.Grid = gridOf(rows, columnsOf(&table), byID); len(rows) > 0 {
+			laid.Grids = append(laid.Grids, shown)
 		}
 	}
-	return r
+	return laid
 }

@@ -24,12 +24,35 @@ const (
 	whileBusy, whileIdle = 1, 10
 )
 
-var listedFields = strings.Fields("id time user tool summary outcome state open job window undoes undoneBy lastUndo")
+var listedFields = strings.Fields("id time user tool summary outcome state open job window ended endedBy ends undoes undoneBy lastUndo")
 
 // entry is a row of list_changes.
 type entry struct{ change.Listed }
 
-func (e entry) Badge() string    { return string(e.State) }
+func (e entry) Badge() string {
+	if e.over() && e.State == change.State(journal.Applied) {
+		return "ended"
+	}
+	return string(e.State)
+}
+
+// over reports whether it began a window that has closed.
+func (e entry) over() bool { return e.Ended != nil || e.EndedBy != "" }
+
+// Maintenance is its window, open or closed, or nil.
+func (e entry) Maintenance() *change.ListedWindow {
+	if e.Ended != nil {
+		return &change.ListedWindow{Planned: *e.Ended}
+	}
+	return e.Window
+}
+
+// Undoable reports whether an undo would have anything to do.
+func (e entry) Undoable() bool {
+	did := slices.Contains([]journal.Outcome{journal.Applied, journal.Partial, journal.Unknown}, e.Outcome)
+	return !e.Busy() && e.UndoneBy == "" && (e.Open || did && !e.over() && e.Ends == "")
+}
+
 func (e entry) ToolName() string { return strings.TrimPrefix(e.Tool, tools.Prefix) }
 
 func (e entry) Busy() bool {
@@ -62,9 +85,12 @@ func (in *reading) changes(args arguments) (found []entry, total int, _ error) {
 	return found, total, err
 }
 
-// change looks in the profile's own company, unless another is given.
-func (in *reading) change(id, company string) (entry, error) {
-	found, _, err := in.changes(arguments{"where": []string{"id=" + id}, "companyId": company})
+// change also has the reading go on in the change's own company.
+func (in *reading) change(id string) (entry, error) {
+	if in.profile.Env.Config.AllowCrossCompany {
+		in.company = cmp.Or(in.profile.Env.Changes.CompanyOf(id), in.company)
+	}
+	found, _, err := in.changes(arguments{"where": []string{"id=" + id}})
 	if err != nil {
 		return entry{}, err
 	}
@@ -75,13 +101,14 @@ func (in *reading) change(id, company string) (entry, error) {
 }
 
 func (c *Console) changes(r *http.Request) (template.HTML, error) {
-	journalTool, _ := tools.Named("list_changes")
-	profile := c.Current()
-	listed, _ := c.listing(profile.Name) // One that is not listed is not saved.
-	return render("changes", struct {
-		HiddenBy, Offset, Profile string
-		ReadOnly, Saved           bool
-	}{journalTool.HiddenBy(profile.Env.Config), r.FormValue("offset"), profile.Name, profile.Env.Config.ReadOnly, listed.Saved != nil})
+	cfg := c.Current().Env.Config
+	off := func(name string) string {
+		if tool, _ := tools.Named(name); tool.HiddenBy(cfg) != "" {
+			return cfg.TurnedOff(tool.HiddenBy(cfg))
+		}
+		return ""
+	}
+	return render(r, "changes", struct{ JournalOff, ImportOff, MaintenanceOff string }{off("list_changes"), off("import_records"), off("schedule_maintenance")})
 }
 
 func (c *Console) journal(r *http.Request) (template.HTML, error) {
@@ -90,12 +117,15 @@ func (c *Console) journal(r *http.Request) (template.HTML, error) {
 	if err != nil {
 		return "", err
 	}
-	return render("journal", struct {
+	place, again := pagerOf(r, len(rows), total), refreshOf(rows...)
+	// A window's own entry tells of an end that went as it should.
+	rows = slices.DeleteFunc(rows, func(e entry) bool { return e.Ends != "" && e.State == change.State(journal.Applied) })
+	return render(r, "journal", struct {
 		Rows  []entry
 		Notes notes
 		Pager pager
 		Again int
-	}{rows, in.notes(), pagerOf(r, "/changes", len(rows), total), refreshOf(rows...)})
+	}{rows, in.notes(), place, again})
 }
 
 // activity shows the unfinished jobs and the open windows, however old their changes are.
@@ -122,7 +152,7 @@ func (c *Console) activity(r *http.Request) (template.HTML, error) {
 		}
 	}
 	slices.SortStableFunc(view.Windows, func(a, b entry) int { return a.Window.Ends.Compare(b.Window.Ends) })
-	return render("activity", view)
+	return render(r, "activity", view)
 }
 
 type changeView struct {
@@ -136,25 +166,23 @@ type changeView struct {
 	Steps     grid
 	Pager     pager
 	Again     int
-	// Linked means that Changes has a page for it.
-	Linked bool
 }
 
 // changeView reads how a change stands, with a page of its steps. list_changes has shown that this user may see it.
 func (c *Console) changeView(r *http.Request) (view changeView, err error) {
-	in, named := c.reading(r), r.FormValue("company")
-	if view.Entry, err = in.change(r.FormValue("id"), named); err != nil {
+	in := c.reading(r)
+	if view.Entry, err = in.change(r.FormValue("id")); err != nil {
 		return view, err
 	}
-	view.Again, view.Linked = refreshOf(view.Entry), named == ""
+	view.Again = refreshOf(view.Entry)
 	if id := view.Entry.LastUndo; id != "" {
-		undo, err := in.change(id, named)
+		undo, err := in.change(id)
 		if err != nil {
 			return view, err
 		}
 		view.Undo, view.Again = &undo, refreshOf(view.Entry, undo)
 	}
-	company, err := in.profile.Env.Estate.Company(in.ctx, named)
+	company, err := in.profile.Env.Estate.Company(in.ctx, in.company)
 	if err != nil {
 		return view, err
 	}
@@ -165,7 +193,7 @@ func (c *Console) changeView(r *http.Request) (view changeView, err error) {
 		rows = append(rows, record.Of(record.Set("op", s.Step.Op), record.Set("kind", plan.NounOf(s.Step)), record.Set("name", s.Step.Name),
 			record.Set("detail", plan.Detail(s.Step, names(s.Step))), record.Set("outcome", s.State), record.Set("reason", s.Reason)))
 	}
-	view.Steps, view.Pager, view.Notes = gridOf(rows, strings.Fields("op kind name detail outcome reason"), nil), pagerOf(r, "/change", len(rows), len(steps)), in.notes()
+	view.Steps, view.Pager, view.Notes = gridOf(rows, strings.Fields("op kind name detail outcome reason"), byID), pagerOf(r, len(rows), len(steps)), in.notes()
 	amiss := slices.DeleteFunc(steps, func(s change.StandingStep) bool { return !s.Amiss() })
 	view.Amiss, view.MoreAmiss = pageFrom(amiss, 0, mostAmiss), max(len(amiss)-mostAmiss, 0)
 	return view, err
@@ -183,5 +211,5 @@ func (c *Console) showChange(r *http.Request, layout string) (template.HTML, err
 	if err != nil {
 		return "", err
 	}
-	return render(layout, view)
+	return render(r, layout, view)
 }

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
@@ -24,170 +24,151 @@ const (
 	mostProblemCharts = 3
 )
 
-// drawn is what a chart shows. An item with no role stands for its traffic.
+// drawn is what a chart shows: a role or a metric, of the device or an item. An item alone stands for its traffic.
 type drawn struct {
-	module, property, item string
-	role                   role.Role
+	property role.Role
+	item     string
 }
 
-var (
-	lossChart      = drawn{module: metrics.Ping, property: "loss"}
-	roundTripChart = drawn{module: metrics.Ping, property: "latency"}
-)
-
-var roleTitles = map[role.Role]string{
-	role.ErrorsIn: "Errors in", role.ErrorsOut: "Errors out", role.DiscardsIn: "Discards in", role.DiscardsOut: "Discards out",
-	role.State: "State (1 is up)", role.Used: "Space used",
+var chartTitles = map[role.Role]string{
+	"": "Traffic", role.ErrorsIn: "Errors in, a second", role.ErrorsOut: "Errors out, a second", role.DiscardsIn: "Discards in, a second", role.DiscardsOut: "Discards out, a second",
+	role.State: "Up and down", role.Used: "Space used, %", role.Loss: "Packet loss, %", role.RoundTrip: "Ping round trip, ms", metrics.CPU: "CPU, %", metrics.Memory: "Memory, %",
 }
 
-// charts are those that show a problem best. Hardware has a status, and no figure to draw.
-func (p problem) charts() []drawn {
-	switch rules.Named(p.Issue).Rule {
-	case rules.HighCPU:
-		return []drawn{{property: metrics.CPU}}
-	case rules.HighMemory:
-		return []drawn{{property: metrics.Memory}}
-	case rules.Silent, rules.Unreachable, rules.PacketLoss:
-		return []drawn{lossChart}
-	case rules.Slow:
-		return []drawn{roundTripChart}
-	case rules.VolumeFull:
-		return []drawn{{item: p.Item, role: role.Used}}
-	case rules.LinkErrors:
-		return []drawn{{item: p.Item, role: role.ErrorsIn}, {item: p.Item, role: role.ErrorsOut}}
-	case rules.LinkDiscards:
-		return []drawn{{item: p.Item, role: role.DiscardsIn}, {item: p.Item, role: role.DiscardsOut}}
-	case rules.LinkDown:
-		return []drawn{{item: p.Item, role: role.State}, {item: p.Item}}
-	case rules.Saturated:
-		return []drawn{{item: p.Item}}
-	}
-	return nil
+// problemCharts are those that show a problem best. Hardware has a status, and no figure to draw.
+var problemCharts = map[*rules.Rule][]role.Role{
+	rules.HighCPU: {metrics.CPU}, rules.HighMemory: {metrics.Memory}, rules.Silent: {role.Loss}, rules.Unreachable: {role.Loss}, rules.PacketLoss: {role.Loss},
+	rules.Slow: {role.RoundTrip}, rules.VolumeFull: {role.Used}, rules.LinkErrors: {role.ErrorsIn, role.ErrorsOut}, rules.LinkDiscards: {role.DiscardsIn, role.DiscardsOut},
+	rules.LinkDown: {role.State, ""}, rules.Saturated: {""},
 }
 
 // chartOfPart is a component's usual chart, if it has one.
 func chartOfPart(part record.Record) (_ drawn, has bool) {
-	switch health.Area(part.Text("area")) {
-	case health.Interfaces:
-		return drawn{item: part.Text("item")}, true
-	case health.Storage:
-		return drawn{item: part.Text("item"), role: role.Used}, true
-	}
-	return drawn{}, false
+	property, has := map[health.Area]role.Role{health.Interfaces: "", health.Storage: role.Used}[health.Area(part.Text("area"))]
+	return drawn{property, part.Text("item")}, has
 }
 
-// chartsOf links to the charts of the chosen component, then of the worst problems, the figures, an interface and the ping.
-func chartsOf(inspection *document.Document, problems []problem, chosen, lookback string) (links []string) {
+// chartsOf links to the charts of the chosen component, then of the worst problems, the figures, an interface and the ping. A problem's span is shaded on its own.
+func chartsOf(inspection *document.Document, chosen string) (links []string) {
 	var all []drawn
-	for _, p := range problems {
-		if chosen != "" && p.Item == chosen {
-			all = append(all, p.charts()...)
+	spans := map[drawn]record.Record{}
+	addProblem := func(row record.Record) {
+		for _, property := range problemCharts[rules.Named(rules.Issue(row.Text("issue"))).Rule] {
+			if d := (drawn{property, row.Text("item")}); !slices.Contains(all, d) {
+				all, spans[d] = append(all, d), row
+			}
 		}
 	}
-	parts := rowsIn(inspection, "health")
-	for _, part := range parts {
-		if usual, has := chartOfPart(part); has && part.Text("item") == chosen {
-			all = append(all, usual)
+	troubles, parts := rowsIn(inspection, "problems"), rowsIn(inspection, "health")
+	for _, row := range slices.Concat(troubles, parts) {
+		if chosen == "" || row.Text("item") != chosen {
+			continue
+		}
+		if addProblem(row); row.Text("area") != "" {
+			if usual, has := chartOfPart(row); has {
+				all = append(all, usual)
+			}
 		}
 	}
-	for _, p := range pageFrom(problems, 0, mostProblemCharts) {
-		all = append(all, p.charts()...)
+	for _, row := range pageFrom(troubles, 0, mostProblemCharts) {
+		addProblem(row)
 	}
 	for _, row := range pageFrom(rowsIn(inspection, "figures"), 0, mostFigureCharts) {
-		all = append(all, drawn{property: row.Text("metric")})
+		all = append(all, drawn{property: role.Role(row.Text("metric"))})
 	}
 	if at := slices.IndexFunc(parts, func(part record.Record) bool { return part.Text("area") == string(health.Interfaces) }); at >= 0 && chosen == "" {
 		all = append(all, drawn{item: parts[at].Text("item")})
 	}
-	all = append(all, roundTripChart, lossChart)
 	pinged := slices.ContainsFunc(rowsIn(inspection, "modules"), func(row record.Record) bool { return row.Text("module") == metrics.Ping })
+	all = append(all, drawn{property: role.RoundTrip}, drawn{property: role.Loss})
 	for i, d := range all {
-		if slices.Index(all, d) == i && (pinged || d.module != metrics.Ping) {
-			links = append(links, link("/part/chart", "id", inspection.Facts.ID(), "lookback", lookback, "module", d.module, "property", d.property, "item", d.item, "role", string(d.role)))
+		if slices.Index(all, d) == i && (pinged || d.property != role.Loss && d.property != role.RoundTrip) {
+			links = append(links, link("/part/chart", "id", inspection.Facts.ID(), "property", string(d.property), "item", d.item, "since", spans[d].Text("since"), "until", spans[d].Text("until")))
 		}
 	}
 	return links
 }
 
-// metricFor finds a device's name for a role, and prefers a percentage to an amount, and a rate to a counter.
-func (in *reading) metricFor(device string, wanted role.Role) (property string, _ role.Unit, _ error) {
-	doc, err := in.readAll("list_metrics", arguments{"deviceId": device, "moduleType": metrics.SNMP})
-	if err != nil {
-		return "", "", err
-	}
-	named := slices.DeleteFunc(rowsIn(doc, "metrics"), func(row record.Record) bool {
-		return row.Text("role") != string(wanted) || metrics.IsStatus(row.Text("property"))
-	})
-	if len(named) == 0 {
-		return "", "", fault.New(fault.NotFound, "No metric was found to draw this from. %s", strings.Join(in.notes().Doubts, " "))
-	}
-	unitOf := func(row record.Record) role.Unit { return role.Unit(row.Text("assumedUnit")) }
-	best := slices.MinFunc(named, func(a, b record.Record) int {
-		return cmp.Or(trueFirst(unitOf(a) == role.Percent, unitOf(b) == role.Percent), trueFirst(!unitOf(a).Counter(), !unitOf(b).Counter()))
-	})
-	return best.Text("property"), unitOf(best), nil
+type chartView struct {
+	Title   string
+	Failure *failure
+	Plot    *chart.Plot
+	// Shade is a problem's span. Zoom is the page that a drag opens, or empty for this one.
+	Shade    *chart.Placed
+	Zoom     string
+	From, To time.Time
+	// States means that it is drawn as bands, and Rates that its figures are bits a second.
+	States, Rates bool
+	Figures       []fact
+	Notes         notes
 }
 
-type chartView struct {
-	Title, Failure string
-	Plot           *chart.Plot
-	Figures        []fact
-	Notes          notes
+func (v *chartView) draw(r *http.Request, drawing *chart.Chart, since, until time.Time) {
+	v.Plot, v.From, v.To = new(drawing.Plot(viewerOf(r).zone())), drawing.From, drawing.To
+	v.Rates = strings.HasSuffix(drawing.Metric, "(bit/s)")
+	if !since.IsZero() {
+		left := drawing.Place(since)
+		v.Shade = &chart.Placed{Left: left, Width: max(drawing.Place(cmp.Or(until, drawing.To))-left, leastBar/2)}
+	}
+}
+
+func (v chartView) Written(value float64) string {
+	if v.Rates {
+		return words.Rate(value)
+	}
+	return figure(value)
+}
+
+// State reads a point of an interface's state, in which 1 is up.
+func (chartView) State(p chart.Placed) string {
+	switch {
+	case p.Max == 1:
+		return "up"
+	case p.Min > 1:
+		return "down"
+	}
+	return "partlyDown"
 }
 
 func (c *Console) chart(r *http.Request) (template.HTML, error) {
 	var view chartView
 	if err := view.read(r, c.reading(r)); err != nil {
-		view.Failure = explain(err)
+		view.Failure = new(failureShown(r, err))
 	}
-	return render("chart", view)
+	return render(r, "chart", view)
 }
 
-func (v *chartView) read(r *http.Request, in *reading) (err error) {
-	d, written := drawn{r.FormValue("module"), r.FormValue("property"), r.FormValue("item"), role.Role(r.FormValue("role"))}, figure
-	v.Title = cmp.Or(labels[d.property], d.property)
-	switch {
-	case d == lossChart:
-		v.Title += ", %"
-	case d.role != "":
-		v.Title = roleTitles[d.role] + " on " + d.item
-		var unit role.Unit
-		if d.property, unit, err = in.metricFor(r.FormValue("id"), d.role); err != nil {
-			return err
-		}
-		if unit != "" {
-			v.Title += ", " + strings.Replace(unit.Phrase(), string(role.Percent), "%", 1)
-		}
-	case d.item != "":
-		v.Title, written = "Traffic on "+d.item, words.Rate
-	}
-	doc, err := in.readAll("analyze_metric", arguments{
-		"deviceIds": []string{r.FormValue("id")}, "property": d.property, "itemId": d.item, "moduleType": d.module, "lookback": r.FormValue("lookback"),
-	})
+func (v *chartView) read(r *http.Request, in *reading) error {
+	d := drawn{role.Role(r.FormValue("property")), r.FormValue("item")}
+	v.Title, v.States = strings.TrimPrefix(d.item+": ", ": ")+cmp.Or(chartTitles[d.property], string(d.property)), d.property == role.State
+	doc, err := in.readAll("analyze_metric", windowOf(r, deviceWindow).with(arguments{"deviceIds": []string{r.FormValue("id")}, "property": string(d.property), "itemId": d.item}))
 	if err != nil {
 		return err
 	}
-	v.Notes = in.notes()
-	if doc.Chart == nil {
+	if v.Notes = in.notes(); doc.Chart == nil {
 		return nil
 	}
 	shown := []string{"mean", "max", "last"}
 	for _, gap := range rowsIn(doc, "gaps") {
 		if gap.Text("end") == doc.Facts.Text("to") {
-			shown = slices.DeleteFunc(shown, func(name string) bool { return name == "last" })
+			shown = shown[:2]
 			v.Notes.Warnings = append(v.Notes.Warnings, "No samples since "+gap.Text("start")+".")
 		}
 	}
 	if len(doc.Chart.Lines[0].Points) == 0 {
 		return nil
 	}
-	v.Plot = new(doc.Chart.Plot())
+	since, _ := time.Parse(time.RFC3339, r.FormValue("since")) // Without them nothing is shaded.
+	until, _ := time.Parse(time.RFC3339, r.FormValue("until"))
+	if v.draw(r, doc.Chart, since, until); v.States {
+		return nil
+	}
 	for _, row := range rowsIn(doc, "devices") {
-		if direction := row.Text("direction"); direction != "" && d.role == "" {
+		if direction := row.Text("direction"); direction != "" && d.property == "" {
 			v.Title += ", " + direction + "bound"
 		}
 		for _, name := range shown {
-			v.Figures = append(v.Figures, fact{Name: label(name), Text: written(row.Get(name).Num)})
+			v.Figures = append(v.Figures, fact{Name: label(name), Text: v.Written(row.Get(name).Num)})
 		}
 	}
 	return nil

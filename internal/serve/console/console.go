@@ -22,6 +22,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
 	"sync"
@@ -45,6 +46,7 @@ type Console struct {
 	options  Options
 	listener net.Listener
 	guard    *guard
+	uploads  uploads
 	// public has what holds nothing of the user's: the static files, and the empty page.
 	public, mux *http.ServeMux
 	pages       []Page
@@ -67,8 +69,10 @@ type Body func(*http.Request) (template.HTML, error)
 // Page is an entry in the navigation, and what it shows. Its Body starts with an h1.
 type Page struct {
 	Path, Title string
-	// Order places it in the navigation. Home has 10, Changes 30, Health 40 and Settings 50.
+	// Order places it in the navigation. Home has 10, Reports 16, Changes 30, Health 40 and Settings 50.
 	Order int
+	// OfOneCompany has a provider choose one first.
+	OfOneCompany bool
 	// Scripts, which load as modules, and Styles are paths under /static/.
 	Scripts, Styles []string
 	Body            Body
@@ -88,8 +92,11 @@ func New(options Options) (*Console, error) {
 		return nil, err
 	}
 	c := &Console{options: options, listener: listener, guard: newGuard(listener.Addr().(*net.TCPAddr).Port), public: http.NewServeMux(), mux: http.NewServeMux(), opened: map[string]*Profile{}}
-	if err := c.Switch(options.First); err != nil {
-		return nil, errors.Join(err, listener.Close())
+	if c.uploads, err = newUploads(); err == nil {
+		err = c.Switch(options.First)
+	}
+	if err != nil {
+		return nil, errors.Join(err, listener.Close(), os.RemoveAll(string(c.uploads)))
 	}
 	c.route()
 	return c, nil
@@ -109,7 +116,6 @@ func (c *Console) Handle(pattern string, handler http.HandlerFunc) { c.mux.Handl
 
 func (c *Console) AddPage(page Page) {
 	c.pages = append(c.pages, page)
-	slices.SortStableFunc(c.pages, func(a, b Page) int { return a.Order - b.Order })
 	pattern := "GET " + page.Path
 	if page.Path == "/" {
 		pattern += "{$}"
@@ -129,7 +135,7 @@ func (c *Console) OnSwitch(notify func(now *Profile)) { c.onSwitch = append(c.on
 
 // Serve answers until ctx ends, which also ends every request's context.
 func (c *Console) Serve(ctx context.Context) error {
-	server := &http.Server{Handler: c.guard.before(c.public, c.unlessSwitched(c.mux)), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := &http.Server{Handler: c.guard.before(c.public, c.unlessSwitched(c.withViewer(c.mux))), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	var tending sync.WaitGroup
 	defer tending.Wait()
 	ctx, end := context.WithCancel(ctx)
@@ -151,7 +157,8 @@ func (c *Console) Serve(ctx context.Context) error {
 
 // Close stops listening, and closes every profile that was opened.
 func (c *Console) Close() {
-	_ = c.listener.Close() // Serve has closed it, if it ran.
+	_ = c.listener.Close()              // Serve has closed it, if it ran.
+	_ = os.RemoveAll(string(c.uploads)) // The system clears what stays.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	all := slices.AppendSeq(c.retired, maps.Values(c.opened))

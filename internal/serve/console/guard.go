@@ -8,14 +8,18 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/lumics-mcp/lumics-mcp/internal/base/table"
 )
 
 const (
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 	maxRequestBytes = 1 << 20
-	entrancePath    = "/enter"
-	askForLink      = "Press Enter in the terminal where lumics-console runs, and open the link that it prints."
+	// maxUploadBytes leaves room for a form around the largest table.
+	maxUploadBytes = table.MaxBytes + maxRequestBytes
+	entrancePath   = "/enter"
+	askForLink     = "Press Enter in the terminal where lumics-console runs, and open the link that it prints."
 	// secretHeader carries the secret to the browser that opens a link, and back with each of its requests.
 	secretHeader = "Console-Secret"
 )
@@ -93,7 +97,7 @@ func (g *guard) before(public, private http.Handler) http.Handler {
 		case !g.hasSecret(r):
 			http.Error(w, "This browser is not signed in to the console. "+askForLink, http.StatusUnauthorized)
 		default:
-			r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
+			r.Body = http.MaxBytesReader(w, r.Body, map[bool]int64{true: maxUploadBytes, false: maxRequestBytes}[isUpload(r)])
 			private.ServeHTTP(w, r)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/version"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
@@ -14,7 +15,7 @@ import (
 
 // health has a card for each profile, the one in use first. The demo has one only while it is in use,
 // and then the others wait for a click, since the demo must contact nobody by itself.
-func (c *Console) health(*http.Request) (template.HTML, error) {
+func (c *Console) health(r *http.Request) (template.HTML, error) {
 	all, err := c.options.Host.Profiles()
 	if err != nil {
 		return "", err
@@ -26,7 +27,7 @@ func (c *Console) health(*http.Request) (template.HTML, error) {
 			names = append(names, profile.Name)
 		}
 	}
-	return render("health", struct {
+	return render(r, "health", struct {
 		Names   []string
 		Version string
 		OnDemo  bool
@@ -60,23 +61,23 @@ func (c *Console) profileHealth(r *http.Request) (template.HTML, error) {
 		view.Verdict, view.Status = "Works, with a warning", "warning"
 	}
 	if !has("ok", "company") {
-		return render("checks", view)
+		return render(r, "checks", view)
 	}
 	view.Facts = []fact{{Name: "Token expires", Text: expiryOf(ctx, profile)}, {Name: "Last sync", Text: lastSyncOf(ctx, profile)}}
 	in := &reading{ctx: r.Context(), profile: profile}
 	doc, err := in.read("list_collectors", arguments{"limit": 1000})
 	if err != nil {
 		view.Unread = explain(err)
-		return render("checks", view)
+		return render(r, "checks", view)
 	}
 	collectors := tableIn(doc, "")
 	rows, total := pageOf(collectors)
-	view.Collectors, view.Notes = new(gridOf(rows, columnsOf(collectors), nil)), in.notes()
+	view.Collectors, view.Notes = new(gridOf(rows, columnsOf(collectors), byID)), in.notes()
 	view.Facts = append(view.Facts, fact{Name: "Collectors", Text: figure(float64(total))})
 	if len(rows) < total {
 		view.Notes.Doubts = append(view.Notes.Doubts, "Only the first "+words.Count(len(rows), "collector")+" are listed.")
 	}
-	return render("checks", view)
+	return render(r, "checks", view)
 }
 
 func expiryOf(ctx context.Context, profile *Profile) string {
@@ -84,7 +85,7 @@ func expiryOf(ctx context.Context, profile *Profile) string {
 	if expires.IsZero() {
 		return "Not known"
 	}
-	return moment(expires) + ", in " + words.Span(max(expires.Sub(profile.Env.Estate.Now()), 0))
+	return record.Stamp(expires) + ", in " + words.Span(max(expires.Sub(profile.Env.Estate.Now()), 0))
 }
 
 func lastSyncOf(ctx context.Context, profile *Profile) string {
@@ -98,7 +99,7 @@ func lastSyncOf(ctx context.Context, profile *Profile) string {
 	} else if last.IsZero() {
 		return "Never"
 	}
-	return moment(last) + ", " + words.Span(profile.Env.Estate.Now().Sub(last)) + " ago"
+	return record.Stamp(last) + ", " + words.Span(profile.Env.Estate.Now().Sub(last)) + " ago"
 }
 
 func (c *Console) checkForUpdate(r *http.Request) (template.HTML, error) {
@@ -107,5 +108,5 @@ func (c *Console) checkForUpdate(r *http.Request) (template.HTML, error) {
 	if err != nil {
 		return "", err
 	}
-	return render("said", update.String())
+	return render(r, "said", update.String())
 }

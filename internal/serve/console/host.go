@@ -22,6 +22,9 @@ type Host interface {
 	Handover(ctx context.Context, name string) []string
 	// Remove ends the windows that no other profile can, and only then forgets a saved profile and its secret.
 	Remove(ctx context.Context, name string) error
+	// AddCompany names one of a provider's companies, or changes what was said of it. RemoveCompany forgets that.
+	AddCompany(ctx context.Context, profile string, company config.Company) error
+	RemoveCompany(ctx context.Context, profile, id string) error
 	Clients(profile string) ([]ClientConfig, error)
 }
 

@@ -20,7 +20,7 @@ type notes struct {
 }
 
 // person words notes for whoever reads a page.
-var person = wording.Reader{Person: true, Time: moment}
+var person = wording.Reader{Person: true}
 
 // warns reports whether a note on a complete answer says what in it is stale or could mislead.
 func warns(c caveat.Caveat) bool {
@@ -72,5 +72,5 @@ func takeSmallPrint(doc *document.Document) []string {
 // Warnings lays out a result's notes, for a page that shows many results. It does not say of each that it is the demo's.
 func Warnings(caveats []caveat.Caveat) (template.HTML, error) {
 	caveats = slices.DeleteFunc(slices.Clone(caveats), func(c caveat.Caveat) bool { return c.Subject == "demo" })
-	return render("all-notes", notesOf(&document.Document{Caveats: caveats}))
+	return renderFor(nowhere, "all-notes", notesOf(&document.Document{Caveats: caveats}))
 }

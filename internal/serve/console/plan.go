@@ -20,6 +20,10 @@ type planView struct {
 
 // Plan lays all of a proposal out, as the content of a form that sends approve=yes or no. button is for one that destroys nothing.
 func Plan(proposal *write.Proposal, button string) (template.HTML, error) {
+	return planFor(nowhere, proposal, button)
+}
+
+func planFor(v *viewer, proposal *write.Proposal, button string) (template.HTML, error) {
 	view := planView{Asks: proposal.Preview.Summary, Button: button, Again: proposal.Again, Notes: notesOf(proposal.Preview)}
 	if question := proposal.Question; question != nil {
 		view.Shown = question.Plan
@@ -29,6 +33,6 @@ func Plan(proposal *write.Proposal, button string) (template.HTML, error) {
 	for _, step := range view.Steps {
 		rows = append(rows, record.From(step))
 	}
-	view.Grid = gridOf(rows, strings.Fields("op kind name detail"), nil)
-	return render("plan", view)
+	view.Grid = gridOf(rows, strings.Fields("op kind name detail"), byID)
+	return renderFor(v, "plan", view)
 }

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/files"
 	"github.com/lumics-mcp/lumics-mcp/internal/tools"
 )
 
@@ -65,7 +65,9 @@ func (c *Console) open(name string) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	profile.invoker = tools.NewInvoker(profile.Env, profile.Log)
+	env := profile.Env
+	env.Files = files.In(string(c.uploads))
+	profile.invoker = tools.NewInvoker(env, profile.Log)
 	c.opened[name] = profile
 	return profile, nil
 }
@@ -93,14 +95,4 @@ func (c *Console) unlessSwitched(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-// arguments are a tool's, which are open JSON.
-type arguments map[string]any
-
-func failureOf(reply tools.Reply) error {
-	if reply.Failure == "" {
-		return nil
-	}
-	return fault.New(reply.Failure, "%s", reply.Brief)
 }

@@ -2,47 +2,47 @@ package console
 
 import (
 	"embed"
-	"errors"
+	"fmt"
 	"html/template"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/words"
 	"github.com/lumics-mcp/lumics-mcp/internal/lumics/credential"
 )
 
 //go:embed static templates
-var files embed.FS
+var assets embed.FS
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"label": label, "prose": prose, "visible": words.Visible, "moment": moment, "figure": figure, "count": words.Count, "tone": tone, "link": link, "unbroken": unbroken,
-}).ParseFS(files, "templates/*.html"))
+// templates are never run themselves: each rendering has a copy, with its viewer's links and times.
+var templates = template.Must(template.New("").Funcs(nowhere.funcs()).Funcs(template.FuncMap{
+	"label": label, "visible": visible, "figure": figure, "count": words.Count, "tone": tone, "unbroken": unbroken,
+	"list":    func(items ...string) []string { return items },
+	"plain":   func(markdown string) string { return strings.ReplaceAll(markdown, "`", "") },
+	"percent": func(share float64) string { return fmt.Sprintf("%.2f%%", share) },
+}).ParseFS(assets, "templates/*.html"))
 
-func render[Data any](name string, data Data) (template.HTML, error) {
-	var out strings.Builder
-	err := templates.ExecuteTemplate(&out, name, data)
-	return template.HTML(credential.Redact(out.String())), err
+func render[Data any](r *http.Request, name string, data Data) (template.HTML, error) {
+	return renderFor(viewerOf(r), name, data)
 }
 
-// explain gives an error as a sentence, without its code or any secret.
-func explain(err error) string {
-	if known, ok := errors.AsType[*fault.Error](err); ok {
-		return credential.Redact(known.Message)
+func renderFor[Data any](v *viewer, name string, data Data) (template.HTML, error) {
+	own, err := templates.Clone()
+	if err != nil {
+		return "", err
 	}
-	return credential.Redact(err.Error())
+	var out strings.Builder
+	err = own.Funcs(v.funcs()).ExecuteTemplate(&out, name, data)
+	return template.HTML(credential.Redact(out.String())), err
 }
 
 // markup is what body gives, or its failure.
 func markup(body Body, r *http.Request) template.HTML {
 	html, err := body(r)
 	if err != nil {
-		part := "failed"
-		if fault.Is(err, fault.Unauthorized, fault.NotConfigured) && r.URL.Path != "/settings" {
-			part = "failed-for-settings"
-		}
-		html, _ = render(part, explain(err)) // It takes any string.
+		html, _ = render(r, "failure", failureShown(r, err)) // It takes any.
 	}
 	return html
 }
@@ -60,19 +60,22 @@ func door(w http.ResponseWriter, r *http.Request) {
 	if chosen, err := r.Cookie("lumics-console-theme"); err == nil {
 		theme = chosen.Value
 	}
-	html, _ := render("door", theme) // It takes any string.
+	html, _ := render(r, "door", theme) // It takes any string.
 	send(w, html)
 }
 
 // show writes a page in the layout. The navigation marks the entry that has the page's Path.
 func (c *Console) show(w http.ResponseWriter, r *http.Request, page Page) {
-	view := layout{Page: page, Pages: c.pages, Overdue: markup(c.overdue, r), Content: markup(page.Body, r), Profile: c.Current()}
+	if page.OfOneCompany && viewerOf(r).ofAll() {
+		page.Body = func(r *http.Request) (template.HTML, error) { return render(r, "choose-company", page.Title) }
+	}
+	view := layout{Page: page, Pages: slices.SortedStableFunc(slices.Values(c.pages), func(a, b Page) int { return a.Order - b.Order }), Overdue: markup(c.overdue, r), Content: markup(page.Body, r), Profile: c.Current()}
 	if page.Path == "/settings" {
 		for _, section := range c.sections {
 			view.Scripts = append(view.Scripts, section.Scripts...)
 		}
 	}
-	html, err := render("layout", view)
+	html, err := render(r, "layout", view)
 	if err != nil {
 		http.Error(w, explain(err), http.StatusInternalServerError)
 		return

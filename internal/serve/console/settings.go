@@ -30,6 +30,7 @@ type settingsView struct {
 	Profiles []Listing
 	Unread   string
 	Current  Listing
+	Mode     modeView
 	// Again is the profile whose credential the form renews, or nil when it adds one.
 	Again     *Listing
 	Sections  []shownSection
@@ -53,11 +54,12 @@ func (c *Console) settings(r *http.Request) (template.HTML, error) {
 		view.Sections = append(view.Sections, shownSection{section, markup(section.Body, r)})
 	}
 	cfg := view.Current.Config
+	view.Mode = modeOf(view.Current)
 	view.Available = len(tools.Listed(cfg))
 	for _, tool := range tools.All() {
 		view.Tools = append(view.Tools, shownTool{tool, tool.HiddenBy(cfg)})
 	}
-	return render("settings", view)
+	return render(r, "settings", view)
 }
 
 func (c *Console) listing(name string) (Listing, error) {
@@ -136,7 +138,7 @@ func (c *Console) askToRemove(r *http.Request) (template.HTML, error) {
 		return "", err
 	}
 	windows := c.options.Host.Handover(r.Context(), profile.Name)
-	return render("ask-remove", struct {
+	return render(r, "ask-remove", struct {
 		Name, Shown       string
 		Windows, Warnings []string
 	}{profile.Name, plan.Digest(windows), windows, c.options.Host.Leftovers(r.Context(), profile.Name)})
@@ -148,7 +150,7 @@ func (c *Console) removeProfile(r *http.Request) error {
 		return err
 	}
 	if windows := c.options.Host.Handover(r.Context(), profile.Name); windows != nil && plan.Digest(windows) != r.FormValue("shown") {
-		return fmt.Errorf("%s was not removed, since its maintenance is not as this page showed. %s", profile.Name, prose(strings.Join(windows, " ")))
+		return fmt.Errorf("%s was not removed, since its maintenance is not as this page showed. %s", profile.Name, viewerOf(r).prose(strings.Join(windows, " ")))
 	}
 	if err := c.options.Host.Remove(r.Context(), profile.Name); err != nil {
 		return err
@@ -168,13 +170,13 @@ func (c *Console) setToolList(r *http.Request) (template.HTML, error) {
 		return "", err
 	}
 	profile.Config.ToolList = list
-	return render("said", fmt.Sprintf("Saved. A client is shown %s from its next start.", words.Count(len(tools.Offered(profile.Config)), "tool")))
+	return render(r, "said", fmt.Sprintf("Saved. A client is shown %s from its next start.", words.Count(len(tools.Offered(profile.Config)), "tool")))
 }
 
-func (c *Console) clients(*http.Request) (template.HTML, error) {
+func (c *Console) clients(r *http.Request) (template.HTML, error) {
 	configs, err := c.options.Host.Clients(c.Current().Name)
 	if err != nil {
-		return render("said", explain(err))
+		return render(r, "said", explain(err))
 	}
-	return render("clients", configs)
+	return render(r, "clients", configs)
 }

@@ -49,7 +49,7 @@ type overdueWindow struct {
 }
 
 // overdue heads every page. It rests on the journals alone, since a refused token is a usual cause.
-func (c *Console) overdue(*http.Request) (template.HTML, error) {
+func (c *Console) overdue(r *http.Request) (template.HTML, error) {
 	var view struct {
 		Windows []overdueWindow
 		Unread  string
@@ -72,5 +72,5 @@ func (c *Console) overdue(*http.Request) (template.HTML, error) {
 		}
 		view.Windows = append(view.Windows, shown)
 	}
-	return render("overdue", view)
+	return render(r, "overdue", view)
 }

@@ -3,10 +3,8 @@ package console
 import (
 	"html/template"
 	"math"
-	"net/url"
 	"regexp"
 	"strings"
-	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -27,7 +25,10 @@ var labels = map[string]string{
 	"peersOfItsType": "Peers of its type", "abovePercentOfPeers": "Peers below it", "itemType": "Component type",
 	"components": "Components with samples", "item": "Component", "httpDown": "Web check down", "httpSlow": "Web check slow", "http": "Web check", "responseMs": "Response, ms", "maintenanceMode": "In maintenance",
 	"parentName": "Group", "collectorName": "Collector", "scanHistory.lastStatus": "Last scan", "loss": "Packet loss",
-	"Calculated.cpu": "CPU, %", "Calculated.mem": "Memory, %", "latency": "Ping round trip, ms", "outcome_unknown": "Outcome unknown",
+	"outcome_unknown": "Outcome unknown", "freeGB": "Free", "location": "Site", "usedCount": "In use", "addressCount": "Size", "parent": "Group", "polled": "Devices",
+	"inBitsPerSecond": "In", "outBitsPerSecond": "Out", "sumBitsPerSecond": "In and out", "bytesIn": "Moved in", "bytesOut": "Moved out", "alias": "Description",
+	"errors": "Errors/s", "discards": "Discards/s", "outageList": "Outages", "rows": "", "counts": "By device", "age": "Age of data", "result": "State", "attention": "To look at",
+	"allowanceLeftMinutes": "Minutes of allowance left", "wrongBefore": "Already wrong before",
 }
 
 // label words a field's name or a fixed value: linkWasDown is "Link was down".
@@ -39,10 +40,10 @@ func label(name string) string {
 }
 
 var tones = map[string]string{
-	"good": "ok applied finished",
-	"bad":  "maintenanceOverdue failed refused not_applied gap link",
+	"good": "ok applied finished pass met up cleared",
+	"bad":  "maintenanceOverdue failed refused not_applied gap link fail harm missed down",
 	"info": "undoing running stopping scheduled pending change",
-	"":     "not_sent abandoned undone unchanged shut inMaintenance",
+	"":     "not_sent abandoned undone unchanged shut inMaintenance ended",
 }
 
 // tone is the class that colours an issue, outcome or state.
@@ -58,18 +59,9 @@ func tone(value string) string {
 	return "warn"
 }
 
-func moment(at time.Time) string { return at.UTC().Format("2 Jan 2006 15:04 UTC") }
-
-var stamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`)
-
-// prose makes a sentence of a result easier on the eye.
-func prose(text string) string {
-	return stamp.ReplaceAllStringFunc(words.Visible(text), func(written string) string {
-		if at, err := time.Parse(time.RFC3339, written); err == nil {
-			return moment(at)
-		}
-		return written
-	})
+// visible shows what is hidden in a text, and a line's end as a mark.
+func visible(text string) string {
+	return strings.NewReplacer(`\u000d\u000a`, " ↵ ", `\u000a`, " ↵ ", `\u0009`, " ").Replace(words.Visible(text))
 }
 
 var commandWord = regexp.MustCompile(`\B--?[a-z][\w-]*|\blumics-(mcp|console)\b`)
@@ -84,15 +76,4 @@ func figure(value float64) string {
 		return message.NewPrinter(language.English).Sprintf("%.2g", value)
 	}
 	return message.NewPrinter(language.English).Sprint(number.Decimal(value, number.MaxFractionDigits(1)))
-}
-
-// link writes a path with a query of names and values, and leaves out the empty ones.
-func link(path string, pairs ...string) string {
-	query := url.Values{}
-	for i := 0; i+1 < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			query.Set(pairs[i], pairs[i+1])
-		}
-	}
-	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
 }

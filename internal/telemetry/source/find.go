@@ -31,6 +31,23 @@ type Asked struct {
 	As    role.Role
 	// Unknown is set if discovery has not seen the name, which is then tried as it is. It offers the nearest.
 	Unknown *fault.Error
+	// ByRole means that a role was named and no metric, so figures are in the role's own unit.
+	ByRole bool
+}
+
+// roleNamed finds a role that has a figure to draw.
+func roleNamed(given string) (_ role.Kind, _ role.Role, found bool) {
+	if strings.EqualFold(given, "latency") {
+		given = string(role.RoundTrip)
+	}
+	for kind, roles := range rolesOf {
+		for _, r := range slices.Concat(roles[0], roles[1]) {
+			if strings.EqualFold(given, string(r)) {
+				return kind, r, true
+			}
+		}
+	}
+	return "", "", false
 }
 
 // Ask is Named for a question about single components, or else single devices.
@@ -40,6 +57,12 @@ func (q *Querier) Ask(ctx context.Context, module, given string, ofComponents bo
 			if strings.EqualFold(module, own) {
 				module = own
 			}
+		}
+	}
+	if kind, r, found := roleNamed(given); found && (module == "" || module == moduleOf(kind)) {
+		feeds := slices.DeleteFunc(narrowed(q.Feeds(ctx, kind), "", r), func(f *Feed) bool { return f.OfDevices() == ofComponents || !slices.Contains(f.Roles, r) })
+		if len(feeds) > 0 {
+			return Asked{Feeds: feeds, As: r, ByRole: true}, nil
 		}
 	}
 	types, only := []string{estate.DeviceItem}, estate.DeviceItem

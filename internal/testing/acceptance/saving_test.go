@@ -59,7 +59,7 @@ func TestAnEntrysOwnModeIsTold(t *testing.T) {
 	s := newSite(t, demo.Behaviour{})
 	s.put(geminiConfig, fmt.Sprintf(`{"mcpServers":{"lumics":{"command":%q,"env":{"LUMICS_READ_ONLY":"off"}}}}`, binary))
 	s.says(s.pipe(1, s.tenant.Token(), "setup --yes --client cursor --client gemini --store file --token-stdin --allow-writes=false"),
-		"The server for Cursor starts, lists 14 read-only tools", "In Gemini CLI, the entry overrules the profile with LUMICS_READ_ONLY, and is read-write")
+		"The server for Cursor starts, lists 13 read-only tools", "In Gemini CLI, the entry overrules the profile with LUMICS_READ_ONLY, and is read-write")
 	s.says(s.diagnose(0), "cursor ok", "gemini warning", "changes allowed", "delete from the entry: LUMICS_READ_ONLY")
 }
 

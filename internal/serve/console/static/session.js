@@ -3,8 +3,8 @@ const storedAs = "lumics-console-secret";
 export const unreachable = "The console does not answer. Check that lumics-console still runs.";
 
 // call is fetch, with the secret and the profile that the page names. A refusal is thrown, in the console's words.
-export async function call(url, { anyProfile, ...options } = {}) {
-  const headers = { "Console-Secret": localStorage.getItem(storedAs) ?? "none", "Console-Profile": anyProfile ? "" : (document.body.dataset.profile ?? "") };
+export async function call(url, { anyProfile, retry, ...options } = {}) {
+  const headers = { "Console-Secret": localStorage.getItem(storedAs) ?? "none", "Console-Profile": anyProfile ? "" : (document.body.dataset.profile ?? ""), "Console-Retry": retry ? "yes" : "" };
   const reply = await fetch(url, { ...options, headers, mode: "same-origin" }).catch(() => {
     throw new Error(unreachable);
   });
