@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -68,10 +69,15 @@ func readOverview(call context.Context, env Env, company *estate.Company, scope 
 		caveat.Add(call, c)
 	}
 	last.Hurried = ctx.Err() != nil || leftToRead(caveats) > 0
-	if path, none := company.OverviewPath(call); err == nil && none == nil && o.Records != nil && scope.Whole() && window.Length() == time.Hour && began.Sub(window.To).Abs() < time.Minute {
+	if path, none := company.OverviewPath(call); err == nil && none == nil && worthKeeping(o) && scope.Whole() && window.Length() == time.Hour && began.Sub(window.To).Abs() < time.Minute {
 		_, _ = disk.WritePrivate(path, []byte(record.JSON(last))), company.Estate().KeepUser(call) // Both can be read again.
 	}
 	return o, last, err
+}
+
+// worthKeeping keeps an outage of Lumics from wiping out the last that is known.
+func worthKeeping(o *health.Overview) bool {
+	return o.Records != nil && (len(o.Records) == 0 || slices.Contains(slices.Collect(maps.Values(o.Judged)), true))
 }
 
 func (l *lastOverview) weigh(ctx context.Context, company *estate.Company, o *health.Overview) {

@@ -70,8 +70,9 @@ type Placement struct {
 	VLAN        record.Value `json:"vlan"`
 	VRF         record.Value `json:"vrf"`
 	ipam.AddressFacts
-	ID   string  `json:"id,omitzero"`
-	Name *string `json:"name,omitzero"`
+	ID       string  `json:"id,omitzero"`
+	Name     *string `json:"name,omitzero"`
+	SubnetID string  `json:"subnetId" table:"unlisted"`
 }
 
 // Module is one way in which a device is polled.
@@ -180,7 +181,7 @@ func placements(ctx context.Context, company *estate.Company, device record.Reco
 	}
 	found := []Placement{}
 	for _, read := range company.AddressLists(ctx, holding) {
-		place := Placement{Subnet: estate.Subnet.Label(read.Subnet), Description: read.Subnet.Text("description"), VLAN: read.Subnet.Get("vlan"), VRF: read.Subnet.Get("vrf")}
+		place := Placement{SubnetID: read.Subnet.ID(), Subnet: estate.Subnet.Label(read.Subnet), Description: read.Subnet.Text("description"), VLAN: read.Subnet.Get("vlan"), VRF: read.Subnet.Get("vrf")}
 		for _, address := range read.Records {
 			if recorded, _ := estate.Addr(address); recorded == addr {
 				place.AddressFacts, place.ID, place.Name = ipam.FactsOf(address), address.ID(), new(address.Text("name"))

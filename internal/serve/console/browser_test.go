@@ -19,6 +19,7 @@ func TestPagesInChromium(t *testing.T) {
 	f := consoletest.Start(t, servertest.NewTenant(demo.Options{Devices: devices}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
 	b := f.Browser()
 	b.Shows(".attention", f.Tenant.Planted().HighCPU.Name)
+	b.Shows(".tiles", "Devices")
 	b.Look("home")
 	b.Type("main", "/")
 	if focused := b.Eval("document.activeElement.id"); focused != "search" {
@@ -34,21 +35,26 @@ func TestPagesInChromium(t *testing.T) {
 	if charts := b.Eval(`document.querySelectorAll(".mean").length`); charts != "5" {
 		t.Errorf("%s charts, want CPU, memory, traffic, round trip and loss", charts)
 	}
+	if title := b.Eval("document.title"); title != "fra-fw-01 · Lumics console" {
+		t.Errorf("the tab is titled %q", title)
+	}
 	b.Look("device")
 	b.Open("/device?id=" + f.Tenant.Planted().Gap.ID + "&lookback=7d")
 	b.Shows("td .badge", "Polling gap")
 	b.Look("events")
 	for name, path := range map[string]string{
-		"dead": "/device?id=lon-ups-01", "errors": "/device?id=chi-acc-sw-01", "subnet": "/subnet?id=10.2.112.0/26", "collector": "/collector?id=fra-collector-01",
+		"dead": "/device?id=lon-ups-01", "errors": "/device?id=chi-acc-sw-01", "collector": "/collector?id=fra-collector-01",
 	} {
 		b.Open(path)
-		b.Shows(".problems", "Needs attention")
+		b.Shows(".problems", "Problems")
 		b.Look(name)
 	}
+	b.Open("/subnet?id=10.1.48.0/24")
+	b.Shows("h2", "24 used, 1 reserved")
+	b.Look("subnet")
 	b.Open("/")
-	b.Type("#site", "Dallas")
-	b.Click("#show")
-	b.Shows("h1", "Overview: Dallas")
+	b.Choose("#site", "Dallas")
+	b.Shows("h1", "Problems in Dallas")
 	b.Settle()
 	b.Look("site")
 	b.Click(".tiles a")

@@ -119,7 +119,7 @@ func TestAChangedUndoWarnsBesideItsButton(t *testing.T) {
 // openWindow puts the firewall in maintenance. pass has its end go by.
 func openWindow(t *testing.T, f *consoletest.Fixture) (id string, pass func()) {
 	t.Helper()
-	id = change(t, f, "schedule_maintenance", servertest.Args{"deviceIds": []string{"fra-fw-01"}, "duration": "20m", "confirm": true})
+	id = change(t, f, "schedule_maintenance", servertest.Args{"deviceIds": []string{"fra-fw-01"}, "duration": "20m", "reason": "Firmware", "confirm": true})
 	changes := journal.Of(f.Folder(), f.Current().Env.Config.BaseURL, demo.CompanyID, f.Tenant.Now)
 	return id, func() {
 		open, err := changes.Windows()
@@ -146,12 +146,21 @@ func TestARestartIsOnTheLastProfileAndEndsEveryWindow(t *testing.T) {
 	f.Restart()
 	b := f.Browser()
 	b.Shows("#profile", "zenith")
-	b.Shows("h1", "Network overview")
+	b.Shows("h1", "Problems")
 	b.Until(`!document.querySelector("#overdue .notice")`)
 	wantField(t, acme, "maintenanceMode", "false")
 	wantField(t, zenith, "maintenanceMode", "false")
 	b.Open("/change?id=" + id)
-	b.Shows("#state", "Applied")
+	b.Shows("#state", "Ended")
+	b.Shows("#entry", "Ended by")
+	b.Shows("#entry", "1 device, ")
+	b.Until(`!document.querySelector("#undo")`)
+	b.Look("window-ended")
+	b.Open("/changes")
+	b.Shows(".journal", "Maintenance: Firmware")
+	if entries := b.Eval(`document.querySelectorAll(".journal tbody tr").length`); entries != "1" {
+		t.Errorf("the window has %s entries", entries)
+	}
 }
 
 func TestAnOverdueWindowIsShownThoughTheTokenIsRefused(t *testing.T) {

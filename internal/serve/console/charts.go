@@ -145,7 +145,7 @@ func (v *chartView) read(r *http.Request, in *reading) error {
 	if err != nil {
 		return err
 	}
-	if v.Notes = in.notes(); doc.Chart == nil {
+	if v.Notes = notesAmongMany(doc.Caveats); doc.Chart == nil {
 		return nil
 	}
 	shown := []string{"mean", "max", "last"}

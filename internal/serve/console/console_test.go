@@ -89,11 +89,12 @@ func TestHomeLeadsToADeviceAndSaysWhatIsMissing(t *testing.T) {
 	rename(tenant, "fra-edge-rtr-01", "edge one")
 	rename(tenant, "fra-edge-rtr-02", "edge")
 	f := consoletest.Start(t, tenant, nil)
-	shows(t, f.Get("/part/overview"), "Devices</a></dt><dd>120</dd>", "/device?part=edge+one+ge-0%2F0%2F1", "since 15 Jul 2026", "over; from 15 Jul")
-	shows(t, f.Get("/part/device?part=edge+one+ge-0%2F0%2F1"), "<h1>edge one</h1>", "item=ge-0%2F0%2F1&lookback=24h", "Saturated")
-	shows(t, f.Get("/part/chart?id=edge+one&item=ge-0%2F0%2F1"), "Traffic on ge-0/0/1", `class="mean" d="M`, "bit/s")
+	edge := "/device?id=" + tenant.Planted().SaturatedLink.Device.ID + "&item=ge-0%2F0%2F1"
+	shows(t, f.Get("/part/overview"), "Devices</a></dt><dd>120</dd>", edge, "since 15 Jul", "15 Jul 03:23 to ")
+	shows(t, f.Get("/part"+edge), "<h1>edge one</h1>", "Saturated")
+	shows(t, f.Get("/part/chart?id=edge+one&item=ge-0%2F0%2F1"), "ge-0/0/1: Traffic", `class="mean" d="M`, "bit/s")
 	shows(t, f.Get("/part/events?id=dal-acc-sw-01"), "Reboot")
-	shows(t, f.Get("/part/search?q=10.2.112"), "1 to 50 of 60", "/search?offset=50&q=10.2.112")
+	shows(t, f.Get("/part/search?q=10.2.112"), "1 to 50 of 60", `"?offset=50&q=10.2.112"`)
 	shows(t, f.Get("/part/search?q=zzzzzzzz"), "Nothing was found")
 	shows(t, f.Get("/part/overview?lookback=soon"), `role="alert"`, "lookback")
 }
@@ -109,7 +110,7 @@ func TestAnUndoIsOnlyEverThePlanThatWasShown(t *testing.T) {
 	again := f.Post("/change/answer", approve(shown))
 	shows(t, again, "Your click sent nothing")
 	wantField(t, f.Tenant, "location", "Berlin")
-	shows(t, f.Post("/change/answer", approve(again)), `location from "Berlin" to "Frankfurt"`)
+	shows(t, f.Post("/change/answer", approve(again)), "Open change")
 	wantField(t, f.Tenant, "location", "Frankfurt")
 	shows(t, f.Post("/change/plan", undo), "has already undone it")
 	shows(t, f.Get("/part/journal"), "Undone", "Undo: ")
@@ -134,7 +135,7 @@ func TestAWindowEndsOnlyAfterAClick(t *testing.T) {
 
 func TestAReadOnlyProfileUndoesNothing(t *testing.T) {
 	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"READ_ONLY": "on"})
-	shows(t, f.Get("/changes"), "cannot make changes", "To allow them", "lumics-mcp</span> setup")
+	shows(t, f.Get("/changes"), "cannot make changes", "LUMICS_READ_ONLY", "/settings#mode")
 	shows(t, f.Post("/change/answer", url.Values{"verb": {"undo"}, "id": {"x"}, "approve": {"yes"}}), "turned off by LUMICS_READ_ONLY")
 }
 
@@ -195,7 +196,7 @@ func TestWithoutAProfileHomeOffersASignInAndTheDemo(t *testing.T) {
 func TestOnTheDemoOtherProfilesWaitForAClick(t *testing.T) {
 	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
 	f.Post("/profiles/switch", url.Values{"name": {"Demo"}})
-	if page := f.Get("/health"); strings.Count(page, "data-load") != 1 || !strings.Contains(page, `action="/health/check?profile=Environment"`) {
+	if page := f.Get("/health"); strings.Count(page, "/part/health") != 1 || !strings.Contains(page, `action="/health/check?profile=Environment"`) {
 		t.Errorf("the page is %s", page)
 	}
 	shows(t, f.Post("/health/check?profile=Environment", nil), "All checks pass")
@@ -302,7 +303,7 @@ func TestOnlyASavedProfileIsRememberedAndANamedOneWins(t *testing.T) {
 func TestWhatCouldNotBeReadIsNeverShownAsWell(t *testing.T) {
 	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"MAX_RETRIES": "0"})
 	f.Tenant.Inject(demo.Fault{Path: "metric|collector", Status: 500})
-	shows(t, f.Get("/part/overview"), "This answer is incomplete.", "or more", `<dt>Collectors</dt><dd><small class="muted">Not read`)
+	shows(t, f.Get("/part/overview"), "This answer is incomplete.", "or more", `Collectors</a></dt><dd><small class="muted">Not read`)
 	shows(t, f.Get("/part/chart?id=fra-fw-01&property=Calculated.cpu"), "500")
 	f.Tenant.Inject(demo.Fault{Status: 401})
 	shows(t, f.Get("/part/health?profile=Environment"), "A check fails", "Fix:")

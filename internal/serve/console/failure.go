@@ -30,8 +30,9 @@ func failureShown(r *http.Request, err error) failure {
 			shown.Text, shown.Detail = text, shown.Text
 		}
 	}
+	_, worded := errors.AsType[*fault.Error](err)
 	switch {
-	case r.URL.Path == "/settings" || strings.HasPrefix(r.URL.Path, "/profiles/") || shown.Text == tools.BugMessage:
+	case !worded || r.URL.Path == "/settings" || strings.HasPrefix(r.URL.Path, "/profiles/") || shown.Text == tools.BugMessage:
 	case fault.Is(err, fault.Unauthorized):
 		plainly("Lumics has refused the token. It has expired, or was revoked.")
 		shown.Cure, shown.Link = "Sign in again", link("/settings", "again", r.Header.Get("Console-Profile"))+"#sign-in"

@@ -42,6 +42,9 @@ func gridOf(rows []record.Record, columns []string, linkOf linker) (g grid) {
 		heading := cell{Text: label(column), Column: column}
 		for i, row := range rows {
 			shown := cellOf(column, row.Get(column))
+			if (column == "name" || column == "device") && row.Get("devices").Int() > mostNamed {
+				shown.Text = words.Some(strings.Split(shown.Text, ", "), mostNamed)
+			}
 			if shown.Column = heading.Text; shown.Text != "" {
 				shown.Link = linkOf(row, column)
 			}
@@ -53,6 +56,9 @@ func gridOf(rows []record.Record, columns []string, linkOf linker) (g grid) {
 	}
 	return g
 }
+
+// mostNamed is how many of an incident's devices a row names. Its page has them all.
+const mostNamed = 3
 
 // byID leads from a name to its page, by the ids that a row has beside its columns.
 func byID(row record.Record, column string) string {

@@ -71,6 +71,10 @@ func (c *Console) overview(r *http.Request) (template.HTML, error) {
 		}
 	}
 	doc, err := c.reading(r).read("get_overview", args)
+	if err == nil && !doc.Complete() {
+		// The records may have come from the local copy, with Lumics down or the token refused.
+		_, err = c.Current().Env.Estate.Me(r.Context())
+	}
 	if err == nil {
 		return render(r, "overview", overviewOf(r, doc))
 	}

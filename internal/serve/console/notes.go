@@ -69,8 +69,12 @@ func takeSmallPrint(doc *document.Document) []string {
 	return notesOf(&document.Document{Caveats: taken}).Others
 }
 
-// Warnings lays out a result's notes, for a page that shows many results. It does not say of each that it is the demo's.
+// notesAmongMany are those of one of a page's many results. They do not say of each that it is the demo's.
+func notesAmongMany(caveats []caveat.Caveat) notes {
+	return notesOf(&document.Document{Caveats: slices.DeleteFunc(slices.Clone(caveats), func(c caveat.Caveat) bool { return c.Subject == "demo" })})
+}
+
+// Warnings lays out the notes of one of a page's many results.
 func Warnings(caveats []caveat.Caveat) (template.HTML, error) {
-	caveats = slices.DeleteFunc(slices.Clone(caveats), func(c caveat.Caveat) bool { return c.Subject == "demo" })
-	return renderFor(nowhere, "all-notes", notesOf(&document.Document{Caveats: caveats}))
+	return renderFor(nowhere, "all-notes", notesAmongMany(caveats))
 }

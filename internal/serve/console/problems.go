@@ -135,7 +135,7 @@ func (c *Console) problem(r *http.Request) (template.HTML, error) {
 	}
 	if drawing := doc.Chart; drawing != nil {
 		view.From, view.To = record.Stamp(drawing.From), record.Stamp(drawing.To)
-		view.Chart.Title = drawing.Title
+		view.Chart.Title = strings.ToUpper(drawing.Title[:1]) + drawing.Title[1:]
 		view.Chart.draw(r, drawing, view.Problem.Since, view.Problem.Until)
 		view.Chart.Zoom = map[bool]string{true: link("/device", "id", view.Device, "item", view.Problem.Part), false: link("/timeline", "site", view.Site)}[view.Device != ""]
 	}

@@ -68,7 +68,7 @@ func (c *Console) subnet(r *http.Request) (template.HTML, error) {
 		}),
 	}}
 	if used, size := subnet.Get("usedCount").Float(), subnet.Get("addressCount").Float(); size > 0 {
-		view.Facts = []fact{{Name: "Used", Text: figure(used) + " of " + figure(size) + " (" + figure(100*used/size) + "%)"}}
+		view.Facts = []fact{{Name: "Used, by its last scan", Text: figure(used) + " of " + figure(size) + " (" + figure(100*used/size) + "%)"}}
 	}
 	if free, err := in.read("find_free_ips", arguments{"ipSubnetId": subnet.ID(), "count": freeShown}); err != nil {
 		view.FactNotes = []string{"No free address is shown. " + explain(err)}

@@ -99,7 +99,7 @@ func (v *viewer) oneCompany() string {
 func (v *viewer) funcs() template.FuncMap {
 	return template.FuncMap{
 		"to": v.to, "here": v.here, "others": v.others, "param": v.query.Get, "ofAll": v.ofAll,
-		"prose": v.prose, "moment": v.moment, "ago": func(at time.Time) string { return words.Span(max(v.now().Sub(at), 0)) },
+		"prose": v.prose, "moment": v.moment, "span": v.span, "ago": func(at time.Time) string { return words.Span(max(v.now().Sub(at), 0)) },
 	}
 }
 
@@ -162,14 +162,31 @@ func (v *viewer) moment(at time.Time) string {
 	return at.Format("2 Jan 2006 15:04 MST")
 }
 
-var stamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`)
+// span gives the day and the zone once, where both ends have the same.
+func (v *viewer) span(from, to time.Time) string {
+	const dayAndZone = "2006-01-02 MST"
+	if from, to = from.In(v.zone()), to.In(v.zone()); from.Format(dayAndZone) == to.Format(dayAndZone) {
+		return strings.TrimSuffix(v.moment(from), from.Format(" MST")) + to.Format(" to 15:04 MST")
+	}
+	return v.moment(from) + " to " + v.moment(to)
+}
+
+const stampPattern = `\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)`
+
+var stamps = regexp.MustCompile(stampPattern + "( to " + stampPattern + ")?")
 
 // prose makes a text of a result easier on the eye.
 func (v *viewer) prose(text string) string {
-	return stamp.ReplaceAllStringFunc(visible(text), func(written string) string {
-		if at, err := time.Parse(time.RFC3339, written); err == nil {
-			return v.moment(at)
+	return stamps.ReplaceAllStringFunc(visible(text), func(written string) string {
+		first, second, isSpan := strings.Cut(written, " to ")
+		from, err := time.Parse(time.RFC3339, first)
+		to, unread := time.Parse(time.RFC3339, second)
+		switch {
+		case err != nil || isSpan && unread != nil:
+			return written
+		case isSpan:
+			return v.span(from, to)
 		}
-		return written
+		return v.moment(from)
 	})
 }

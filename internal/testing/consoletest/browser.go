@@ -138,6 +138,12 @@ func (b *Browser) Type(selector, keys string) {
 	b.Do(chromedp.SendKeys(chromedp.CSS(selector), keys))
 }
 
+// Choose gives a field a value, as a person's choice would.
+func (b *Browser) Choose(selector, value string) {
+	b.t.Helper()
+	b.Until(`(e => { e.value = ` + strconv.Quote(value) + `; return e.dispatchEvent(new Event("change", {bubbles: true})) })(document.querySelector(` + strconv.Quote(selector) + `))`)
+}
+
 // Eval gives the value of a JavaScript expression, as a string.
 func (b *Browser) Eval(expression string) string {
 	b.t.Helper()
@@ -168,7 +174,7 @@ func (b *Browser) Shows(selector, text string) {
 	b.Until("[...document.querySelectorAll(" + strconv.Quote(selector) + ")].some(e => e.innerText.includes(" + strconv.Quote(text) + "))")
 }
 
-// Look checks that the page fits a wide and a narrow window. If CONSOLE_SCREENSHOTS names a folder, it saves both there, in both themes.
+// Look checks that the page fits a wide and a narrow window, and is accessible in both themes. If CONSOLE_SCREENSHOTS names a folder, it saves both there, in both themes.
 func (b *Browser) Look(name string) {
 	b.t.Helper()
 	for _, width := range []int64{390, 1280} {
@@ -176,12 +182,16 @@ func (b *Browser) Look(name string) {
 		if over := b.Eval("document.documentElement.scrollWidth - innerWidth"); over != "0" && !strings.HasPrefix(over, "-") {
 			b.t.Errorf("%s is %s px too wide for a window of %d", name, over, width)
 		}
-		folder := os.Getenv("CONSOLE_SCREENSHOTS")
-		if folder == "" {
-			continue
-		}
 		for _, theme := range []string{"dark", "light"} {
-			b.Eval(`(scrollTo(0, 0), document.documentElement.dataset.theme = "` + theme + `")`)
+			b.Eval(`document.documentElement.dataset.theme = "` + theme + `"`)
+			if faults := b.seriousFaults(); faults != "" {
+				b.t.Errorf("%s, %d px wide and %s: %s", name, width, theme, faults)
+			}
+			folder := os.Getenv("CONSOLE_SCREENSHOTS")
+			if folder == "" {
+				continue
+			}
+			b.Eval("scrollTo(0, 0)")
 			picture, err := chromedp.Run(b.Context, chromedp.FullScreenshot(100))
 			if err == nil {
 				err = os.WriteFile(filepath.Join(folder, name+"-"+strconv.FormatInt(width, 10)+"-"+theme+".png"), picture, 0o600)
