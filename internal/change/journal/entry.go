@@ -1,5 +1,5 @@
 // Package journal keeps each change and its steps, so that it can be listed, settled and undone.
-// docs/changes.md gives the format, which every later release must open.
+// docs/formats.md gives the format, which every later release must open.
 package journal
 
 import (

@@ -1,5 +1,5 @@
 // Package history is the local copy of one user's view of one company, with its changes over time.
-// docs/history.md gives the format. Several processes may use a copy at once.
+// docs/formats.md gives the format. Several processes may use a copy at once.
 package history
 
 import (

@@ -46,7 +46,7 @@ func TestAnotherServerOnLoopbackGetsNothingThatOpensTheConsole(t *testing.T) {
 	used := f.Link()
 	for range 2 {
 		tab.Do(chromedp.Navigate(used))
-		tab.Shows("h1", "Network overview")
+		tab.Shows("h1", "Problems")
 	}
 	tab.Eval("localStorage.clear()")
 	tab.Open("/settings")
@@ -55,5 +55,5 @@ func TestAnotherServerOnLoopbackGetsNothingThatOpensTheConsole(t *testing.T) {
 	tab.Do(chromedp.Navigate(used))
 	tab.Shows("[role=alert]", "This link has been used")
 	tab.Do(chromedp.Navigate(strings.Replace(f.Link(), "127.0.0.1", "localhost", 1)))
-	tab.Shows("h1", "Network overview")
+	tab.Shows("h1", "Problems")
 }

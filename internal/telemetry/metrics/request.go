@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
-	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/series"
 )
 
 // The modules and the metrics that every tenant seen so far has.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/base/series"
+	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/series"
 )
 
 // usualPoll is assumed of an item with too few samples to tell.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,10 +69,40 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		if path != "README.md" && !strings.Contains(readme, "("+path+")") {
 			t.Errorf("the README does not list %s", path)
 		}
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(read(t, path), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-				t.Errorf("%s: %v", path, err)
+		for _, link := range links.FindAllStringSubmatch(read(t, path), -1) {
+			target, anchor, _ := strings.Cut(link[1]+link[2], "#")
+			if target = filepath.Join(filepath.Dir(path), target); link[1]+link[2] == "#"+anchor {
+				target = path
+			}
+			if text := read(t, target); anchor != "" && !slices.Contains(anchorsOf(text), anchor) {
+				t.Errorf("%s: %s has no heading %s", path, target, anchor)
 			}
 		}
+	}
+}
+
+var (
+	links     = regexp.MustCompile(`\]\(([^):]+)\)|src="([^":]+)"`)
+	headings  = regexp.MustCompile(`(?m)^#+ (.+?)\r?$`)
+	notInSlug = regexp.MustCompile(`[^\w -]`)
+)
+
+// anchorsOf names a page's headings as GitHub does.
+func anchorsOf(page string) (anchors []string) {
+	for _, heading := range headings.FindAllStringSubmatch(page, -1) {
+		anchors = append(anchors, strings.ReplaceAll(notInSlug.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return anchors
+}
+
+func TestTheManualCanBeReadInAnEvening(t *testing.T) {
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	size := len(read(t, "README.md"))
+	for _, page := range pages {
+		written, _, _ := strings.Cut(read(t, "docs/"+filepath.Base(page)), "<!-- The rest of this page is generated")
+		size += len(written)
+	}
+	if size >= 120_000 {
+		t.Errorf("the written pages have %d bytes", size)
 	}
 }
