@@ -36,6 +36,8 @@ type Selection struct {
 	OldestFirst, Steps bool
 	// ID, if it is that of a change, gives only that one.
 	ID string
+	// Sieve, if set, leaves out changes that the caller's own conditions would. It is for a selection of all.
+	Sieve journal.Sieve
 }
 
 // Listed is a change as the journal has it now.
@@ -101,7 +103,8 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company, wanted S
 	page, total, err := wanted.in(executor.Journal)
 	undone, failed := executor.Journal.UndoneBy(idsOf(page)...)
 	open, unlisted := executor.Journal.Windows()
-	unread = cmp.Or(unread, err, failed, unlisted)
+	tried, untold := executor.Journal.WithUndos()
+	unread = cmp.Or(unread, err, failed, unlisted, untold)
 	names := plan.NewNamer(ctx, company)
 	for _, entry := range page {
 		if wanted.Steps {
@@ -110,7 +113,7 @@ func (p Pipeline) History(ctx context.Context, company *estate.Company, wanted S
 				entry.Steps = whole.Steps
 			}
 		}
-		row, err := listed(executor.Journal.Journal, entry, undone[entry.ID], open)
+		row, err := listed(executor.Journal.Journal, entry, undone[entry.ID], tried[entry.ID], open)
 		if holdsID.MatchString(row.Summary) {
 			row.Summary = summaryOf(entry, names(entry.First))
 		}
@@ -128,10 +131,14 @@ func (s Selection) in(changes journal.View) (page []journal.Heading, total int, 
 			return []journal.Heading{one}, 1, nil
 		}
 	}
+	if s.Sieve != (journal.Sieve{}) {
+		page, err := changes.Sifted(s.Sieve)
+		return page, len(page), err
+	}
 	return changes.Page(s.Offset, s.Limit, s.OldestFirst)
 }
 
-func listed(changes journal.Journal, entry journal.Heading, undoneBy string, open []journal.Window) (Listed, error) {
+func listed(changes journal.Journal, entry journal.Heading, undoneBy string, hasUndos bool, open []journal.Window) (_ Listed, err error) {
 	job := jobOf(changes, entry)
 	row := Listed{
 		ID: entry.ID, Time: record.Stamp(entry.Time), Author: entry.Author, Company: entry.Company, Tool: entry.Tool, Summary: summaryOf(entry, estate.Names{}), Outcome: entry.Result,
@@ -152,7 +159,10 @@ func listed(changes journal.Journal, entry journal.Heading, undoneBy string, ope
 			row.EndedBy = ends[0].ID
 		}
 	}
-	undos, err := standingUndos(changes, entry.ID)
+	var undos []journal.Heading
+	if hasUndos {
+		undos, err = standingUndos(changes, entry.ID)
+	}
 	if len(undos) > 0 {
 		row.LastUndo = undos[0].ID
 	}

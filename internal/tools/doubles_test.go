@@ -240,5 +240,6 @@ func BenchmarkFullJournal(b *testing.B) {
 	compare("where", func(f *servertest.Fixture) {
 		f.Text("list_changes", object{"limit": 50, "where": []string{"outcome=applied"}})
 	})
+	compare("open", func(f *servertest.Fixture) { f.Text("list_changes", object{"where": []string{"open=true"}}) })
 	compare("write", write)
 }

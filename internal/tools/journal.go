@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/change"
+	"github.com/lumics-mcp/lumics-mcp/internal/change/journal"
 	"github.com/lumics-mcp/lumics-mcp/internal/change/undo"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/document"
@@ -44,21 +46,42 @@ func listChanges(ctx context.Context, env Env, company *estate.Company, args lis
 	if plain {
 		wanted.Offset, wanted.Limit, wanted.OldestFirst = args.Offset, task.Most(ctx, cmp.Or(args.Limit, defaultLimit)), args.SortDirection == "asc"
 	}
-	for _, condition := range args.Where {
-		if id, byID := strings.CutPrefix(condition, "id="); byID {
-			wanted.ID = id
-		}
-	}
+	args.clock = company.Clock(ctx)
+	narrow(&wanted, args.Where, args.clock)
 	changes, total, err := env.Changes.History(ctx, company, wanted)
 	if err != nil {
 		return nil, err
 	}
-	args.clock = company.Clock(ctx)
 	doc, err := args.run(change.HistorySchema, changes)
 	if err == nil && plain {
 		doc.Tables[0].Page.Of = total
 	}
 	return doc, err
+}
+
+// plainCondition is one that the journal can select by. Any other spelling is only slower.
+var plainCondition = regexp.MustCompile(`^(?:(id|open|outcome|tool)=([a-z0-9_-]+)|time>=?(.+))$`)
+
+// narrow has the journal read only the changes that some conditions may keep.
+func narrow(wanted *change.Selection, where []string, clock when.Clock) {
+	for _, condition := range where {
+		switch parts := plainCondition.FindStringSubmatch(condition); {
+		case parts == nil:
+		case parts[1] == "id":
+			wanted.ID = parts[2]
+		case parts[1] == "open":
+			wanted.Sieve.Open = parts[2] == "true"
+		case parts[1] == "outcome":
+			wanted.Sieve.Outcome = journal.Outcome(parts[2])
+		case parts[1] == "tool":
+			wanted.Sieve.Tool = parts[2]
+		default:
+			if moment, err := clock.Read("time", parts[3]); err == nil {
+				// Times are listed to the second.
+				wanted.Sieve.Since = moment.Start.Add(-time.Second)
+			}
+		}
+	}
 }
 
 func mentionsSteps(text string) bool { return strings.Contains(strings.ToLower(text), "steps") }

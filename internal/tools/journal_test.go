@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/config"
+	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
 )
 
@@ -26,4 +27,21 @@ func TestAListedChangeHasItsStateAndProgressAsFields(t *testing.T) {
 
 	window := f.JSON("schedule_maintenance", object{"deviceIds": []string{"fra-fw-01"}, "from": "now+10m", "duration": "10m", "reason": "Firmware", "confirm": true})
 	stands(window.Get("changeId").Str, servertest.Paths{"state": "scheduled", "open": "true", "window.devices": "1", "window.reason": "Firmware", "window.overdue": "false"})
+}
+
+func TestTheJournalSelectsAsTheConditionsWould(t *testing.T) {
+	t.Parallel()
+	f := servertest.Start(t, servertest.Options{Tenant: servertest.NewTenant(demo.Options{Devices: 5})})
+	device := f.Tenant.Records("devices")[0]["id"]
+	f.Text("update_device", object{"deviceId": device, "location": "Oslo"})
+	f.Text("schedule_maintenance", object{"deviceIds": []any{device}, "from": "tomorrow 2am", "duration": "1h", "confirm": true})
+	f.Tenant.Inject(demo.Fault{Method: "PATCH", Status: 403})
+	f.Call("update_device", object{"deviceId": device, "location": "Bergen"})
+	for condition, want := range map[string]int64{
+		"open=true": 1, "open=false": 2, "outcome=refused": 1, "outcome=applied": 1, "tool=lumics_update_device": 2, "time>1h": 3, "time>=today": 3, "time>tomorrow": 0,
+	} {
+		if got := f.JSON("list_changes", object{"where": []string{condition}}).Get("total").Int(); got != want {
+			t.Errorf("%s keeps %d, want %d", condition, got, want)
+		}
+	}
 }

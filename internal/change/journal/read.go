@@ -182,9 +182,49 @@ func (v View) Page(offset, limit int, oldestFirst bool) (page []Heading, total i
 	return page, total, err
 }
 
+// Sieve is what the journal can select by without reading its changes. An empty field selects all.
+type Sieve struct {
+	// Open keeps those whose job or window has yet to end.
+	Open    bool
+	Outcome Outcome
+	// Tool is its whole name.
+	Tool  string
+	Since time.Time
+}
+
+// Sifted returns, newest first, the changes that this author sees and that may pass a sieve. It may give more.
+func (v View) Sifted(s Sieve) ([]Heading, error) {
+	clauses, args := "WHERE id >= ?", []any{firstIDAt(s.Since)}
+	if s.Open {
+		clauses, args = clauses+" AND id IN (SELECT id FROM windows UNION SELECT id FROM jobs WHERE state NOT IN (?, ?))", append(args, Finished, Abandoned)
+	}
+	if s.Outcome != "" {
+		clauses, args = clauses+" AND outcome = ?", append(args, s.Outcome)
+	}
+	if s.Tool != "" {
+		clauses, args = clauses+" AND instr(head, ?)", append(args, record.JSON(s.Tool))
+	}
+	found, err := v.headings(clauses+" ORDER BY id DESC", args...)
+	return slices.DeleteFunc(found, func(h Heading) bool { return !v.Sees(h.Author) }), err
+}
+
+// firstIDAt is the least id of a change from a time on. An id starts with its time, or a later one.
+func firstIDAt(at time.Time) string {
+	return fmt.Sprintf("%09s", strconv.FormatInt(max(0, at.UnixMilli()), 36))
+}
+
 // Between returns the changes that this author sees and that began in a span of time, oldest first.
 func (v View) Between(from, to time.Time) ([]Heading, error) {
-	// An id starts with its time, or a later one.
-	found, err := v.headings("WHERE id >= ? ORDER BY id", fmt.Sprintf("%09s", strconv.FormatInt(max(0, from.UnixMilli()), 36)))
+	found, err := v.headings("WHERE id >= ? ORDER BY id", firstIDAt(from))
 	return slices.DeleteFunc(found, func(h Heading) bool { return !v.Sees(h.Author) || h.Time.Before(from) || h.Time.After(to) }), err
+}
+
+// WithUndos gives the ids of the changes that anyone has tried to undo.
+func (j Journal) WithUndos() (map[string]bool, error) {
+	var id string
+	all := map[string]bool{}
+	return all, j.each("SELECT DISTINCT undoes FROM changes WHERE undoes > ''", nil, []any{&id}, func() error {
+		all[id] = true
+		return nil
+	})
 }

@@ -3,11 +3,13 @@ package changetest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"strings"
 	"testing"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/database"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/table"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/task"
@@ -141,4 +143,15 @@ func Lines(steps []*journal.Step) string {
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", step.Op, step.Name, step.Reason), ": "))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Company reads a tenant as a call would. The function gives the caveats of what was read with the context.
+func Company(t testing.TB, tenant *demo.Tenant) (context.Context, *estate.Company, func() []caveat.Caveat) {
+	rig := Join(t, tenant, Settings(t, servertest.Listen(t, tenant)), credential.Fixed{Value: tenant.Token(), Now: tenant.Now})
+	ctx, caveats := caveat.Collect(task.WithWidth(t.Context(), rig.Settings.MaxConcurrency))
+	company, err := rig.Pipeline.Estate.Company(ctx, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ctx, company, caveats
 }
