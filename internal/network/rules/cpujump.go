@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/percentile"
 )
 
 // CPUJump is a processor that goes far above its usual peaks for a while, and stays under the limit of HighCPU.

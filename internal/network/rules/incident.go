@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/naming"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/percentile"
 )
 
 // Incident is one episode, or several that share a cause. Its own Episode is the one that stands for them.

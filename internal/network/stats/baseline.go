@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/percentile"
 )
 
 // baseline is the highest ordinary value at each point of a curve, and the deviation of the noise about it.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/percentile"
 )
 
 const (

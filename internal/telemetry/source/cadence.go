@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/metrics"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/store"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/caveat"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/model"
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/percentile"
 )
 
 // leastDrift is how far a gap of a quarter of an hour moves the mean time of some summary's polls, wherever it lies.

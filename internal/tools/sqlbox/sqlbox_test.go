@@ -130,9 +130,10 @@ func TestEachLimitStopsAStatement(t *testing.T) {
 	brief := small
 	brief.Time = 300 * time.Millisecond
 	// Each level doubles the expression, while the statement is being prepared.
-	doubling := "WITH t0 AS (SELECT name x FROM hosts)"
+	var doubling strings.Builder
+	doubling.WriteString("WITH t0 AS (SELECT name x FROM hosts)")
 	for i := range 40 {
-		doubling += fmt.Sprintf(", t%d AS (SELECT x || x x FROM t%d)", i+1, i)
+		doubling.WriteString(fmt.Sprintf(", t%d AS (SELECT x || x x FROM t%d)", i+1, i))
 	}
 	for _, c := range []struct {
 		text   string
@@ -144,7 +145,7 @@ func TestEachLimitStopsAStatement(t *testing.T) {
 		{endless + "SELECT x FROM n", small, "more than 1000 rows"},
 		{endless + "SELECT zeroblob(10000) || x FROM n ORDER BY 1", small, "more than 2 MiB"},
 		{endless + "SELECT median(x) FROM n", small, "more than 2 MiB"},
-		{doubling + " SELECT x FROM t40", small, "more than 2 MiB"},
+		{doubling.String() + " SELECT x FROM t40", small, "more than 2 MiB"},
 		{"SELECT length(hex(zeroblob(3000000)))", Usual, "4 MiB for one value"},
 		{endless + "SELECT hex(zeroblob(100000)) FROM n", small, "come to more than 1 MiB"},
 	} {

@@ -153,12 +153,13 @@ func (w *worker) open(ctx context.Context) (*sql.Conn, error) {
 	for name, compare := range w.collations() {
 		driver.MustRegisterCollationUtf8(name, compare)
 	}
-	setup := "PRAGMA temp_store = MEMORY;"
+	var setup strings.Builder
+	setup.WriteString("PRAGMA temp_store = MEMORY;")
 	for i, table := range w.Tables {
 		if err := driver.RegisterModule("rows_of_"+table.Name, &virtualTable{w, &w.Tables[i]}); err != nil {
 			return nil, err
 		}
-		setup += "CREATE VIRTUAL TABLE " + table.Name + " USING rows_of_" + table.Name + ";"
+		setup.WriteString("CREATE VIRTUAL TABLE " + table.Name + " USING rows_of_" + table.Name + ";")
 	}
 	sql.Register("sqlbox", driver)
 	db, err := sql.Open("sqlbox", ":memory:?_dqs=0")
@@ -169,7 +170,7 @@ func (w *worker) open(ctx context.Context) (*sql.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.ExecContext(ctx, setup+"PRAGMA query_only = ON"); err != nil {
+	if _, err := conn.ExecContext(ctx, setup.String()+"PRAGMA query_only = ON"); err != nil {
 		return nil, err
 	}
 	_, err = sqlite.Limit(conn, sqlite3.SQLITE_LIMIT_LENGTH, longestValue)

@@ -3,7 +3,7 @@ package percentile_test
 import (
 	"testing"
 
-	"github.com/lumics-mcp/lumics-mcp/internal/telemetry/percentile"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/percentile"
 )
 
 func TestTheTopFivePercentAreDropped(t *testing.T) {
