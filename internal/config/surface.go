@@ -69,7 +69,7 @@ func (c Config) TurnedOff(closed string) string {
 		turn := map[bool]string{true: "off", false: "on"}[form.On]
 		return fmt.Sprintf(`turned off. %s, by turning "%s" %s in %s.`, only, form.Title, turn, FormPlace)
 	case c.Surface == Console && c.Saved != nil && !c.Given[gate] && slices.Contains(ConsoleGates, gate):
-		return "turned off for this profile. " + only + ", under Mode in Settings."
+		return "turned off for this profile, under Mode in Settings."
 	case c.Saved != nil && setupFlags[gate] != "" && c.Transport == Stdio && !c.Given[gate]:
 		return fmt.Sprintf("turned off by %s%s. %s, by running `%s %s` in a terminal and restarting the client.", Prefix, gate, only, c.Command("setup"), setupFlags[gate])
 	}

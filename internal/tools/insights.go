@@ -73,6 +73,7 @@ func inspectDevice(ctx context.Context, env Env, company *estate.Company, args i
 	noteSetAside(ctx, health.CountAside(in.Problems()), false)
 	return &document.Document{
 		Troubled: anyActive(in.Incidents),
+		Window:   window,
 		Summary:  "device " + estate.Device.Label(in.Device) + ", " + window.String(),
 		Facts:    facts.With(record.Set("collector", in.Collector.Select("id", "name", "version", "needsRestart"))),
 		Tables:   slices.Concat(tables, ifRead("figures", in.Figures), ifRead("components", in.Components), ifRead("ipam", in.IPAM), always("modules", in.Modules)),

@@ -18,7 +18,7 @@ type Document struct {
 	// Summary is one line. A page or a series puts its own count before it, as in "3 addresses" + "in 10.0.0.0/24".
 	Summary string
 	Facts   record.Record
-	// Links has the ids behind the names in Facts. Window is set for a list of what happened in one. No text or file shows either.
+	// Links has the ids behind the names in Facts. Window is that of a timeline or an inspection. No text or file shows either.
 	Links  record.Record
 	Window when.Window
 	// Tables come most important first. A list is one table with no name, and no facts.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"html/template"
@@ -24,20 +25,24 @@ func actionOf(r *http.Request) action {
 	return action{fields}
 }
 
-// Watched is the part that shows its progress.
+// Watched are the parts that show its progress.
 func (a action) Watched() string {
-	return map[bool]string{true: "entry", false: "activity"}[a.Fields.Has("id")]
+	return map[bool]string{true: "entry", false: "activity journal"}[a.Fields.Has("id")]
 }
 
 func (a action) asked() (tool, button string, _ arguments) {
 	field := func(name string) string { return strings.TrimSpace(a.Fields.Get(name)) }
 	switch field("verb") {
 	case "undo":
-		return "undo_change", "Undo this change", arguments{"changeId": field("id")}
+		return "undo_change", cmp.Or(map[bool]string{true: "End the maintenance"}[a.Fields.Has("window")], "Undo this change"), arguments{"changeId": field("id")}
 	case "import":
+		set := listed(field("set"))
+		if collector := field("collector"); collector != "" {
+			set = append(set, "collector="+collector)
+		}
 		return "import_records", "Import", arguments{
-			"kind": field("kind"), "file": field("file"), "sheet": field("sheet"), "columns": listed(field("columns")), "onExisting": field("onExisting"),
-			"like": field("like"), "skipBadRows": field("skipBadRows") != "",
+			"kind": field("kind"), "file": field("file"), "sheet": field("sheet"), "columns": listed(field("columns")), "set": set,
+			"onExisting": field("onExisting"), "like": field("like"), "skipBadRows": field("skipBadRows") != "",
 		}
 	case "maintain":
 		args := arguments{"deviceIds": listed(field("devices")), "from": field("start"), "duration": field("duration"), "reason": field("reason")}
@@ -48,6 +53,13 @@ func (a action) asked() (tool, button string, _ arguments) {
 	}
 	return "control_job", "Resume this change", arguments{"changeId": field("id"), "action": "resume"}
 }
+
+// inFormWords names the import form's fields, where the tool names its arguments.
+var inFormWords = strings.NewReplacer(
+	"set collector=NAME", "fill in Collector", "set vrf=NAME", "write vrf=NAME under More, For every row", "give skipBadRows=true to leave them out", "tick Leave out the bad rows",
+	"onExisting=update would", "Update it, under Where a record exists, would", "like copies those", "Poll new devices like copies those", "with columns, as", "under More, Columns, as",
+	"Give sheet, to say", "Fill in Sheet, under More, to say",
+)
 
 func (a action) on(in *reading) write.Write {
 	name, _, args := a.asked()
@@ -94,14 +106,19 @@ func (c *Console) answerAction(r *http.Request) (template.HTML, error) {
 }
 
 func (a action) show(r *http.Request, proposal *write.Proposal, reply tools.Reply) (template.HTML, error) {
-	if err := failureOf(reply); err != nil {
-		return "", err
+	if reply.Brief = inFormWords.Replace(reply.Brief); reply.Failure != "" {
+		return "", failureOf(reply)
 	} else if proposal == nil {
 		outcome := resultOf(r, reply.Document)
 		if outcome.ChangeID != "" {
 			outcome.Grids = nil // The change's own page has its steps, with names for ids.
 		}
 		return render(r, "outcome", outcome)
+	}
+	if question := proposal.Question; question != nil {
+		for i, warning := range question.Plan.Warnings {
+			question.Plan.Warnings[i] = inFormWords.Replace(warning)
+		}
 	}
 	_, button, _ := a.asked()
 	plan, err := planFor(viewerOf(r), proposal, button)

@@ -30,8 +30,11 @@ var listedFields = strings.Fields("id time user tool summary outcome state open 
 type entry struct{ change.Listed }
 
 func (e entry) Badge() string {
-	if e.over() && e.State == change.State(journal.Applied) {
+	switch {
+	case e.over() && e.State == change.State(journal.Applied):
 		return "ended"
+	case e.over() && e.State == change.Undone:
+		return "endedEarly"
 	}
 	return string(e.State)
 }

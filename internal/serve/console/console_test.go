@@ -122,7 +122,7 @@ func TestAnUndoIsOnlyEverThePlanThatWasShown(t *testing.T) {
 
 func TestAWindowEndsOnlyAfterAClick(t *testing.T) {
 	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
-	for from, state := range map[string]string{"now": ">Undone<", "tomorrow 2am": ">Not sent<"} {
+	for from, state := range map[string]string{"now": ">Ended early<", "tomorrow 2am": ">Not sent<"} {
 		id := change(t, f, "schedule_maintenance", servertest.Args{"deviceIds": []string{"fra-fw-01"}, "from": from, "duration": "2h", "reason": "Firmware", "confirm": true})
 		shown := f.Post("/change/plan", url.Values{"verb": {"undo"}, "id": {id}})
 		shows(t, f.Get("/part/activity"), "Firmware", "1 device")

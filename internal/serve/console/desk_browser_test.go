@@ -107,6 +107,7 @@ func TestAProblemIsHandledInPlace(t *testing.T) {
 	b.Shows("h2", "12 open problems")
 	b.Click("#set-aside summary")
 	b.Shows("#set-aside", "Ticket 42")
+	b.Shows("#set-aside", "Under your own limit")
 	b.Look("handled")
 	handle("Fan 2", "reopen", "#handle", "")
 	b.Shows("h2", "13 open problems")
@@ -258,6 +259,7 @@ func TestASpreadsheetIsImportedOnceSettingsAllowsIt(t *testing.T) {
 	const first = "osl-sw-01;10.9.0.1;switch;Oslo;lon-collector-01\r\n"
 	plan(first + "osl-sw-02;10.9.0.999;switch;Oslo;lon-collector-01\r\n")
 	b.Shows("#action", "10.9.0.999")
+	b.Shows("#action", "tick Leave out the bad rows")
 	wantCount(t, b, "#approve", 0)
 	b.Look("import-refused")
 	plan(first + "osl-sw-02;10.9.0.2;switch;Oslo;lon-collector-01\r\n")
@@ -268,6 +270,7 @@ func TestASpreadsheetIsImportedOnceSettingsAllowsIt(t *testing.T) {
 	}
 	b.Click("#approve")
 	b.Shows(".outcome", "Open change")
+	b.Shows(".journal", "osl-sw-01")
 	if made := len(idsAt(acme, "Oslo")); made != 2 {
 		t.Errorf("%d devices were made", made)
 	}

@@ -123,3 +123,21 @@ func TestEveryPageIsLaidOut(t *testing.T) {
 		lacks(t, page, "notice bad")
 	}
 }
+
+func TestAPastWindowDoesNotPassForNow(t *testing.T) {
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), nil)
+	lacks(t, f.Get("/part/device?id=fra-fw-01&lookback=yesterday"), "Last sample", "Acknowledge")
+	shows(t, f.Get("/part/events?id=fra-fw-01&lookback=yesterday"), "High CPU", "not over at the window's end")
+}
+
+func TestAnImportSaysWhichFieldToFillIn(t *testing.T) {
+	f := consoletest.Start(t, servertest.NewTenant(demo.Options{}), config.Values{"ENABLE_BATCH_UPDATE": "on"})
+	plan := func(collector, content string) string {
+		return f.Upload("/change/plan", url.Values{"verb": {"import"}, "kind": {"device"}, "collector": {collector}}, content)
+	}
+	const sheet = "name,ip\nosl-1,10.9.0.1\n"
+	shows(t, plan("", sheet), "fill in Collector")
+	// A file may be larger than any other request.
+	shows(t, plan("lon-collector-01", sheet+strings.Repeat(strings.Repeat(" ", 999)+"\n", 2000)), "create 1 device", "Poll new devices like copies")
+	lacks(t, f.Post("/change/plan", url.Values{"verb": {"import"}, "kind": {"device"}, "file": {f.Folder().Path("profiles.json")}}), "This would")
+}

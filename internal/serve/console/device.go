@@ -36,7 +36,10 @@ func (c *Console) device(r *http.Request) (template.HTML, error) {
 		Charts: chartsOf(doc, r.FormValue("item")),
 	}
 	facts, figures := doc.Facts.Without("id", "name", "description", "enabled", "maintenanceMode", "rebootedInWindow"), "Figures"
-	if fellSilent(doc) && facts.Text("lastSample") != "" {
+	if viewerOf(r).isPast(doc.Window) {
+		// Neither may pass for how it is now. The events say what was wrong then.
+		facts, view.Problems = facts.Without("lastSample", "uptimeSince"), problemList{}
+	} else if fellSilent(doc) && facts.Text("lastSample") != "" {
 		view.Notes.Warnings = append(view.Notes.Warnings, "Its last sample was at "+facts.Text("lastSample")+". Its components and figures are as they were until then, and say nothing of how it is now.")
 		facts, figures = facts.Without("uptimeSince").With(record.Field{Name: "lastKnownBoot", Value: facts.Get("uptimeSince")}), "Figures before it fell silent"
 	}

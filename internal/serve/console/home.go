@@ -24,7 +24,7 @@ const (
 )
 
 // homeWindows all end now. The first is the usual one.
-var homeWindows = []string{"1h", "6h", "24h"}
+var homeWindows = []string{"1h", "6h", "24h", "3d"}
 
 func (c *Console) home(r *http.Request) (template.HTML, error) {
 	if _, err := c.listing(c.Current().Name); err != nil {

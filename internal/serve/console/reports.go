@@ -42,6 +42,9 @@ func (p report) asked(r *http.Request) (tool string, _ arguments) {
 	for field := range strings.FieldsSeq(p.fields) {
 		args[field] = strings.TrimSpace(r.FormValue(field))
 	}
+	if item := strings.TrimSpace(r.FormValue("item")); item != "" && args["item"] != nil && !strings.Contains(item, "*") {
+		args["item"] = "*" + item + "*"
+	}
 	if p.Window != "" {
 		args = args.with(windowOf(r, p.Window))
 	} else if r.FormValue("changeId") == "" {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
@@ -48,7 +47,7 @@ func (c *Console) timeline(r *http.Request) (template.HTML, error) {
 	rows := withWhen(pageFrom(all, offsetOf(r), pageSize))
 	for i, row := range rows {
 		detail := row.Text("detail")
-		if viewerOf(r).now().Sub(axis.To) > time.Minute {
+		if viewerOf(r).isPast(doc.Window) {
 			detail = strings.Replace(detail, "; ongoing", "; not over at the window's end", 1)
 		}
 		rows[i] = row.Without("issue", "detail").With(

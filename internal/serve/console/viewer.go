@@ -154,6 +154,8 @@ func (v *viewer) others(names ...string) url.Values {
 // here is the query of the page that is shown, with some values changed. A part is given its page's whole query, so this holds there too.
 func (v *viewer) here(pairs ...string) string { return "?" + encoded(setPairs(v.others(), pairs)) }
 
+func (v *viewer) isPast(window when.Window) bool { return v.now().Sub(window.To) > time.Minute }
+
 func (v *viewer) moment(at time.Time) string {
 	at = at.In(v.zone())
 	if at.Year() == v.now().In(v.zone()).Year() {

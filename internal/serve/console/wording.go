@@ -28,7 +28,7 @@ var labels = map[string]string{
 	"outcome_unknown": "Outcome unknown", "freeGB": "Free", "location": "Site", "usedCount": "In use", "addressCount": "Size", "parent": "Group", "polled": "Devices",
 	"inBitsPerSecond": "In", "outBitsPerSecond": "Out", "sumBitsPerSecond": "In and out", "bytesIn": "Moved in", "bytesOut": "Moved out", "alias": "Description",
 	"errors": "Errors/s", "discards": "Discards/s", "outageList": "Outages", "rows": "", "counts": "By device", "age": "Age of data", "result": "State", "attention": "To look at",
-	"allowanceLeftMinutes": "Minutes of allowance left", "wrongBefore": "Already wrong before",
+	"allowanceLeftMinutes": "Minutes of allowance left", "underOwnLimit": "Under your own limit", "reporting": "Polled enough since", "wrongBefore": "Already wrong before",
 }
 
 // label words a field's name or a fixed value: linkWasDown is "Link was down".
@@ -43,7 +43,7 @@ var tones = map[string]string{
 	"good": "ok applied finished pass met up cleared",
 	"bad":  "maintenanceOverdue failed refused not_applied gap link fail harm missed down",
 	"info": "undoing running stopping scheduled pending change",
-	"":     "not_sent abandoned undone unchanged shut inMaintenance ended",
+	"":     "not_sent abandoned undone unchanged shut inMaintenance ended endedEarly",
 }
 
 // tone is the class that colours an issue, outcome or state.

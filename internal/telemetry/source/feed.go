@@ -210,7 +210,7 @@ func (q *Querier) open(ctx context.Context, f *Feed) *Feed {
 	if f.vast && (f.size > mostListed || hurried(ctx) && q.store().Chunks(listKey(f)) == nil) {
 		f.vast = false
 		// No route will read its samples.
-		f.list = func() (*list, error) { return &list{}, nil }
+		f.list = func() (*list, error) { return &list{passedOver: true}, nil }
 		f.words, f.units = new(sync.Map), func() ([]role.Unit, error) { return make([]role.Unit, len(f.inputs)), nil }
 		return f
 	}

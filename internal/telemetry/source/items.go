@@ -14,6 +14,7 @@ import (
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/note"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/record"
+	"github.com/lumics-mcp/lumics-mcp/internal/base/remedy"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/role"
 	"github.com/lumics-mcp/lumics-mcp/internal/base/when"
 	"github.com/lumics-mcp/lumics-mcp/internal/estate"
@@ -29,6 +30,8 @@ const (
 
 // list is what the records of one item type say.
 type list struct {
+	// passedOver means that it was not read, for its size.
+	passedOver bool
 	// items are those in scope, by device.
 	items map[string][]model.Item
 	// ignored are the ids of those in scope that are not of the feed's kind, such as memory among volumes.
@@ -58,9 +61,16 @@ func (q *Querier) readList(ctx context.Context, f *Feed) (*list, error) {
 			return l, nil
 		}
 	}
+	ofVolumes := role.IsVolume(f.itemType)
 	visit := func(r record.Record) {
-		component := listed{itemOf(r), unique.Make(r.Ref("device")).Value(), false}
-		component.NoDisk = role.IsVolume(f.itemType) && !isDisk(component.Name, r.Text("hrStorageType"))
+		owner := unique.Make(r.Ref("device")).Value()
+		if q.byID[owner] == nil && !f.vast && f.size > mostItems {
+			// Of so many, another device's are only counted.
+			l.counts[owner]++
+			return
+		}
+		component := listed{itemOf(r), owner, false}
+		component.NoDisk = ofVolumes && !isDisk(component.Name, r.Text("hrStorageType"))
 		if l.add(q, f, component); f.vast {
 			all = append(all, component)
 		}
@@ -251,7 +261,9 @@ func (q *Querier) Listed(ctx context.Context, kind role.Kind) (all []model.Item)
 // ItemsOf is Listed for one feed. It adds a caveat if their list is not whole.
 func (q *Querier) ItemsOf(ctx context.Context, f *Feed) (all []model.Item) {
 	if !f.OfDevices() {
-		if l, err := f.list(); err == nil && !l.whole {
+		if l, err := f.list(); err == nil && l.passedOver {
+			caveat.Add(ctx, caveat.Unread.About(string(f.Kind), "Missing: the %s, which are too many to read before a sync.", f.Kind).Advising(remedy.Sync))
+		} else if err == nil && !l.whole {
 			caveat.Add(ctx, caveat.Unread.Of(string(f.Kind), note.RecordsUnread{Kind: f.Kind, Cause: fault.InvalidResponse}))
 		}
 	}

@@ -4,6 +4,7 @@ package consoletest
 import (
 	"context"
 	"io"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"strings"
@@ -92,23 +93,37 @@ func (s *session) RoundTrip(request *http.Request) (*http.Response, error) {
 // Get returns a page that must be served.
 func (f *Fixture) Get(path string) string {
 	f.t.Helper()
-	return f.send(http.MethodGet, path, nil)
+	return f.send(http.MethodGet, path, "", "")
 }
 
 // Post sends a form as our pages do, and returns the reply.
 func (f *Fixture) Post(path string, form url.Values) string {
 	f.t.Helper()
-	return f.send(http.MethodPost, path, form)
+	return f.send(http.MethodPost, path, "application/x-www-form-urlencoded", form.Encode())
 }
 
-func (f *Fixture) send(method, path string, form url.Values) string {
+// Upload is Post with a file in the field upload.
+func (f *Fixture) Upload(path string, form url.Values, content string) string {
 	f.t.Helper()
-	request, err := http.NewRequestWithContext(f.t.Context(), method, f.URL()+path, strings.NewReader(form.Encode()))
+	var body strings.Builder
+	parts := multipart.NewWriter(&body)
+	for name := range form {
+		_ = parts.WriteField(name, form.Get(name)) // A Builder takes all.
+	}
+	file, _ := parts.CreateFormFile("upload", "sheet.csv")
+	_, _ = io.WriteString(file, content)
+	_ = parts.Close()
+	return f.send(http.MethodPost, path, parts.FormDataContentType(), body.String())
+}
+
+func (f *Fixture) send(method, path, contentType, sent string) string {
+	f.t.Helper()
+	request, err := http.NewRequestWithContext(f.t.Context(), method, f.URL()+path, strings.NewReader(sent))
 	if err != nil {
 		f.t.Fatal(err)
 	}
 	request.Header.Set("Origin", f.URL())
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request.Header.Set("Content-Type", contentType)
 	reply, err := f.Client.Do(request)
 	if err != nil {
 		f.t.Fatal(err)

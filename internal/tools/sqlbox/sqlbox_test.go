@@ -133,7 +133,7 @@ func TestEachLimitStopsAStatement(t *testing.T) {
 	var doubling strings.Builder
 	doubling.WriteString("WITH t0 AS (SELECT name x FROM hosts)")
 	for i := range 40 {
-		doubling.WriteString(fmt.Sprintf(", t%d AS (SELECT x || x x FROM t%d)", i+1, i))
+		fmt.Fprintf(&doubling, ", t%d AS (SELECT x || x x FROM t%d)", i+1, i)
 	}
 	for _, c := range []struct {
 		text   string

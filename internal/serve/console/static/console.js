@@ -3,7 +3,7 @@
 //   data-refresh="URL"    the same, for an element that comes filled
 //   data-again="SECONDS"  on a child of either: it is filled again after that long, and until that works; data-from gives another URL for that
 //   data-into="ID"        on a form: it is sent in the background, and the reply fills that element
-//   data-watch="ID"       on such a form: that data-load element is filled each second until the reply comes, and then once more
+//   data-watch="ID ID"    on such a form: those data-load elements are filled each second until the reply comes, and then once more
 //   data-done             on such a form: a reply that is no failure heads the page, and each data-live element is filled again
 //   data-pending="TEXT"   on its button: TEXT stands in the reply's place meanwhile
 //   data-dialog="URL"     on a button: it opens a dialog that is filled from URL, and that a data-close button closes
@@ -60,7 +60,8 @@ document.addEventListener("visibilitychange", () => {
 
 // A failure that the page already shows is not shown again.
 function offerRetry(target) {
-  const notice = target.querySelector(":scope > .notice.bad, :scope > .doubts");
+  // Only where a part keeps itself current is an incomplete answer likely to pass.
+  const notice = target.querySelector(":scope > .notice.bad, :scope > [data-again] ~ .doubts");
   if (!notice || !target.dataset.load) return;
   const words = (of) => of.firstChild.textContent;
   notice.hidden = notice.matches(".bad") && [...document.querySelectorAll(".notice.bad")].some((other) => other !== notice && !other.hidden && words(other) === words(notice));
@@ -127,7 +128,7 @@ document.addEventListener("submit", async (event) => {
   const target = document.getElementById(form.dataset.into);
   const sending = fill(target, form.getAttribute("action"), { method: "POST", body });
   if (event.submitter?.dataset.pending) say(target, "notice", "status", event.submitter.dataset.pending);
-  if (form.dataset.watch) watch(document.getElementById(form.dataset.watch), sending);
+  for (const id of form.dataset.watch?.split(" ") ?? []) watch(document.getElementById(id), sending);
   await sending;
   form.removeAttribute("aria-busy");
   if ("done" in form.dataset && !target.querySelector(".notice.bad")) conclude(target);
@@ -147,6 +148,8 @@ document.addEventListener("click", (event) => event.detail > 1 && event.target.c
 document.addEventListener("click", async ({ target }) => {
   if (target.closest(".retry")) {
     for (const { parentElement } of document.querySelectorAll(".retry")) refill(parentElement.closest("[data-load]"), { retry: true });
+    // The controls that load without a word fail without one too.
+    for (const control of document.querySelectorAll('[data-waiting=""]')) refill(control);
   }
   if (target.closest("[data-close]")) dialog.close();
   if (target.closest("#said") && !target.closest("a")) target.closest("#said").replaceChildren();
