@@ -35,6 +35,15 @@ func eventsAsked(r *http.Request) (tool string, _ arguments) {
 	return "find_events", args
 }
 
+// everyOther thins an axis to fit a column, and keeps its dates.
+func everyOther(marks []chart.Mark) (kept []chart.Mark) {
+	firstDate := slices.IndexFunc(marks, func(m chart.Mark) bool { return !strings.Contains(m.Text, ":") })
+	for i := max(firstDate, 0) % 2; i < len(marks); i += 2 {
+		kept = append(kept, marks[i])
+	}
+	return kept
+}
+
 // timeline lists a window's events, the latest first, each with its place in the window.
 func (c *Console) timeline(r *http.Request) (template.HTML, error) {
 	in := c.reading(r)
@@ -62,7 +71,7 @@ func (c *Console) timeline(r *http.Request) (template.HTML, error) {
 		Marks    []chart.Mark
 		Pager    pager
 		Notes    notes
-	}{doc.Window, laid.Headings, nil, axis.Plot(viewerOf(r).zone()).Times, pagerOf(r, len(rows), len(all)), in.notes()}
+	}{doc.Window, laid.Headings, nil, everyOther(axis.Plot(viewerOf(r).zone()).Times), pagerOf(r, len(rows), len(all)), in.notes()}
 	for i, row := range rows {
 		left := min(axis.Place(row.Get("start").Time()), 100-leastBar)
 		view.Events = append(view.Events, event{laid.Rows[i], row.Text("issue"), left, max(axis.Place(cmp.Or(row.Get("end").Time(), axis.To))-left, leastBar)})
