@@ -65,7 +65,11 @@ func (a action) on(in *reading) write.Write {
 	name, _, args := a.asked()
 	w := write.Write{Invoker: in.profile.invoker}
 	w.Tool, _ = tools.Named(name)
-	_ = json.Unmarshal([]byte(record.JSON(args.with(arguments{"companyId": in.company}))), &w.Arguments) // It was just written.
+	if !a.Fields.Has("id") {
+		// An earlier change's id tells its own company.
+		args["companyId"] = in.company
+	}
+	_ = json.Unmarshal([]byte(record.JSON(args.with(nil))), &w.Arguments) // It was just written.
 	return w
 }
 

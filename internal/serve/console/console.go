@@ -91,12 +91,9 @@ func New(options Options) (*Console, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Console{options: options, listener: listener, guard: newGuard(listener.Addr().(*net.TCPAddr).Port), public: http.NewServeMux(), mux: http.NewServeMux(), opened: map[string]*Profile{}}
-	if c.uploads, err = newUploads(); err == nil {
-		err = c.Switch(options.First)
-	}
-	if err != nil {
-		return nil, errors.Join(err, listener.Close(), os.RemoveAll(string(c.uploads)))
+	c := &Console{options: options, listener: listener, uploads: newUploads(), guard: newGuard(listener.Addr().(*net.TCPAddr).Port), public: http.NewServeMux(), mux: http.NewServeMux(), opened: map[string]*Profile{}}
+	if err := c.Switch(options.First); err != nil {
+		return nil, errors.Join(err, listener.Close())
 	}
 	c.route()
 	return c, nil

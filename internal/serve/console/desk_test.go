@@ -141,3 +141,17 @@ func TestAnImportSaysWhichFieldToFillIn(t *testing.T) {
 	shows(t, plan("lon-collector-01", sheet+strings.Repeat(strings.Repeat(" ", 999)+"\n", 2000)), "create 1 device", "Poll new devices like copies")
 	lacks(t, f.Post("/change/plan", url.Values{"verb": {"import"}, "kind": {"device"}, "file": {f.Folder().Path("profiles.json")}}), "This would")
 }
+
+func TestAChangeIsUndoneInItsOwnCompanyWhateverThePageNames(t *testing.T) {
+	tenant := servertest.NewTenant(demo.Options{Companies: 3, LargestCustomer: 30})
+	f, customer := consoletest.Start(t, tenant, config.Values{"ALLOW_CROSS_COMPANY": "on"}), tenant.Customers()[1]
+	servertest.AddCustomers(t, f.Settings, customer)
+	device := func() record.Record { return record.From(tenant.RecordsOf(customer.ID, "devices")[0]) }
+	site := device().Text("location")
+	id := change(t, f, "update_device", servertest.Args{"companyId": customer.Name, "deviceId": device().ID(), "location": "Berlin"})
+	shown := f.Post("/change/plan", url.Values{"verb": {"undo"}, "id": {id}})
+	shows(t, shown, customer.Name)
+	if outcome := f.Post("/change/answer", approve(shown)); device().Text("location") != site {
+		t.Errorf("it is in %s: %s", device().Text("location"), outcome)
+	}
+}

@@ -31,6 +31,8 @@ type settingsView struct {
 	Unread   string
 	Current  Listing
 	Mode     modeView
+	// InUse is false until there is a profile.
+	InUse bool
 	// Again is the profile whose credential the form renews, or nil when it adds one.
 	Again     *Listing
 	Sections  []shownSection
@@ -44,7 +46,8 @@ func (c *Console) settings(r *http.Request) (template.HTML, error) {
 	if view.Profiles, err = c.options.Host.Profiles(); err != nil {
 		view.Unread = explain(err)
 	}
-	if view.Current, err = c.listing(c.Current().Name); err != nil {
+	view.Current, err = c.listing(c.Current().Name)
+	if view.InUse = err == nil; !view.InUse {
 		view.Current = Listing{Name: c.Current().Name, Config: c.Current().Env.Config}
 	}
 	if again, err := c.listing(r.FormValue("again")); err == nil && again.Saved != nil {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"net/http"
@@ -15,10 +16,8 @@ import (
 // uploads is a private folder of the files that were dropped on a page. It is the only one that the console's own calls read.
 type uploads string
 
-func newUploads() (uploads, error) {
-	folder, err := os.MkdirTemp("", "lumics-console-")
-	return uploads(folder), err
-}
+// newUploads names one, which is made at the first upload.
+func newUploads() uploads { return uploads(filepath.Join(os.TempDir(), "lumics-console-"+rand.Text())) }
 
 // take saves a form's file, if it has one, and puts its new name in the field file.
 func (u uploads) take(r *http.Request) error {
@@ -33,6 +32,9 @@ func (u uploads) take(r *http.Request) error {
 		return fault.Invalid("Choose a file, or drop one on the form.")
 	}
 	defer sent.Close()
+	if err := os.MkdirAll(string(u), 0o700); err != nil {
+		return err
+	}
 	file, err := os.CreateTemp(string(u), "upload-")
 	if err != nil {
 		return err

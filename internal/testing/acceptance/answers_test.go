@@ -76,7 +76,7 @@ func TestOperatorsQuestionsTakeOneCall(t *testing.T) {
 	}
 }
 
-// BenchmarkQuestions prints the table of docs/performance.md. Each question gets a new server, so nothing is cached.
+// BenchmarkQuestions prints its figures. Each question gets a new server, so nothing is cached.
 // A pattern such as Questions/2000$/get_overview picks a size and a tool.
 func BenchmarkQuestions(b *testing.B) {
 	for _, devices := range []int{2000, 20_000} {

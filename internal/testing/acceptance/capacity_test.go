@@ -65,7 +65,7 @@ func TestCapacityQuestionsTakeOneCall(t *testing.T) {
 	}
 }
 
-// BenchmarkCapacity prints a table of docs/performance.md. Each question gets a new server that knows no metric names.
+// BenchmarkCapacity prints its figures. Each question gets a new server that knows no metric names.
 func BenchmarkCapacity(b *testing.B) {
 	for _, devices := range []int{2000, 20_000} {
 		b.Run(fmt.Sprint(devices), func(b *testing.B) {

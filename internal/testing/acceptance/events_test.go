@@ -42,7 +42,7 @@ func (q eventQuestion) answeredBy(result string) bool {
 	return false
 }
 
-// BenchmarkEvents prints figures of docs/performance.md. Each question gets a new server, so nothing is cached.
+// BenchmarkEvents prints its figures. Each question gets a new server, so nothing is cached.
 func BenchmarkEvents(b *testing.B) {
 	for devices, latency := range map[int]time.Duration{2000: liveLatency, 20_000: 0} {
 		b.Run(fmt.Sprint(devices), func(b *testing.B) {

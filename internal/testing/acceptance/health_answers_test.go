@@ -89,7 +89,7 @@ func (q healthQuestion) askCold(b *testing.B, m *machine) healthCost {
 	return healthCost{result, requests.Load(), time.Since(started).Seconds(), memoryMB(b, cmd.Process.Pid, "VmHWM")}
 }
 
-// BenchmarkHealth prints a line for each question, and reports each setting's worst figures for docs/performance.md.
+// BenchmarkHealth prints a line for each question, and reports each setting's worst figures.
 func BenchmarkHealth(b *testing.B) {
 	for _, setting := range healthSettings {
 		b.Run(setting.name, func(b *testing.B) {

@@ -91,7 +91,7 @@ func TestSIGTERMFinishesACallAndExitsCleanly(t *testing.T) {
 	}
 }
 
-// BenchmarkTeam prints the figures of docs/performance.md, a line for each stretch of the run.
+// BenchmarkTeam prints its figures, a line for each stretch of the run.
 func BenchmarkTeam(b *testing.B) {
 	tenant := demo.New(demo.Options{Devices: 200})
 	url, cmd := newMachine(b).signedIn(tenant).serveHTTP("LUMICS_HTTP_CLIENT_TOKENS=on", "LUMICS_OUTPUT_FORMAT=json")

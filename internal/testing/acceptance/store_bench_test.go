@@ -29,7 +29,7 @@ var (
 	coldAtOnce = flag.Int("cold-at-once", 3, "how many questions BenchmarkStore asks side by side with nothing stored")
 )
 
-// BenchmarkStore prints the store's tables of docs/performance.md. It needs -timeout 0.
+// BenchmarkStore prints its figures. It needs -timeout 0.
 func BenchmarkStore(b *testing.B) {
 	for _, devices := range []int{2000, 20_000} {
 		b.Run(fmt.Sprint(devices), func(b *testing.B) {
