@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lumics-mcp/lumics-mcp/internal/base/fault"
+	"github.com/lumics-mcp/lumics-mcp/internal/config"
 	"github.com/lumics-mcp/lumics-mcp/internal/demo"
 	"github.com/lumics-mcp/lumics-mcp/internal/output/chart"
 	"github.com/lumics-mcp/lumics-mcp/internal/testing/servertest"
@@ -164,4 +165,23 @@ func TestAMetricAskedForByNameKeepsItsUnit(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAnalyzeTakesARoleInItsOwnUnit(t *testing.T) {
+	t.Parallel()
+	tenant := servertest.NewTenant(demo.Options{Devices: 40, Behaviour: demo.Behaviour{OtherPingNames: true, RoundTripMicroseconds: true}})
+	f := servertest.Start(t, servertest.Options{Tenant: tenant, Settings: config.Values{"METRIC_ROLES": "Calculated.avgRtt=roundTrip:us"}})
+	planted := tenant.Planted()
+	for _, c := range []struct {
+		device, item, property string
+		want                   float64
+	}{
+		{planted.Slow.Name, "", "latency", 240}, {planted.Slow.Name, "", "roundTrip", 240}, {planted.Slow.Name, "", "Calculated.avgRtt", 240_000},
+		{planted.FullVolume.Device.Name, planted.FullVolume.Name, "used", 97},
+	} {
+		got := f.JSON("analyze_metric", object{"deviceIds": []string{c.device}, "itemId": c.item, "property": c.property}).Get("data.devices.0.mean").Num
+		if math.Abs(got/c.want-1) > 0.03 {
+			t.Errorf("%s is %v, want %v", c.property, got, c.want)
+		}
+	}
 }
