@@ -163,6 +163,7 @@ func TestMarkupInANameInChromium(t *testing.T) {
 	staysText("h1")
 	b.Look("markup")
 	b.Type("#search", name+"\r")
+	b.Shows("h1", "Search")
 	staysText("td a")
 	b.Open("/changes")
 	staysText(".journal")
