@@ -127,6 +127,8 @@ document.addEventListener("submit", async (event) => {
   form.setAttribute("aria-busy", "true");
   const target = document.getElementById(form.dataset.into);
   const sending = fill(target, form.getAttribute("action"), { method: "POST", body });
+  // A part that keeps itself current goes on doing so while the reply is awaited, even if this has replaced its own request.
+  if (timers.has(target)) keepCurrent(target);
   if (event.submitter?.dataset.pending) say(target, "notice", "status", event.submitter.dataset.pending);
   for (const id of form.dataset.watch?.split(" ") ?? []) watch(document.getElementById(id), sending);
   await sending;
