@@ -97,7 +97,7 @@ func (g *guard) before(public, private http.Handler) http.Handler {
 		case !g.hasSecret(r):
 			http.Error(w, "This browser is not signed in to the console. "+askForLink, http.StatusUnauthorized)
 		default:
-			r.Body = http.MaxBytesReader(w, r.Body, map[bool]int64{true: maxUploadBytes, false: maxRequestBytes}[isUpload(r)])
+			r.Body = http.MaxBytesReader(w, r.Body, map[bool]int64{true: maxUploadBytes, false: maxRequestBytes}[IsUpload(r)])
 			private.ServeHTTP(w, r)
 		}
 	})

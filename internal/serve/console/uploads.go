@@ -21,7 +21,7 @@ func newUploads() uploads { return uploads(filepath.Join(os.TempDir(), "lumics-c
 
 // take saves a form's file, if it has one, and puts its new name in the field file.
 func (u uploads) take(r *http.Request) error {
-	if !isUpload(r) {
+	if !IsUpload(r) {
 		return nil
 	}
 	if err := r.ParseMultipartForm(maxUploadBytes); err != nil {
@@ -44,6 +44,7 @@ func (u uploads) take(r *http.Request) error {
 	return errors.Join(err, file.Close())
 }
 
-func isUpload(r *http.Request) bool {
+// IsUpload reports whether a request may carry a file, and so has the larger limit.
+func IsUpload(r *http.Request) bool {
 	return strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data")
 }

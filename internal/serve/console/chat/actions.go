@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 
+	"github.com/lumics-mcp/lumics-mcp/internal/serve/console"
 	"github.com/lumics-mcp/lumics-mcp/internal/serve/console/chat/conversation"
 )
 
@@ -29,7 +29,7 @@ func (ch *chat) action(act func(*http.Request, *conversation.Conversation) error
 // parseForm holds an attachment in memory, so that no temporary file has it.
 func parseForm(r *http.Request) error {
 	err, tooLarge := r.ParseForm(), fmt.Errorf("That is too long: the most is %d characters. Shorten it; for a large table, attach its file.", conversation.MaxQuestion)
-	if err == nil && strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data") {
+	if err == nil && console.IsUpload(r) {
 		err, tooLarge = r.ParseMultipartForm(2*conversation.MaxAttachmentBytes), conversation.ErrLargeAttachment
 	}
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
